@@ -1,0 +1,193 @@
+//! Signing in, people, tokens and the audit log. Types that carry a secret do not print.
+
+use serde::{Deserialize, Serialize};
+
+use crate::access::{Access, Actor, Role};
+use crate::time::Time;
+use crate::words::words;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
+pub struct Session {
+    pub actor: Actor,
+    /// Whether the providers are simulated.
+    pub simulated: bool,
+    /// Something about how the server was started that everyone should know.
+    pub notice: Option<String>,
+    /// The server's clock, so that ages do not depend on the browser's.
+    pub now: Time,
+    pub version: String,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
+#[serde(deny_unknown_fields)]
+pub struct SignIn {
+    pub name: String,
+    pub password: String,
+}
+
+words! {
+    LinkPurpose {
+        /// Makes the first admin, who chooses a name.
+        Setup = "setup",
+        Invitation = "invitation",
+        Reset = "reset",
+    }
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
+#[serde(deny_unknown_fields)]
+pub struct LinkSecret {
+    /// The fragment of the link.
+    pub secret: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
+pub struct LinkInfo {
+    pub purpose: LinkPurpose,
+    /// Whose account it opens; null for `setup`.
+    pub name: Option<String>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
+#[serde(deny_unknown_fields)]
+pub struct Redeem {
+    pub secret: String,
+    /// For `setup` only.
+    pub name: Option<String>,
+    pub password: String,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
+#[serde(deny_unknown_fields)]
+pub struct PasswordChange {
+    pub current: String,
+    pub password: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
+pub struct Person {
+    pub id: String,
+    pub name: String,
+    #[serde(flatten)]
+    pub access: Access,
+    /// False until they have used their link.
+    pub has_password: bool,
+    pub created_at: Time,
+    pub signed_in_at: Option<Time>,
+}
+
+/// The access to give to a person.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
+#[serde(deny_unknown_fields)]
+pub struct Grant {
+    pub role: Role,
+    /// Names of connections; null means all of them.
+    pub connections: Option<Vec<String>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
+#[serde(deny_unknown_fields)]
+pub struct NewPerson {
+    pub name: String,
+    pub role: Role,
+    pub connections: Option<Vec<String>>,
+}
+
+/// A one-time link, shown once.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
+pub struct IssuedLink {
+    pub person: Person,
+    pub url: String,
+    pub expires_at: Time,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
+pub struct Token {
+    pub id: String,
+    pub name: String,
+    #[serde(flatten)]
+    pub access: Access,
+    pub created_by: String,
+    pub created_at: Time,
+    pub expires_at: Time,
+    pub used_at: Option<Time>,
+}
+
+pub const DEFAULT_TOKEN_DAYS: u32 = 90;
+pub const MAX_TOKEN_DAYS: u32 = 3650;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
+#[serde(deny_unknown_fields)]
+pub struct NewToken {
+    pub name: String,
+    pub role: Role,
+    pub connections: Option<Vec<String>>,
+    /// 90 if left out.
+    pub expires_in_days: Option<u32>,
+}
+
+/// A new token, shown once.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
+pub struct IssuedToken {
+    pub token: Token,
+    pub secret: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
+pub struct AuditEntry {
+    pub id: String,
+    pub at: Time,
+    pub actor: String,
+    /// Such as `fleet.scale`, `cluster.kubeconfig`, `session.create` or `token.delete`.
+    pub action: String,
+    /// The name of what was acted on.
+    pub target: String,
+    pub summary: String,
+    pub connection: Option<String>,
+    pub task: Option<String>,
+    /// The task's state; without a task, `succeeded` or `failed`.
+    pub outcome: crate::task::TaskState,
+    /// The caller's network address.
+    pub address: Option<String>,
+    pub request_id: Option<String>,
+}
+
+pub const MIN_PASSWORD: usize = 12;
+const MAX_PASSWORD: usize = 256;
+const MAX_NAME: usize = 64;
+
+pub fn check_password(password: &str) -> Result<(), String> {
+    match password.chars().count() {
+        n if n < MIN_PASSWORD => Err(format!("Use at least {MIN_PASSWORD} characters.")),
+        n if n > MAX_PASSWORD => Err(format!("Use at most {MAX_PASSWORD} characters.")),
+        _ => Ok(()),
+    }
+}
+
+/// Checks the name of a person or a token.
+pub fn check_name(name: &str) -> Result<(), String> {
+    if name.trim().is_empty() {
+        Err("A name is required.".to_owned())
+    } else if name.chars().count() > MAX_NAME {
+        Err(format!("Use at most {MAX_NAME} characters."))
+    } else if name.chars().any(|c| c.is_control() || c == ':') {
+        // A colon marks the actors that are not people, as in `token:ci`.
+        Err("A name cannot hold a colon or control characters.".to_owned())
+    } else {
+        Ok(())
+    }
+}

@@ -1,0 +1,68 @@
+//! The way from a form, through a plan, to a task.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::Subject;
+use crate::facts::Facts;
+use crate::task::Change;
+use crate::time::Time;
+
+/// What the browser needs to draw and check an action's form.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
+pub struct FormContext {
+    pub subject: Subject,
+    /// Where a new cluster can go; empty for other actions.
+    pub regions: Vec<String>,
+    /// Why the action cannot be planned; null if it can.
+    pub unavailable: Option<String>,
+    #[cfg_attr(feature = "server", schema(value_type = Object))]
+    pub facts: Facts,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
+#[serde(deny_unknown_fields)]
+pub struct PlanRequest {
+    /// `KIND.VERB`, such as `fleet.scale`.
+    pub action: String,
+    /// The id of the resource; for a create, of its parent.
+    pub target: String,
+    #[serde(default)]
+    pub input: Value,
+    /// How to make the change. `region` says where a new cluster goes, if there is a choice.
+    #[serde(default)]
+    pub options: Value,
+    /// The target's document as the form saw it.
+    #[serde(default)]
+    pub base: Option<Value>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
+pub struct Plan {
+    pub id: String,
+    pub action: String,
+    pub title: String,
+    pub subject: Subject,
+    /// Empty when nothing would be sent.
+    pub changes: Vec<Change>,
+    pub consequences: Vec<String>,
+    /// The name to type, or null.
+    pub confirm: Option<String>,
+    /// The paths in `input` whose values were not kept, and must be given again in `secrets`.
+    pub secrets: Vec<String>,
+    pub expires_at: Time,
+}
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
+#[serde(default, deny_unknown_fields)]
+pub struct Apply {
+    pub confirm: Option<String>,
+    /// A value for each of the plan's `secrets`, by path.
+    pub secrets: Option<BTreeMap<String, Value>>,
+}

@@ -1,0 +1,239 @@
+//! Connections, clusters, fleets and nodes, as they are served from the store.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::resource::{Kind, Phase};
+use crate::task::{Fault, Task};
+use crate::time::Time;
+use crate::words::words;
+
+words! {
+    ConnectionState {
+        Connecting = "connecting",
+        Ok = "ok",
+        Stale = "stale",
+        Failing = "failing",
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
+pub struct Connection {
+    pub id: String,
+    pub name: String,
+    pub provider: String,
+    pub state: ConnectionState,
+    /// The oldest of the regions' last complete listings.
+    pub synced_at: Option<Time>,
+    pub error: Option<Fault>,
+    /// The account or project logged in to.
+    pub account: Option<String>,
+    pub read_only: bool,
+    pub refresh_seconds: u64,
+    pub labels: std::collections::BTreeMap<String, String>,
+    pub clusters: i64,
+    pub regions: Vec<Region>,
+    pub actions: Vec<Offer>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
+pub struct Region {
+    pub name: String,
+    pub state: ConnectionState,
+    pub synced_at: Option<Time>,
+    pub error: Option<Fault>,
+}
+
+/// An action as a button shows it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
+pub struct Offer {
+    pub action: String,
+    pub label: String,
+    /// Why this caller cannot do it now; null if they can.
+    pub unavailable: Option<String>,
+}
+
+/// What every cluster, fleet and node has.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
+pub struct Resource {
+    pub id: String,
+    pub provider_id: String,
+    /// The name of a connection that sees it.
+    pub connection: String,
+    pub provider: String,
+    pub region: String,
+    pub name: String,
+    pub phase: Phase,
+    pub provider_status: Option<String>,
+    pub reason: Option<String>,
+    /// When it was first seen in this phase.
+    pub phase_since: Time,
+    pub version: Option<String>,
+    pub created_at: Option<Time>,
+    pub deleted_at: Option<Time>,
+    /// When the provider last confirmed this.
+    pub synced_at: Option<Time>,
+    pub stale: bool,
+    /// Why it is stale.
+    pub stale_reason: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
+pub struct Cluster {
+    #[serde(flatten)]
+    pub resource: Resource,
+    /// Worker nodes.
+    pub nodes: Option<i64>,
+    /// When its fleets and nodes were last read; null until they have been.
+    pub fleets_synced_at: Option<Time>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
+pub struct Fleet {
+    #[serde(flatten)]
+    pub resource: Resource,
+    pub cluster: String,
+    pub cluster_name: String,
+    pub size: Option<i64>,
+    pub min: Option<i64>,
+    pub max: Option<i64>,
+    pub role: Option<String>,
+    pub machine: Option<String>,
+    /// Filled in a cluster's list of fleets and for a single fleet; empty in the list of all fleets.
+    pub actions: Vec<Offer>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
+pub struct Node {
+    #[serde(flatten)]
+    pub resource: Resource,
+    pub fleet: String,
+    pub fleet_name: String,
+    pub address: Option<String>,
+    pub role: Option<String>,
+    pub machine: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
+pub struct ClusterDetail {
+    #[serde(flatten)]
+    pub cluster: Cluster,
+    /// The target for creating another cluster beside this one.
+    pub connection_id: String,
+    pub sections: Vec<Section>,
+    pub actions: Vec<Offer>,
+    pub kubeconfig: KubeconfigOffer,
+    pub document: Value,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
+pub struct FleetDetail {
+    #[serde(flatten)]
+    pub fleet: Fleet,
+    pub sections: Vec<Section>,
+    pub document: Value,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
+pub struct KubeconfigOffer {
+    /// Why this caller cannot have one; null if they can.
+    pub unavailable: Option<String>,
+    /// To be read before the download.
+    pub notices: Vec<String>,
+}
+
+/// A titled group of facts from the provider's document, such as health or faults.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
+pub struct Section {
+    pub title: String,
+    /// Whether it tells of something wrong.
+    pub alarming: bool,
+    pub rows: Vec<Detail>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
+pub struct Detail {
+    pub label: String,
+    pub value: String,
+}
+
+words! {
+    /// The orders in which clusters and fleets can be listed.
+    #[derive(Default)]
+    Sort {
+        #[default]
+        Name = "name",
+        /// Worst first.
+        Phase = "phase",
+        Version = "version",
+        /// A cluster's nodes, or a fleet's size.
+        Size = "size",
+        Region = "region",
+        Created = "created",
+        /// A fleet's cluster's name.
+        Cluster = "cluster",
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
+pub struct Overview {
+    pub connections: Vec<Connection>,
+    /// Clusters by phase, worst first, stale ones left out.
+    pub phases: Vec<PhaseCount>,
+    /// Clusters whose phase we cannot vouch for.
+    pub stale: i64,
+    /// Failed, degraded and unknown clusters, worst first.
+    pub troubled_clusters: super::Page<Cluster>,
+    /// Failed and degraded fleets, in clusters that do not show it themselves.
+    pub troubled_fleets: super::Page<Fleet>,
+    /// Changes that wait for a person, and the last day's that failed or could not be confirmed.
+    pub troubled_tasks: super::Page<Task>,
+    pub running: super::Page<Task>,
+    /// Tasks that ended in the last day.
+    pub recent: super::Page<Task>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
+pub struct PhaseCount {
+    pub phase: Phase,
+    pub count: i64,
+}
+
+/// The best few matches of each kind.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
+pub struct Matches {
+    pub clusters: Vec<Cluster>,
+    pub fleets: Vec<Fleet>,
+    pub tasks: Vec<Task>,
+}
+
+/// What an action is aimed at, named well enough to tell it from its namesakes.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
+pub struct Subject {
+    pub id: String,
+    pub kind: Kind,
+    pub name: String,
+    pub provider: String,
+    pub provider_id: Option<String>,
+    pub connection: String,
+    pub region: String,
+    pub cluster: Option<String>,
+    pub cluster_name: Option<String>,
+    pub nodes: Option<i64>,
+}

@@ -1,0 +1,210 @@
+//! OpenStack Magnum: its actions, and the names that this crate and the adapter share.
+//!
+//! The API reference is at <https://docs.openstack.org/api-ref/container-infrastructure-management/>.
+
+mod cluster_forms;
+#[cfg(feature = "server")]
+mod cluster_plans;
+#[cfg(feature = "server")]
+mod creation;
+#[cfg(feature = "server")]
+mod describe;
+mod group_forms;
+#[cfg(feature = "server")]
+mod group_plans;
+#[cfg(feature = "server")]
+mod states;
+#[cfg(all(test, feature = "server"))]
+mod tests;
+
+use crate::facts::Facts;
+use crate::form::Control;
+use crate::provider::{Action, Provider, Style};
+use crate::resource::Kind;
+
+/// Kubernetes templates. Each choice's document is the template.
+pub const TEMPLATES: &str = "templates";
+/// The target group's servers in Nova. Each choice's document has the node's `address`.
+pub const SERVERS: &str = "servers";
+pub const FLAVORS: &str = "flavors";
+pub const KEYPAIRS: &str = "keypairs";
+
+/// The names of the writes that plans ask of the adapter.
+pub mod operation {
+    /// The body is Magnum's.
+    pub const CREATE_CLUSTER: &str = "create_cluster";
+    /// The body is Magnum's.
+    pub const UPGRADE_CLUSTER: &str = "upgrade_cluster";
+    pub const DELETE_CLUSTER: &str = "delete_cluster";
+    /// The body is Magnum's.
+    pub const CREATE_GROUP: &str = "create_group";
+    /// The body is Magnum's array of patch operations.
+    pub const PATCH_GROUP: &str = "patch_group";
+    /// The body is Magnum's, and names the group.
+    pub const RESIZE_GROUP: &str = "resize_group";
+    pub const DELETE_GROUP: &str = "delete_group";
+}
+
+/// What the adapter knows of the credential and of one region's API; `Facts::traits` holds it.
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(default)]
+pub struct Traits {
+    pub project_id: String,
+    pub user_id: String,
+    /// In lower case.
+    pub roles: Vec<String>,
+    /// The minor number of the highest microversion that the server offers.
+    pub max_microversion: u32,
+    /// Whether the login is by a restricted application credential.
+    pub restricted: bool,
+}
+
+/// Magnum keeps counts in 32 bits. Any lower limit is the cloud's to enforce.
+const MAX_COUNT: i64 = i32::MAX as i64;
+const TEXT: Control = Control::Text { max_len: 255 };
+
+fn at_least(min: i64) -> Control {
+    Control::Integer { min, max: MAX_COUNT }
+}
+
+fn suggest(facts: &Facts, catalog: &str) -> Control {
+    Control::One { choices: facts.catalog(catalog).to_vec(), open: true }
+}
+
+pub(crate) static PROVIDER: Provider = Provider {
+    name: "magnum",
+    title: "OpenStack Magnum",
+    fleet_word: "node group",
+    example_config: "[connections.science]\nprovider = \"magnum\"\nclouds_yaml = \"clouds.yaml\"\ncloud = \"science\"\n",
+    #[cfg(feature = "server")]
+    describe: describe::sections,
+    #[cfg(feature = "server")]
+    kubeconfig: states::kubeconfig,
+    actions: &[
+        Action {
+            name: "cluster.create",
+            target: Kind::Connection,
+            label: "Create cluster",
+            style: Style::Create,
+            catalogs: &[TEMPLATES],
+            suggestions: &[FLAVORS, KEYPAIRS],
+            fields: cluster_forms::create,
+            rules: cluster_forms::create_rules,
+            #[cfg(feature = "server")]
+            availability: states::create_cluster,
+            #[cfg(feature = "server")]
+            plan: cluster_plans::create,
+        },
+        Action {
+            name: "cluster.upgrade",
+            target: Kind::Cluster,
+            label: "Upgrade",
+            style: Style::Command,
+            catalogs: &[TEMPLATES],
+            suggestions: &[],
+            fields: cluster_forms::upgrade,
+            rules: cluster_forms::upgrade_rules,
+            #[cfg(feature = "server")]
+            availability: states::upgrade_cluster,
+            #[cfg(feature = "server")]
+            plan: cluster_plans::upgrade,
+        },
+        Action {
+            name: "cluster.edit",
+            target: Kind::Cluster,
+            label: "Edit",
+            style: Style::Edit,
+            catalogs: &[],
+            suggestions: &[],
+            fields: cluster_forms::edit,
+            rules: |_, _| vec![],
+            #[cfg(feature = "server")]
+            availability: states::edit_cluster,
+            #[cfg(feature = "server")]
+            plan: |_, _| crate::plan::Draft::nothing("Edit cluster".to_owned()),
+        },
+        Action {
+            name: "cluster.delete",
+            target: Kind::Cluster,
+            label: "Delete cluster",
+            style: Style::Delete,
+            catalogs: &[],
+            suggestions: &[],
+            fields: |_| vec![],
+            rules: |_, _| vec![],
+            #[cfg(feature = "server")]
+            availability: states::delete_cluster,
+            #[cfg(feature = "server")]
+            plan: cluster_plans::delete,
+        },
+        Action {
+            name: "fleet.create",
+            target: Kind::Cluster,
+            label: "Add node group",
+            style: Style::Create,
+            catalogs: &[],
+            suggestions: &[FLAVORS],
+            fields: group_forms::create,
+            rules: group_forms::create_rules,
+            #[cfg(feature = "server")]
+            availability: states::create_group,
+            #[cfg(feature = "server")]
+            plan: group_plans::create,
+        },
+        Action {
+            name: "fleet.scale",
+            target: Kind::Fleet,
+            label: "Scale",
+            style: Style::Command,
+            catalogs: &[TEMPLATES, SERVERS],
+            suggestions: &[],
+            fields: group_forms::scale,
+            rules: group_forms::scale_rules,
+            #[cfg(feature = "server")]
+            availability: states::scale_group,
+            #[cfg(feature = "server")]
+            plan: group_plans::scale,
+        },
+        Action {
+            name: "fleet.edit",
+            target: Kind::Fleet,
+            label: "Edit bounds",
+            style: Style::Edit,
+            catalogs: &[],
+            suggestions: &[],
+            fields: group_forms::edit,
+            rules: group_forms::edit_rules,
+            #[cfg(feature = "server")]
+            availability: states::edit_group,
+            #[cfg(feature = "server")]
+            plan: group_plans::edit,
+        },
+        Action {
+            name: "fleet.delete",
+            target: Kind::Fleet,
+            label: "Delete node group",
+            style: Style::Delete,
+            catalogs: &[],
+            suggestions: &[],
+            fields: |_| vec![],
+            rules: |_, _| vec![],
+            #[cfg(feature = "server")]
+            availability: states::delete_group,
+            #[cfg(feature = "server")]
+            plan: group_plans::delete,
+        },
+    ],
+};
+
+/// The smallest size of a worker group: zero came with microversion 1.10.
+fn least_nodes(facts: &Facts) -> i64 {
+    i64::from(facts.traits["max_microversion"].as_u64().is_some_and(|minor| minor < 10))
+}
+
+/// Whether the cluster's template names the capi-helm driver, which differs from the others.
+fn uses_capi_helm(facts: &Facts) -> bool {
+    let template = facts.cluster.as_ref().map(|cluster| cluster.at("/cluster_template_id"));
+    let own = facts.catalog(TEMPLATES).iter().find(|choice| template.is_some_and(|id| *id == choice.value));
+    own.and_then(|choice| choice.document["driver"].as_str())
+        .is_some_and(|driver| driver.contains("capi_helm"))
+}

@@ -1,0 +1,142 @@
+//! Which action Magnum takes in which status.
+//!
+//! In the wrong status it answers a resize or a patch with 202 and then does nothing, so these rules
+//! are the only warning that anyone gets. They follow `magnum/conductor/handlers/`.
+
+use serde::Deserialize;
+
+use super::Traits;
+use super::group_forms::is_master;
+use crate::facts::Facts;
+use crate::provider::Availability::{self, Later, Never, Now};
+use crate::resource::Reading;
+
+pub fn create_cluster(facts: &Facts) -> Availability {
+    may_write(facts)
+}
+
+pub fn upgrade_cluster(facts: &Facts) -> Availability {
+    let status = in_status(facts.cluster.as_ref(), "cluster", false);
+    worst([may_write(facts), since_microversion(facts, 8, "Upgrades"), status])
+}
+
+pub fn edit_cluster(_: &Facts) -> Availability {
+    Never("Magnum cannot rename a cluster or change its settings. Scale or edit its node groups.".to_owned())
+}
+
+pub fn delete_cluster(facts: &Facts) -> Availability {
+    let deleting = facts.cluster.as_ref().is_some_and(|cluster| cluster.status() == "DELETE_IN_PROGRESS");
+    worst([may_write(facts), never_if(deleting, "The cluster is already being deleted.")])
+}
+
+pub fn create_group(facts: &Facts) -> Availability {
+    let unreachable = facts.current("/api_address").is_null();
+    match for_groups(facts) {
+        Now => never_if(unreachable, "Magnum adds node groups only to a cluster that has an API address."),
+        other => other,
+    }
+}
+
+pub fn scale_group(facts: &Facts) -> Availability {
+    worst([for_groups(facts), in_status(facts.fleet(), "node group", true)])
+}
+
+pub fn edit_group(facts: &Facts) -> Availability {
+    worst([never_if(is_master(facts), "Bounds do not apply to the control plane."), scale_group(facts)])
+}
+
+pub fn delete_group(facts: &Facts) -> Availability {
+    let default = facts.current("/is_default") == true;
+    let deleting = facts.fleet().is_some_and(|group| group.status() == "DELETE_IN_PROGRESS");
+    worst([
+        never_if(default, "A default node group goes only with its cluster."),
+        never_if(deleting, "The node group is already being deleted."),
+        for_groups(facts),
+    ])
+}
+
+pub fn kubeconfig(facts: &Facts) -> Result<Vec<String>, String> {
+    let traits = traits(facts);
+    if let Never(reason) = in_own_project(facts) {
+        return Err(reason);
+    }
+    if let Some(creator) = facts.current("/user_id").as_str()
+        && creator != traits.user_id
+        && !traits.roles.iter().any(|role| role == "admin")
+    {
+        return Err(format!(
+            "Magnum gives a kubeconfig only to the cluster's creator, OpenStack user {creator}, and this \
+             connection logs in as {}. Ask the creator, or add a connection with their credential.",
+            traits.user_id
+        ));
+    }
+    if facts.current("/api_address").is_null() {
+        return Err("The cluster has no API address yet, so a kubeconfig would lead nowhere.".to_owned());
+    }
+    Ok(vec![
+        "It cannot be revoked. Its certificate lasts five years by default, and only rotating the cluster's CA, \
+         which many drivers cannot do, ends it sooner."
+            .to_owned(),
+        "It gives full control of the cluster (system:masters), even after your access here ends.".to_owned(),
+        "A new key is made for each download. Quarterdeck keeps no copy, and records who took it.".to_owned(),
+    ])
+}
+
+pub fn traits(facts: &Facts) -> Traits {
+    Traits::deserialize(&facts.traits).unwrap_or_default()
+}
+
+fn for_groups(facts: &Facts) -> Availability {
+    worst([
+        may_write(facts),
+        in_own_project(facts),
+        since_microversion(facts, 9, "Node groups"),
+        in_status(facts.cluster.as_ref(), "cluster", true),
+    ])
+}
+
+fn in_status(resource: Option<&Reading>, noun: &str, after_failed_update: bool) -> Availability {
+    match resource.map(Reading::status).unwrap_or_default() {
+        // Magnum's own status between accepting a cluster and starting on it.
+        "" => Later(format!("the {noun} has no status yet")),
+        "DELETE_IN_PROGRESS" | "DELETE_COMPLETE" => Never(format!("The {noun} is being deleted.")),
+        "UPDATE_FAILED" if after_failed_update => Now,
+        status if status.ends_with("_COMPLETE") => Now,
+        status if status.ends_with("_IN_PROGRESS") => Later(format!("the {noun} is {status}")),
+        status if status.ends_with("_FAILED") => {
+            Never(format!("Magnum does not do this to a {noun} that is {status}."))
+        }
+        status => Never(format!("The {noun} is {status}, a status in which Magnum might drop the change.")),
+    }
+}
+
+fn may_write(facts: &Facts) -> Availability {
+    never_if(
+        traits(facts).roles == ["reader"],
+        "This connection's OpenStack role, reader, cannot change anything.",
+    )
+}
+
+fn in_own_project(facts: &Facts) -> Availability {
+    let owner = facts.cluster.as_ref().and_then(|cluster| cluster.at("/project_id").as_str());
+    let foreign = owner.is_some_and(|project| project != traits(facts).project_id);
+    never_if(foreign, "Magnum does this only from within the cluster's own project, even for an admin.")
+}
+
+fn since_microversion(facts: &Facts, minor: u32, what: &str) -> Availability {
+    let offered = traits(facts).max_microversion;
+    never_if(
+        offered < minor,
+        &format!("{what} need Magnum API 1.{minor}, and this cloud offers 1.{offered}."),
+    )
+}
+
+fn never_if(forbidden: bool, reason: &str) -> Availability {
+    if forbidden { Never(reason.to_owned()) } else { Now }
+}
+
+/// The first lasting obstacle, or else the first passing one.
+fn worst<const N: usize>(all: [Availability; N]) -> Availability {
+    let lasting = all.iter().find(|one| matches!(one, Never(_)));
+    lasting.or_else(|| all.iter().find(|one| matches!(one, Later(_)))).cloned().unwrap_or(Now)
+}

@@ -1,0 +1,92 @@
+//! Clusters, fleets and nodes as a provider reports them.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::time::Time;
+use crate::words::words;
+
+words! {
+    Kind {
+        Connection = "connection",
+        Cluster = "cluster",
+        Fleet = "fleet",
+        Node = "node",
+    }
+}
+
+words! {
+    /// Every provider's statuses, reduced to what a person acts on. Declared worst first.
+    #[derive(Default)]
+    Phase {
+        Failed = "failed",
+        Degraded = "degraded",
+        #[default]
+        Unknown = "unknown",
+        Deleting = "deleting",
+        Creating = "creating",
+        Updating = "updating",
+        Disabled = "disabled",
+        Ready = "ready",
+    }
+}
+
+impl Phase {
+    /// Whether the provider is working on the resource.
+    pub fn is_busy(self) -> bool {
+        matches!(self, Self::Creating | Self::Updating | Self::Deleting)
+    }
+}
+
+/// What all providers' resources have in common. A count that a provider does not give is `None`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Summary {
+    pub name: String,
+    pub phase: Phase,
+    /// The provider's own word for the status.
+    pub provider_status: Option<String>,
+    /// Why the phase is what it is, in the provider's words.
+    pub reason: Option<String>,
+    pub version: Option<String>,
+    /// A cluster's worker nodes, or a fleet's size.
+    pub size: Option<i64>,
+    pub min: Option<i64>,
+    pub max: Option<i64>,
+    /// What a fleet's nodes are for, such as `worker`.
+    pub role: Option<String>,
+    /// The flavor or instance type.
+    pub machine: Option<String>,
+    pub address: Option<String>,
+    pub created_at: Option<Time>,
+}
+
+/// One resource as it was read from its provider, secrets already redacted.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Reading {
+    pub kind: Kind,
+    /// Unique among resources of this kind with this parent.
+    pub provider_id: String,
+    /// The account or project that owns a cluster; empty for what is inside one.
+    pub account: String,
+    pub summary: Summary,
+    /// The provider's own description, without its envelope.
+    pub document: Value,
+    /// A cluster's fleets, a fleet's nodes. Filled by a deep read only.
+    pub children: Vec<Reading>,
+}
+
+impl Reading {
+    pub fn child(&self, provider_id: &str) -> Option<&Reading> {
+        self.children.iter().find(|child| child.provider_id == provider_id)
+    }
+
+    /// The value at a JSON Pointer in the document; null where there is none.
+    pub fn at(&self, path: &str) -> &Value {
+        self.document.pointer(path).unwrap_or(&Value::Null)
+    }
+
+    pub fn status(&self) -> &str {
+        self.summary.provider_status.as_deref().unwrap_or_default()
+    }
+}

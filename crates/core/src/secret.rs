@@ -1,0 +1,104 @@
+//! Recognising secrets in documents and input, and the mark that stands in for them.
+
+use serde_json::Value;
+
+use crate::text::pointer;
+
+/// What is shown and stored in place of a secret. It is refused as input.
+pub const REDACTED: &str = "[redacted]";
+
+/// Whether a key's name suggests that its value is a secret.
+pub fn is_secret_key(key: &str) -> bool {
+    const WORDS: [&str; 8] =
+        ["password", "passwd", "passphrase", "secret", "token", "apikey", "privatekey", "accesskey"];
+    let letters: String =
+        key.chars().filter(char::is_ascii_alphabetic).map(|c| c.to_ascii_lowercase()).collect();
+    WORDS.iter().any(|word| letters.contains(word))
+}
+
+/// `text` with the user and password of every URL in it replaced by the mark.
+pub fn without_userinfo(text: &str) -> String {
+    let mut pieces = text.split("://");
+    let mut clean = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        clean.push_str("://");
+        let authority = piece.split(|c: char| c == '/' || c.is_whitespace()).next().unwrap_or_default();
+        match authority.rfind('@').and_then(|at| piece.get(at..)) {
+            Some(rest) => clean.extend([REDACTED, rest]),
+            None => clean.push_str(piece),
+        }
+    }
+    clean
+}
+
+/// Replaces what looks secret in `value` by the mark, and returns what was there, by JSON Pointer.
+pub fn redact(value: &mut Value) -> Vec<(String, Value)> {
+    let mut taken = Vec::new();
+    redact_at(value, "", false, &mut taken);
+    taken
+}
+
+fn redact_at(value: &mut Value, path: &str, secret: bool, taken: &mut Vec<(String, Value)>) {
+    let shown = match value {
+        Value::Object(map) => {
+            for (key, inner) in map {
+                redact_at(inner, &pointer(path, key), secret || is_secret_key(key), taken);
+            }
+            return;
+        }
+        Value::Array(items) => {
+            for (index, inner) in items.iter_mut().enumerate() {
+                redact_at(inner, &format!("{path}/{index}"), secret, taken);
+            }
+            return;
+        }
+        Value::String(text) if !secret || text.is_empty() => without_userinfo(text),
+        Value::String(_) | Value::Number(_) if secret => REDACTED.to_owned(),
+        _ => return,
+    };
+    if *value != shown {
+        taken.push((path.to_owned(), std::mem::replace(value, shown.into())));
+    }
+}
+
+/// Whether the mark occurs anywhere in `value`.
+pub fn holds_mark(value: &Value) -> bool {
+    match value {
+        Value::String(text) => text.contains(REDACTED),
+        Value::Array(items) => items.iter().any(holds_mark),
+        Value::Object(map) => map.values().any(holds_mark),
+        _ => false,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn takes_secrets_out_and_leaves_the_rest() {
+        let mut document = json!({
+            "name": "web",
+            "keypair": "ops",
+            "labels": {"grafana_admin_passwd": "a", "a/API-Key": 7, "token_enabled": true},
+            "secrets": [{"value": "b"}],
+            "http_proxy": "http://me:p@ss@proxy:3128/a@b and https://host/x",
+        });
+        let taken = redact(&mut document);
+        assert_eq!(
+            document,
+            json!({
+                "name": "web",
+                "keypair": "ops",
+                "labels": {"grafana_admin_passwd": REDACTED, "a/API-Key": REDACTED, "token_enabled": true},
+                "secrets": [{"value": REDACTED}],
+                "http_proxy": "http://[redacted]@proxy:3128/a@b and https://host/x",
+            })
+        );
+        assert_eq!(taken.len(), 4);
+        assert!(taken.contains(&("/labels/a~1API-Key".to_owned(), json!(7))));
+        assert_eq!(redact(&mut document), []);
+    }
+}

@@ -1,0 +1,36 @@
+//! Small pieces of wording.
+
+use serde_json::Value;
+
+/// The form in which text is searched and sorted, so that letter case does not matter.
+pub fn fold(text: &str) -> String {
+    // Going through upper case makes "ß" meet "SS"; going by character keeps "ς" and "σ" together.
+    text.chars().flat_map(char::to_uppercase).flat_map(char::to_lowercase).collect()
+}
+
+/// "1 node", "3 nodes".
+pub fn count(n: i64, noun: &str) -> String {
+    format!("{n} {noun}{}", if n == 1 { "" } else { "s" })
+}
+
+/// A JSON value as a person reads it: a string has no quotes.
+pub fn plain(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}
+
+/// The JSON Pointer to `key` inside `parent`.
+pub fn pointer(parent: &str, key: &str) -> String {
+    format!("{parent}/{}", key.replace('~', "~0").replace('/', "~1"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn folding_ignores_case_in_any_script() {
+        for (one, other) in [("ПРОД", "прод"), ("Straße", "STRASSE"), ("ΟΔΟΣ", "οδος")] {
+            assert_eq!(fold(one), fold(other));
+        }
+    }
+}
