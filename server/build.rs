@@ -1,1 +1,172 @@
-fn main() {}
+//! Builds the console for wasm32 and lists its files in `$OUT_DIR/assets.rs`, for the binary to embed.
+//!
+//! Trunk serves the same files in development: keep the two in step (see `frontend/index.html`).
+
+use std::error::Error;
+use std::hash::{DefaultHasher, Hasher};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+use std::{env, fs};
+
+type Result<T> = std::result::Result<T, Box<dyn Error>>;
+/// Files by the path that they are served at.
+type Files = Vec<(String, Vec<u8>)>;
+
+const TARGET: &str = "wasm32-unknown-unknown";
+const PACKAGE: &str = "quarterdeck-frontend";
+const SKIP: &str = "QUARTERDECK_SKIP_CONSOLE";
+const SOURCES: [&str; 7] =
+    ["frontend", "style", "public", "crates/core", ".cargo", "Cargo.toml", "Cargo.lock"];
+
+fn main() -> ExitCode {
+    let Err(error) = run() else { return ExitCode::SUCCESS };
+    eprintln!("The console could not be built. {error}");
+    ExitCode::FAILURE
+}
+
+fn run() -> Result<()> {
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+    let root = Path::new(&env::var("CARGO_MANIFEST_DIR")?).join("..");
+    let release = env::var("PROFILE")? == "release";
+
+    println!("cargo::rerun-if-env-changed={SKIP}");
+    // Clippy compiles its own copy of this script, so a real build never sees that copy's output.
+    if cfg!(clippy) || env::var_os(SKIP).is_some() {
+        return Ok(fs::write(out.join("assets.rs"), "&[]")?);
+    }
+    for source in SOURCES {
+        println!("cargo::rerun-if-changed={}", root.join(source).display());
+    }
+
+    require_target()?;
+    let mut files = bind(&compile(&root, &out, release)?, &out.join("bound"), release)?;
+    files.extend(files_in(&root.join("public"))?);
+    files.push(("/assets/style/console.css".to_owned(), stylesheet(&root.join("style"))?.into()));
+    files.push(("/index.html".to_owned(), page(&root.join("frontend/index.html"))?.into()));
+
+    let assets = files.iter().map(|(path, body)| asset(path, body, &out, release));
+    Ok(fs::write(out.join("assets.rs"), format!("&[{}]", assets.collect::<Result<String>>()?))?)
+}
+
+fn require_target() -> Result<()> {
+    let printed =
+        Command::new(env::var("RUSTC")?).args(["--print", "target-libdir", "--target", TARGET]).output()?;
+    if Path::new(String::from_utf8(printed.stdout)?.trim()).is_dir() {
+        return Ok(());
+    }
+    Err(format!(
+        "This Rust toolchain lacks the {TARGET} target.\n\
+         Run `./dev build`, which installs it, or `rustup target add {TARGET}`.\n\
+         To build the server without its console, set {SKIP}=1."
+    )
+    .into())
+}
+
+/// Runs a second cargo, and returns the path of the module that it made.
+fn compile(root: &Path, out: &Path, release: bool) -> Result<PathBuf> {
+    // The outer cargo holds the lock on its own directory, so this one needs another.
+    let build = out.ancestors().find(|directory| directory.ends_with("build"));
+    let directory = build.and_then(|build| build.ancestors().nth(2)).unwrap_or(out).join("console");
+    let (profile, folder) = if release { ("console", "console") } else { ("dev", "debug") };
+
+    let mut cargo = Command::new(env::var("CARGO")?);
+    cargo.current_dir(root).env("CARGO_TARGET_DIR", &directory).env("CARGO_BUILD_BUILD_DIR", &directory);
+    cargo.args(["build", "--locked", "--package", PACKAGE, "--target", TARGET, "--profile", profile]);
+    for (name, _) in env::vars_os().filter(|(name, _)| describes_outer_build(&name.to_string_lossy())) {
+        cargo.env_remove(name);
+    }
+    if !cargo.status()?.success() {
+        return Err("See the compiler's messages above.".into());
+    }
+    Ok(directory.join(TARGET).join(folder).join(PACKAGE).with_extension("wasm"))
+}
+
+fn describes_outer_build(variable: &str) -> bool {
+    variable.ends_with("RUSTFLAGS")
+        || ["RUSTC_WORKSPACE_WRAPPER", "CLIPPY_ARGS", "CARGO_BUILD_TARGET"].contains(&variable)
+        || ["CARGO_FEATURE_", "CARGO_CFG_"].iter().any(|prefix| variable.starts_with(prefix))
+}
+
+/// The module, made ready for a browser, and the script that loads it.
+fn bind(module: &Path, directory: &Path, release: bool) -> Result<Files> {
+    wasm_bindgen_cli_support::Bindgen::new()
+        .input_path(module)
+        .web(true)?
+        .typescript(false)
+        .omit_default_module_path(false)
+        .remove_name_section(release)
+        .remove_producers_section(release)
+        .generate(directory)?;
+    files_in(directory)
+}
+
+fn files_in(directory: &Path) -> Result<Files> {
+    let mut files = Files::new();
+    for entry in fs::read_dir(directory)? {
+        let entry = entry?;
+        let name = entry.file_name().to_string_lossy().into_owned();
+        if entry.file_type()?.is_file() && !name.starts_with('.') {
+            files.push((format!("/assets/{name}"), fs::read(entry.path())?));
+        }
+    }
+    files.sort();
+    Ok(files)
+}
+
+/// `console.css` with its imports written out, so that it is one request.
+fn stylesheet(directory: &Path) -> Result<String> {
+    let index = fs::read_to_string(directory.join("console.css"))?;
+    let imports = index.lines().filter_map(|line| line.strip_prefix("@import \"")?.strip_suffix("\";"));
+    imports.map(|name| Ok(fs::read_to_string(directory.join(name))?)).collect()
+}
+
+/// The page without the lines that are instructions to Trunk.
+fn page(file: &Path) -> Result<String> {
+    Ok(fs::read_to_string(file)?.split_inclusive('\n').filter(|line| !line.contains("data-trunk")).collect())
+}
+
+/// Saves a file in each of its encodings, and returns the `Asset` expression that includes them.
+fn asset(path: &str, body: &[u8], out: &Path, compress: bool) -> Result<String> {
+    let include = |suffix: &str, bytes: &[u8]| -> Result<String> {
+        let file = out.join(path.replace('/', "_") + suffix);
+        fs::write(&file, bytes)?;
+        Ok(format!("include_bytes!({file:?})"))
+    };
+    let encoded = |suffix: &str, encode: fn(&[u8]) -> Result<Vec<u8>>| -> Result<String> {
+        Ok(if compress { format!("Some({})", include(suffix, &encode(body)?)?) } else { "None".to_owned() })
+    };
+    let mut hash = DefaultHasher::new();
+    hash.write(body);
+    Ok(format!(
+        "Asset {{ path: {path:?}, content_type: {:?}, body: {}, brotli: {}, gzip: {}, etag: {:?} }},\n",
+        content_type(path)?,
+        include("", body)?,
+        encoded(".br", brotli)?,
+        encoded(".gz", gzip)?,
+        format!("\"{:016x}\"", hash.finish()),
+    ))
+}
+
+fn content_type(path: &str) -> Result<&'static str> {
+    match path.rsplit('.').next() {
+        Some("html") => Ok("text/html; charset=utf-8"),
+        Some("css") => Ok("text/css; charset=utf-8"),
+        Some("js") => Ok("text/javascript; charset=utf-8"),
+        Some("svg") => Ok("image/svg+xml"),
+        Some("wasm") => Ok("application/wasm"),
+        _ => Err(format!("Add the content type of {path} to server/build.rs.").into()),
+    }
+}
+
+fn brotli(mut body: &[u8]) -> Result<Vec<u8>> {
+    let mut packed = Vec::new();
+    brotli::BrotliCompress(&mut body, &mut packed, &Default::default())?;
+    Ok(packed)
+}
+
+fn gzip(body: &[u8]) -> Result<Vec<u8>> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::best());
+    encoder.write_all(body)?;
+    Ok(encoder.finish()?)
+}
