@@ -1,0 +1,25 @@
+//! Talks to the providers: logs in, calls, and translates replies into the common model.
+//!
+//! This is the only crate that can read a credential, and what leaves it has been redacted. It does
+//! not know who is asking, stores nothing and decides nothing: `quarterdeck-core` plans a change,
+//! and the engine chooses when to read and when to send. It learns of variables and of the home
+//! directory only through [`Environment`].
+
+mod adapter;
+mod config;
+mod connection;
+mod discover;
+mod environment;
+mod error;
+mod redact;
+mod secret;
+
+pub use adapter::{Kubeconfig, Login, Receipt, Standing};
+pub use config::{ConfigError, Settings};
+pub use connection::Connection;
+pub use discover::{Found, discover};
+pub use environment::Environment;
+pub use error::{Error, ErrorKind, SendError};
+pub use secret::{Secret, TypedSecrets};
+
+static PROVIDERS: &[adapter::Registration] = &[];

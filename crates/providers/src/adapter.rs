@@ -1,0 +1,103 @@
+//! What a provider's module implements. [`crate::Connection`] documents each call, and wraps it in
+//! the read-only guard and redaction, so an adapter attends to neither.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use quarterdeck_core::facts::Choice;
+use quarterdeck_core::plan::Step;
+use quarterdeck_core::resource::Reading;
+use serde_json::Value;
+
+use crate::config::Table;
+use crate::redact::Redactor;
+use crate::{ConfigError, Environment, Error, Found, SendError, Settings};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Login {
+    /// The provider's id of the project or account.
+    pub account: String,
+    pub account_name: String,
+    pub regions: Vec<String>,
+}
+
+/// What a credential can see and do in one region.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Standing {
+    /// A fingerprint of whatever decides which clusters are visible.
+    pub scope: String,
+    /// For `Facts::traits`.
+    pub traits: Value,
+}
+
+/// The provider accepted a write. That is not yet success.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Receipt {
+    /// The provider's id of the resource that the write makes.
+    pub created_id: Option<String>,
+    pub request_id: Option<String>,
+}
+
+/// It holds a private key, so it has no `Debug`.
+pub struct Kubeconfig {
+    /// ASCII that is safe in a header.
+    pub file_name: String,
+    pub text: String,
+}
+
+#[async_trait]
+pub(crate) trait Adapter: Send + Sync {
+    async fn log_in(&self) -> Result<Login, Error>;
+
+    fn forget_refusal(&self);
+
+    async fn standing(&self, region: &str) -> Result<Standing, Error>;
+
+    async fn list_clusters(&self, region: &str) -> Result<Vec<Reading>, Error>;
+
+    async fn read_cluster(
+        &self,
+        region: &str,
+        id: &str,
+        known_fleets: &[String],
+    ) -> Result<Option<Reading>, Error>;
+
+    async fn catalog(
+        &self,
+        region: &str,
+        name: &str,
+        target: Option<&Reading>,
+    ) -> Result<Option<Vec<Choice>>, Error>;
+
+    /// The step's body has its secrets in place.
+    async fn send(&self, region: &str, cluster: Option<&str>, step: Step) -> Result<Receipt, SendError>;
+
+    async fn kubeconfig(&self, region: &str, cluster: &Reading) -> Result<Kubeconfig, Error>;
+
+    /// Whether a document's value is no secret, although its key looks like one.
+    fn is_public(&self, _path: &str, _value: &Value) -> bool {
+        false
+    }
+}
+
+/// What a connection gives its adapter.
+pub(crate) struct Context<'a> {
+    pub settings: &'a Settings,
+    pub environment: &'a Environment,
+    /// To be told of every credential and token before it is first sent.
+    pub redactor: &'a Arc<Redactor>,
+}
+
+type Built = Box<dyn Adapter>;
+
+pub(crate) struct Registration {
+    /// As in `quarterdeck_core::provider`.
+    pub name: &'static str,
+    /// Takes the provider's own keys from the table. It reads no file.
+    pub from_config: fn(&mut Table<'_>, &Context<'_>) -> Result<Built, ConfigError>,
+    /// What the provider's usual variables call the account that they name, if they name one.
+    pub named_by_variables: fn(&Environment) -> Option<&str>,
+    pub from_variables: fn(&Context<'_>) -> Built,
+    /// [`crate::discover`] adds the `provider` key, and makes the names safe.
+    pub discover: fn(&Environment) -> Vec<Result<Found, Error>>,
+}

@@ -1,0 +1,165 @@
+//! One credential at one provider, behind the guards that no adapter may forget.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use quarterdeck_core::facts::Choice;
+use quarterdeck_core::plan::Step;
+use quarterdeck_core::resource::Reading;
+use toml::Spanned;
+use toml::de::DeValue;
+
+use crate::adapter::{Adapter, Context};
+use crate::config::Table;
+use crate::discover::Names;
+use crate::redact::Redactor;
+use crate::{
+    ConfigError, Environment, Error, ErrorKind, Kubeconfig, Login, PROVIDERS, Receipt, SendError, Settings,
+    Standing, TypedSecrets,
+};
+
+pub struct Connection {
+    settings: Settings,
+    adapter: Box<dyn Adapter>,
+    redactor: Arc<Redactor>,
+}
+
+impl Connection {
+    /// Reads one `[connections.NAME]` table; `dir` is the config file's. A missing file, variable or
+    /// cloud is no error here: it makes [`Self::log_in`] fail, and the other connections run.
+    pub fn from_config(
+        name: &str,
+        table: Spanned<DeValue<'_>>,
+        dir: &Path,
+        environment: &Environment,
+    ) -> Result<Self, ConfigError> {
+        let mut table = Table::new(name, table, dir, environment)?;
+        let names: Vec<&str> = PROVIDERS.iter().map(|provider| provider.name).collect();
+        let expected = format!("one of: {}", names.join(", "));
+        let provider = table
+            .parse("provider", &expected, |name: String| PROVIDERS.iter().find(|known| known.name == name))?
+            .ok_or_else(|| table.missing("provider", &expected))?;
+        let settings = Settings::read(&mut table, provider.name)?;
+        let redactor = Arc::default();
+        let context = Context { settings: &settings, environment, redactor: &redactor };
+        let adapter = (provider.from_config)(&mut table, &context)?;
+        table.finish()?;
+        Ok(Self { settings, adapter, redactor })
+    }
+
+    /// The read-only connections that the providers' usual variables name.
+    pub fn from_environment(environment: &Environment) -> Vec<Self> {
+        let mut names = Names::default();
+        let connections = PROVIDERS.iter().filter_map(|provider| {
+            let name = names.claim((provider.named_by_variables)(environment)?, provider.name);
+            let settings = Settings { read_only: true, ..Settings::defaults(&name, provider.name) };
+            let redactor = Arc::default();
+            let adapter =
+                (provider.from_variables)(&Context { settings: &settings, environment, redactor: &redactor });
+            Some(Self { settings, adapter, redactor })
+        });
+        connections.collect()
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// Cheap while the token holds. Every other call logs in by itself when it has to.
+    pub async fn log_in(&self) -> Result<Login, Error> {
+        self.adapter.log_in().await.map_err(|error| self.scrub(error))
+    }
+
+    /// Lets a refused login be tried again at once.
+    pub fn forget_refusal(&self) {
+        self.adapter.forget_refusal();
+    }
+
+    /// Cheap after the first call.
+    pub async fn standing(&self, region: &str) -> Result<Standing, Error> {
+        self.adapter.standing(region).await.map_err(|error| self.scrub(error))
+    }
+
+    /// Every cluster once, without children; or an error. Never a part of the list.
+    pub async fn list_clusters(&self, region: &str) -> Result<Vec<Reading>, Error> {
+        let mut clusters = self.adapter.list_clusters(region).await.map_err(|error| self.scrub(error))?;
+        self.redact(&mut clusters);
+        Ok(clusters)
+    }
+
+    /// The cluster with its fleets and their nodes. `None` only when the provider itself says that
+    /// it is not found; one of `known_fleets` is left out only on the same word.
+    pub async fn read_cluster(
+        &self,
+        region: &str,
+        provider_id: &str,
+        known_fleets: &[String],
+    ) -> Result<Option<Reading>, Error> {
+        let read = self.adapter.read_cluster(region, provider_id, known_fleets).await;
+        let mut cluster = read.map_err(|error| self.scrub(error))?;
+        self.redact(cluster.as_mut_slice());
+        Ok(cluster)
+    }
+
+    /// One of the provider's lists, uncached, or `None` if it is not offered. `target` is the
+    /// resource that the list is about, where it is about one.
+    pub async fn catalog(
+        &self,
+        region: &str,
+        name: &str,
+        target: Option<&Reading>,
+    ) -> Result<Option<Vec<Choice>>, Error> {
+        let mut choices =
+            self.adapter.catalog(region, name, target).await.map_err(|error| self.scrub(error))?;
+        let scrubber = self.redactor.scrubber();
+        for choice in choices.iter_mut().flatten() {
+            scrubber.choice(choice, &|path, value| self.adapter.is_public(path, value));
+        }
+        Ok(choices)
+    }
+
+    /// Makes one write, at most once. `cluster` is the provider's id.
+    pub async fn send(
+        &self,
+        region: &str,
+        cluster: Option<&str>,
+        step: &Step,
+        secrets: &TypedSecrets,
+    ) -> Result<Receipt, SendError> {
+        self.may_write("changes nothing").map_err(SendError::Refused)?;
+        let mut step = step.clone();
+        secrets.fill(&mut step.body, &self.redactor).map_err(SendError::Refused)?;
+        let sent = self.adapter.send(region, cluster, step).await;
+        let receipt = sent.map_err(|failure| failure.map(|error| self.scrub(error)))?;
+        let request_id = receipt.request_id.map(|id| self.redactor.scrubber().message(&id));
+        Ok(Receipt { request_id, ..receipt })
+    }
+
+    /// Obtains new credentials for the cluster.
+    pub async fn kubeconfig(&self, region: &str, cluster: &Reading) -> Result<Kubeconfig, Error> {
+        self.may_write("gives no kubeconfigs")?;
+        self.adapter.kubeconfig(region, cluster).await.map_err(|error| self.scrub(error))
+    }
+
+    fn may_write(&self, otherwise: &str) -> Result<(), Error> {
+        if self.settings.read_only {
+            return Err(Error::new(
+                ErrorKind::ReadOnly,
+                format!("The connection {} is read-only, so it {otherwise}.", self.settings.name),
+                "Put it in the config file without `read_only`; `quarterdeck init` writes one.",
+            ));
+        }
+        Ok(())
+    }
+
+    fn scrub(&self, error: Error) -> Error {
+        self.redactor.scrubber().error(error)
+    }
+
+    fn redact(&self, readings: &mut [Reading]) {
+        let scrubber = self.redactor.scrubber();
+        for reading in readings {
+            scrubber.reading(reading, &|path, value| self.adapter.is_public(path, value));
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! Secrets from the config file and from forms. Neither kind prints or serialises.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use quarterdeck_core::secret::holds_mark;
+use quarterdeck_core::text::plain;
+use secrecy::{ExposeSecret, SecretString};
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::redact::Redactor;
+use crate::{Environment, Error, ErrorKind};
+
+/// A string, `{ env = "NAME" }` or `{ file = "PATH" }`.
+#[derive(Clone)]
+pub struct Secret(Origin);
+
+#[derive(Clone)]
+enum Origin {
+    Inline(SecretString),
+    Variable { name: String, value: Option<SecretString> },
+    File(PathBuf),
+}
+
+/// A secret as the config file spells it.
+#[derive(Deserialize)]
+#[serde(untagged, deny_unknown_fields)]
+pub(crate) enum Spelling {
+    Inline(String),
+    Variable { env: String },
+    File { file: String },
+}
+
+impl Secret {
+    pub(crate) fn new(spelling: Spelling, dir: &Path, environment: &Environment) -> Self {
+        Self(match spelling {
+            Spelling::Inline(text) => Origin::Inline(text.into()),
+            Spelling::Variable { env } => {
+                Origin::Variable { value: environment.var(&env).map(Into::into), name: env }
+            }
+            Spelling::File { file } => Origin::File(environment.resolve(dir, &file)),
+        })
+    }
+
+    /// Reads a file anew each time, so that a rotated secret needs no restart. `key` is for errors.
+    pub(crate) fn reveal(&self, key: &str) -> Result<SecretString, Error> {
+        let secret = match &self.0 {
+            Origin::Inline(value) | Origin::Variable { value: Some(value), .. } => value.clone(),
+            Origin::Variable { name, value: None } => {
+                return Err(Error::config(
+                    format!("`{key}` names the variable {name}, which is not set."),
+                    format!("Set {name} where Quarterdeck runs, and restart it."),
+                ));
+            }
+            Origin::File(path) => {
+                let text = std::fs::read_to_string(path).map_err(|cause| {
+                    Error::config(
+                        format!("`{key}` names {}, which cannot be read: {cause}.", path.display()),
+                        "Put the secret alone in that file, as UTF-8, where Quarterdeck's user can read it.",
+                    )
+                })?;
+                text.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']).into()
+            }
+        };
+        if secret.expose_secret().is_empty() {
+            return Err(Error::config(format!("`{key}` is empty."), "Give it the secret's value."));
+        }
+        Ok(secret)
+    }
+}
+
+/// What a person typed into a form's secret fields, by JSON Pointer.
+#[derive(Clone, Default)]
+pub struct TypedSecrets(BTreeMap<String, Value>);
+
+impl TypedSecrets {
+    pub fn new(secrets: BTreeMap<String, Value>) -> Self {
+        Self(secrets)
+    }
+
+    /// Fills only places that hold the mark, so that a "secret" cannot alter what was confirmed.
+    pub(crate) fn fill(&self, body: &mut Value, redactor: &Redactor) -> Result<(), Error> {
+        let values = self.0.iter().filter(|(_, value)| value.is_string() || value.is_number());
+        for (path, value) in values {
+            if let Some(place) = body.pointer_mut(path).filter(|place| place.is_string() && holds_mark(place))
+            {
+                redactor.remember_typed(&plain(value));
+                *place = value.clone();
+            }
+        }
+        if holds_mark(body) {
+            return Err(Error::new(
+                ErrorKind::Invalid,
+                "The change needs a secret that was not given, so it was not sent.",
+                "Make the change again, and type the secret.",
+            ));
+        }
+        Ok(())
+    }
+}
