@@ -103,7 +103,7 @@ pub fn upgrade(cloud: &mut Cloud, context: &Context, name: &str) -> Answer {
         );
         return Err(Refusal::new(409, detail));
     }
-    // The official client sends null, which passes; leaving the field out does not.
+    // Null passes; leaving the field out does not.
     if batch.is_none() && !input.0.contains_key("max_batch_size") {
         return Err(Refusal::new(500, "Cannot convert Unset to primitive"));
     }

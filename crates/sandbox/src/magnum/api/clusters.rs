@@ -77,6 +77,7 @@ pub fn create(cloud: &mut Cloud, context: &Context) -> Answer {
     }
     if row.status_reason.is_some() {
         (row.status, row.stack_id) = ("CREATE_FAILED".into(), None);
+        cluster.groups.iter_mut().for_each(|group| group.row.stack_id = None);
     }
     let (key, reply) = (cloud.mint.key(), accepted(&cluster));
     cloud.accept(key, Job::Create(Box::new(cluster)));

@@ -90,9 +90,9 @@ impl Input {
 
     /// The labels given replace the inherited ones, unless `merge_labels` is set. Values become strings.
     pub fn labels(&self, inherited: &Labels) -> Result<Option<Labels>, Refusal> {
+        let merge = self.get("merge_labels")? == Some(true);
         let Some(given) = self.get::<Map<String, Value>>("labels")? else { return Ok(None) };
-        let mut labels =
-            if self.get("merge_labels")? == Some(true) { inherited.clone() } else { Labels::new() };
+        let mut labels = if merge { inherited.clone() } else { Labels::new() };
         for (key, value) in given {
             if value.is_object() || value.is_array() {
                 return Err(Refusal::invalid("labels", value, "Wrong type."));
