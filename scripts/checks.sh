@@ -1,0 +1,74 @@
+# The linters and the tests. Every step runs even if an earlier one failed; failures are listed at the end.
+
+failed=''
+
+step() {
+  say "$*"
+  "$@" || failed+=$'\n  '"$*"
+}
+
+# Keeps tests away from real accounts, and loopback requests away from a proxy. Installing comes first.
+isolate() {
+  local name
+  for name in $(compgen -e); do
+    case $name in
+      OS_* | CLOUDFLEET_* | ALIBABA_CLOUD_* | SELECTEL_* | KUBECONFIG | PG*) unset "$name" ;;
+      http_proxy | https_proxy | all_proxy | no_proxy | HTTP_PROXY | HTTPS_PROXY | ALL_PROXY | NO_PROXY) unset "$name" ;;
+    esac
+  done
+  if [[ -d ../shared ]]; then
+    export QUARTERDECK_TEST_SHARED=${root%/*}/shared
+  elif [[ -n ${CI:-} && -z ${QUARTERDECK_TEST_SHARED:-} ]]; then
+    say "there is no ../shared, so the tests that read providers' sample replies cannot run; all others will"
+  fi
+}
+
+prepare_lint() {
+  need_rust_linters
+  need_linters
+  need_node_modules
+}
+
+run_lint() {
+  step cargo fmt --all --check
+  step cargo clippy --locked --all-targets -- -D warnings
+  step cargo clippy --locked --all-targets -p quarterdeck-frontend --target "$wasm" -- -D warnings
+  step "$linters/ruff" check
+  step "$linters/ruff" format --check
+  step "$linters/mypy"
+  step shellcheck --external-sources --check-sourced dev .ci/run
+  step in_browser_tests npm run lint
+}
+
+run_rust() {
+  step cargo test --locked --no-fail-fast
+  step cargo test --locked -p quarterdeck-frontend
+}
+
+run_browser() {
+  build_release || die "the release build failed, so the browser tests did not run.${failed:+ Also failed:}$failed"
+  QUARTERDECK_BIN=$(release_binary)
+  export QUARTERDECK_BIN
+  step in_browser_tests npm test
+}
+
+# check PART...   where a part is lint, rust or browser
+check() {
+  local parts=" $* " serves=false
+  [[ $parts == " lint " ]] || serves=true
+
+  need_rust
+  need_crates
+  [[ $parts != *" lint "* ]] || prepare_lint
+  [[ $parts != *" browser "* ]] || { need_node_modules; need_chromium; }
+  if $serves; then need_services; fi
+  isolate
+
+  [[ $parts != *" lint "* ]] || run_lint
+  if $serves; then start_services; fi
+  [[ $parts != *" rust "* ]] || run_rust
+  [[ $parts != *" browser "* ]] || run_browser
+
+  [[ -z $failed ]] || die "failed:$failed"
+  say "passed: $*"
+}
