@@ -11,8 +11,11 @@ mod connection;
 mod discover;
 mod environment;
 mod error;
+mod keystone;
+mod magnum;
 mod redact;
 mod secret;
+mod transport;
 
 pub use adapter::{Kubeconfig, Login, Receipt, Standing};
 pub use config::{ConfigError, Settings};
@@ -22,4 +25,4 @@ pub use environment::Environment;
 pub use error::{Error, ErrorKind, SendError};
 pub use secret::{Secret, TypedSecrets};
 
-static PROVIDERS: &[adapter::Registration] = &[];
+static PROVIDERS: &[adapter::Registration] = &[magnum::REGISTRATION];

@@ -1,0 +1,118 @@
+//! The lists that forms choose from: Magnum's templates, and Nova's flavors, key pairs and servers.
+
+use quarterdeck_core::facts::Choice;
+use quarterdeck_core::magnum::{FLAVORS, KEYPAIRS, SERVERS, TEMPLATES};
+use quarterdeck_core::resource::Reading;
+use serde_json::{Value, json};
+
+use super::api::{Api, Service};
+use super::translate::{addresses, kube_tag, text};
+use super::{clusters, paging};
+use crate::Error;
+
+pub async fn read(api: &Api, name: &str, target: Option<&Reading>) -> Result<Option<Vec<Choice>>, Error> {
+    let from_nova = match (name, &api.nova, target) {
+        (TEMPLATES, ..) => return templates(api).await.map(Some),
+        (FLAVORS, Some(nova), _) => flavors(api, nova).await,
+        (KEYPAIRS, Some(nova), _) => keypairs(api, nova).await,
+        (SERVERS, Some(nova), Some(group)) => servers(api, nova, &group.document).await,
+        _ => return Ok(None),
+    };
+    // Every form works without Nova, so its failure must not stand in the way of a change.
+    Ok(from_nova
+        .inspect_err(|error| tracing::warn!(catalog = name, kind = ?error.kind, "Nova gave no list"))
+        .ok())
+}
+
+async fn templates(api: &Api) -> Result<Vec<Choice>, Error> {
+    let all = paging::list(api, &api.magnum.get(&["clustertemplates"])?, "clustertemplates", "uuid").await?;
+    let choices = all.into_iter().filter(|template| template["coe"] == "kubernetes").filter_map(|template| {
+        let value = text(&template["uuid"])?;
+        let label = text(&template["name"]).unwrap_or_else(|| value.clone());
+        Some(Choice { value, label, hint: kube_tag(&template), document: template })
+    });
+    Ok(choices.collect())
+}
+
+/// Smallest first.
+async fn flavors(api: &Api, nova: &Service) -> Result<Vec<Choice>, Error> {
+    let mut all = paging::list(api, &nova.get(&["flavors", "detail"])?, "flavors", "id").await?;
+    all.sort_by_key(|flavor| (flavor["vcpus"].as_i64(), flavor["ram"].as_i64()));
+    let choices = all.into_iter().filter_map(|flavor| {
+        let size = flavor["vcpus"].as_i64().zip(flavor["ram"].as_f64());
+        let hint = size.map(|(cpus, ram)| format!("{cpus} vCPU, {} GiB", (ram / 102.4).round() / 10.0));
+        Some(Choice { hint, ..by_name(&flavor)? })
+    });
+    Ok(choices.collect())
+}
+
+async fn keypairs(api: &Api, nova: &Service) -> Result<Vec<Choice>, Error> {
+    let body = api.object(&nova.get(&["os-keypairs"])?).await?;
+    Ok(body["keypairs"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .filter_map(|entry| by_name(&entry["keypair"]))
+        .collect())
+}
+
+fn by_name(item: &Value) -> Option<Choice> {
+    let name = text(&item["name"])?;
+    Some(Choice { value: name.clone(), label: name, ..Choice::default() })
+}
+
+async fn servers(api: &Api, nova: &Service, group: &Value) -> Result<Vec<Choice>, Error> {
+    let addresses = addresses(group);
+    let Some(cluster) = group["cluster_id"].as_str().filter(|_| !addresses.is_empty()) else {
+        return Ok(vec![]);
+    };
+    let cluster = clusters::find(api, cluster).await?.unwrap_or_default();
+    // Nova lists only our own project's servers, and none of those is another project's node.
+    let Some(name) = cluster["name"].as_str().filter(|_| cluster["project_id"] == api.token().project_id)
+    else {
+        return Ok(vec![]);
+    };
+    let servers = paging::list(api, &nova.get(&["servers", "detail"])?, "servers", "id").await?;
+    Ok(addresses.iter().filter_map(|address| identify(&servers, name, address)).collect())
+}
+
+/// A wrong id removes another node, and private addresses repeat across networks. So a server is
+/// taken for a node only if it alone has both the node's address and a name made from the cluster's.
+fn identify(servers: &[Value], cluster: &str, address: &str) -> Option<Choice> {
+    // The Heat driver keeps 30 characters of the cluster's name, and spells them as a host name.
+    let as_host = |name: &str| name.to_lowercase().replace(['_', '.'], "-");
+    let prefix: String = as_host(cluster).chars().chain(['-']).take(30).collect();
+    let mut candidates = servers.iter().filter(|server| {
+        let networks = server["addresses"].as_object().into_iter().flat_map(|networks| networks.values());
+        networks.filter_map(Value::as_array).flatten().any(|port| port["addr"] == address)
+            && server["name"].as_str().is_some_and(|name| as_host(name).starts_with(&prefix))
+    });
+    let server = candidates.next().filter(|_| candidates.next().is_none())?;
+    Some(Choice {
+        value: text(&server["id"])?,
+        label: text(&server["name"])?,
+        hint: Some(address.to_owned()),
+        document: json!({"address": address}),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_server_is_offered_only_when_it_is_certain() {
+        let server = |name: &str, address: &str| json!({"id": name, "name": name, "addresses": {"net": [{"addr": address}]}});
+        let servers = [
+            server("my-web-x7k2-node-0", "10.0.0.1"),
+            server("database", "10.0.0.1"),
+            server("my-web-x7k2-node-1", "10.0.0.2"),
+            server("my-web-2-p4q9-node-0", "10.0.0.2"),
+            server("my-website", "10.0.0.3"),
+            server("my-web-x7k2-node-2", "10.0.0.40"),
+        ];
+        let found = |address| identify(&servers, "My_Web", address).map(|choice| choice.value);
+        assert_eq!(found("10.0.0.1").as_deref(), Some("my-web-x7k2-node-0"));
+        assert_eq!(["10.0.0.2", "10.0.0.3", "10.0.0.4"].map(found), [None, None, None]);
+    }
+}

@@ -1,0 +1,63 @@
+//! Reads a whole list, or fails.
+
+use std::collections::BTreeSet;
+
+use reqwest::StatusCode;
+use serde_json::Value;
+use url::form_urlencoded;
+
+use super::api::{Api, nonsense, object_in};
+use crate::Error;
+use crate::transport::Request;
+
+const MAX_RESTARTS: usize = 3;
+/// Far more than any cloud holds. Every page but the last must add an item, so this bounds pages too.
+const MAX_ITEMS: usize = 100_000;
+
+/// The items under `key` in every page, each once. Each has a text under `id_key`.
+pub async fn list(api: &Api, first: &Request, key: &str, id_key: &str) -> Result<Vec<Value>, Error> {
+    for _ in 0..=MAX_RESTARTS {
+        if let Some(items) = walk(api, first, key, id_key).await? {
+            return Ok(items);
+        }
+    }
+    Err(Error::provider(format!("{}'s list of {key} kept changing while it was read.", first.service)))
+}
+
+/// `None` if the item that marks our place was deleted between two pages.
+async fn walk(api: &Api, first: &Request, key: &str, id_key: &str) -> Result<Option<Vec<Value>>, Error> {
+    let (mut items, mut seen, mut request) = (Vec::new(), BTreeSet::new(), first.clone());
+    loop {
+        let reply = api.read(&request).await?;
+        if reply.status == StatusCode::NOT_FOUND && request.url != first.url {
+            return Ok(None);
+        }
+        let mut body = object_in(&reply)?;
+        let Value::Array(page) = body[key].take() else { return Err(nonsense(&reply)) };
+        let before = items.len();
+        for item in page {
+            let id = item[id_key].as_str().filter(|id| !id.is_empty()).ok_or_else(|| nonsense(&reply))?;
+            if seen.insert(id.to_owned()) {
+                items.push(item);
+            }
+        }
+
+        let Some(next) = next_link(&body, key) else { return Ok(Some(items)) };
+        if items.len() == before || items.len() > MAX_ITEMS {
+            return Err(Error::provider(format!("{}'s list of {key} does not end.", first.service)));
+        }
+        // The link's host and path may be wrong, or someone else's. Only its marker is used.
+        let query = next.as_str().and_then(|link| link.split_once('?')).map_or("", |(_, query)| query);
+        let marker = form_urlencoded::parse(query.as_bytes()).find(|(name, _)| name == "marker");
+        let (_, marker) = marker.ok_or_else(|| nonsense(&reply))?;
+        request.url = first.url.clone();
+        request.url.query_pairs_mut().append_pair("marker", &marker);
+    }
+}
+
+/// Magnum's `next`, or Nova's link of that name.
+fn next_link<'a>(body: &'a Value, key: &str) -> Option<&'a Value> {
+    let mut links = body[format!("{key}_links")].as_array().into_iter().flatten();
+    let link = links.find(|link| link["rel"] == "next").map_or(&body["next"], |link| &link["href"]);
+    (!link.is_null() && link != "").then_some(link)
+}

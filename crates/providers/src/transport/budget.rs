@@ -1,0 +1,88 @@
+//! How fast one connection may call its provider.
+
+use std::num::NonZeroU32;
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
+
+use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
+use tokio::time::Instant;
+
+use crate::{Error, ErrorKind};
+
+/// The longest `Retry-After` that is obeyed in full.
+const MAX_HOLD: Duration = Duration::from_secs(120);
+/// A request fails rather than wait longer: a person may be waiting, and a plan grows old.
+const MAX_WAIT: Duration = Duration::from_secs(5);
+/// How long the connection stays at half speed after a hold.
+const RECOVERY: Duration = Duration::from_secs(60);
+
+pub(super) struct Budget {
+    /// The lock is fair, so requests leave in the order in which they came.
+    limiter: tokio::sync::Mutex<DefaultDirectRateLimiter>,
+    held_until: Mutex<Option<Instant>>,
+}
+
+impl Budget {
+    /// Allows a second's worth of requests at once.
+    pub fn new(per_second: f64) -> Self {
+        let period = Duration::try_from_secs_f64(per_second.recip()).ok();
+        let quota = period.and_then(Quota::with_period).unwrap_or(Quota::per_second(NonZeroU32::MIN));
+        let burst = NonZeroU32::new(per_second as u32).unwrap_or(NonZeroU32::MIN);
+        Self { limiter: RateLimiter::direct(quota.allow_burst(burst)).into(), held_until: Mutex::default() }
+    }
+
+    /// Waits for the next request's turn.
+    pub async fn spend(&self, service: &str) -> Result<(), Error> {
+        let limiter = self.limiter.lock().await;
+        let held_until = *self.held_until.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(until) = held_until.filter(|until| Instant::now() < *until + RECOVERY) {
+            if until > Instant::now() + MAX_WAIT {
+                return Err(Error::new(
+                    ErrorKind::Throttled,
+                    format!("{service} was not called, because the provider has asked for a pause."),
+                    "Wait a minute. If it happens often, lower `requests_per_second` or raise `refresh`.",
+                ));
+            }
+            tokio::time::sleep_until(until).await;
+            limiter.until_ready().await;
+        }
+        limiter.until_ready().await;
+        Ok(())
+    }
+
+    /// The provider has asked us to slow down.
+    pub fn hold(&self, retry_after: Option<Duration>) {
+        let until = Instant::now() + retry_after.unwrap_or(Duration::from_secs(1)).min(MAX_HOLD);
+        let mut held_until = self.held_until.lock().unwrap_or_else(PoisonError::into_inner);
+        *held_until = held_until.max(Some(until));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// How many more requests could go at once, in a budget that takes minutes to refill.
+    async fn left_after(held: bool) -> usize {
+        let quota = Quota::per_hour(NonZeroU32::new(6).unwrap());
+        let budget = Budget { limiter: RateLimiter::direct(quota).into(), held_until: Mutex::default() };
+        if held {
+            budget.hold(Some(Duration::ZERO));
+        }
+        budget.spend("Magnum").await.unwrap();
+        let limiter = budget.limiter.lock().await;
+        std::iter::from_fn(|| limiter.check().ok()).count()
+    }
+
+    #[tokio::test]
+    async fn a_request_costs_double_after_throttling() {
+        assert_eq!((left_after(false).await, left_after(true).await), (5, 4));
+    }
+
+    #[tokio::test]
+    async fn a_fractional_budget_allows_one_request_and_holds_the_next() {
+        let budget = Budget::new(0.001);
+        budget.spend("Magnum").await.unwrap();
+        assert!(budget.limiter.lock().await.check().is_err());
+    }
+}

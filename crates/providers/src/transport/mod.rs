@@ -1,0 +1,138 @@
+//! The one way to the network. It paces, retries reads, and says of a failed write whether it may
+//! have been done. It knows no provider.
+
+mod address;
+mod budget;
+mod client;
+mod message;
+
+use std::error::Error as _;
+use std::sync::Arc;
+use std::time::Duration;
+
+pub(crate) use address::{check_scheme, join, parse_address};
+use backon::{ExponentialBuilder, Retryable};
+use budget::Budget;
+use client::Proxies;
+pub(crate) use client::Tls;
+pub(crate) use message::{Reply, Request};
+use reqwest::StatusCode;
+use tokio::time::Instant;
+
+use crate::adapter::Context;
+use crate::{Error, ErrorKind, SendError};
+
+const MAX_REPLY_MIB: usize = 32;
+/// A read that has taken this long is not tried again; the next sync will.
+const PATIENCE: Duration = Duration::from_secs(15);
+
+/// What all of one connection's requests share.
+pub(crate) struct Transport {
+    budget: Budget,
+    proxies: Proxies,
+    allow_http: bool,
+}
+
+/// A transport with TLS settings, which may change from one login to the next.
+pub(crate) struct Client {
+    transport: Arc<Transport>,
+    for_reads: reqwest::Client,
+    /// Keeps no idle connections: a write on one that the server has closed would end as unknown.
+    for_writes: reqwest::Client,
+}
+
+impl Transport {
+    pub fn new(context: &Context<'_>) -> Arc<Self> {
+        Arc::new(Self {
+            budget: Budget::new(context.settings.requests_per_second),
+            proxies: Proxies::of(context.environment),
+            allow_http: context.settings.allow_http,
+        })
+    }
+
+    pub fn client(self: &Arc<Self>, tls: &Tls) -> Result<Client, Error> {
+        Ok(Client {
+            transport: Arc::clone(self),
+            for_reads: client::build(tls, &self.proxies, 16)?,
+            for_writes: client::build(tls, &self.proxies, 0)?,
+        })
+    }
+}
+
+impl Client {
+    /// Sends a request that is safe to repeat, and returns the last reply, whatever its status.
+    /// `is_passing` picks out the provider's own replies that are worth another try.
+    pub async fn read(&self, request: &Request, is_passing: fn(&Reply) -> bool) -> Result<Reply, Error> {
+        let attempt = || async {
+            let outcome = self.exchange(&self.for_reads, request).await.map_err(SendError::into_error);
+            let again = match &outcome {
+                Ok(reply) => reply.status.is_server_error() || reply.is_throttled() || is_passing(reply),
+                Err(error) => error.kind == ErrorKind::Unreachable,
+            };
+            if again { Err(outcome) } else { Ok(outcome) }
+        };
+        let backoff = ExponentialBuilder::new()
+            .with_min_delay(Duration::from_millis(200))
+            .with_max_times(3)
+            .with_jitter();
+        let began = Instant::now();
+        let (Ok(outcome) | Err(outcome)) = attempt.retry(backoff).when(|_| began.elapsed() < PATIENCE).await;
+        outcome
+    }
+
+    /// Sends once, and returns the reply, whatever its status.
+    pub async fn write(&self, request: &Request) -> Result<Reply, SendError> {
+        self.exchange(&self.for_writes, request).await
+    }
+
+    async fn exchange(&self, client: &reqwest::Client, request: &Request) -> Result<Reply, SendError> {
+        let Request { service, method, url, headers, body } = request;
+        check_scheme(url, self.transport.allow_http).map_err(SendError::Refused)?;
+        self.transport.budget.spend(service).await.map_err(SendError::NotNow)?;
+
+        let mut outgoing = client.request(method.clone(), url.clone()).headers(headers.clone());
+        if let Some(body) = body {
+            outgoing = outgoing.json(body);
+        }
+        let mut response = outgoing.send().await.map_err(|cause| no_reply(request, &cause))?;
+        let (status, headers) = (response.status(), std::mem::take(response.headers_mut()));
+        tracing::debug!(service, %method, path = url.path(), status = status.as_u16(), "called a provider");
+
+        let mut bytes = Vec::new();
+        while let Some(chunk) = response.chunk().await.map_err(|cause| no_reply(request, &cause))? {
+            bytes.extend_from_slice(&chunk);
+            if bytes.len() > MAX_REPLY_MIB << 20 {
+                let message = format!("{service}'s reply is larger than {MAX_REPLY_MIB} MiB.");
+                return Err(SendError::Unknown(Error::provider(message)));
+            }
+        }
+        let reply = Reply { service, status, headers, body: bytes };
+        let retry_after = reply.retry_after();
+        if reply.is_throttled() || (status == StatusCode::SERVICE_UNAVAILABLE && retry_after.is_some()) {
+            self.transport.budget.hold(retry_after);
+        }
+        Ok(reply)
+    }
+}
+
+fn no_reply(request: &Request, cause: &reqwest::Error) -> SendError {
+    let (service, origin) = (request.service, request.url.origin().ascii_serialization());
+    let root = std::iter::successors(cause.source(), |&cause| cause.source()).last();
+    let why = match root {
+        _ if cause.is_timeout() => "it timed out".to_owned(),
+        Some(root) => root.to_string(),
+        None => "the connection broke".to_owned(),
+    };
+    let remedy = if why.to_lowercase().contains("certificate") {
+        "If the provider has its own CA, name the CA's file as `cacert`. If it wants a client certificate, \
+         name `cert` and `key`."
+    } else {
+        "Check the address, and that this machine can reach it: DNS, firewall, VPN, proxy."
+    };
+    let error = |message| Error::new(ErrorKind::Unreachable, message, remedy);
+    if cause.is_connect() {
+        SendError::NotNow(error(format!("Could not connect to {service} at {origin}: {why}.")))
+    } else {
+        SendError::Unknown(error(format!("No complete reply from {service} at {origin}: {why}.")))
+    }
+}
