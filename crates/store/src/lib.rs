@@ -1,0 +1,56 @@
+//! All of Quarterdeck's SQL, written once for SQLite and PostgreSQL.
+//!
+//! [`Store::read`] gives a [`Reader`]; [`Store::write`] gives a [`Writer`], a transaction that no
+//! other writer overlaps, so reading, deciding and writing inside one is a compare-and-set.
+//!
+//! This crate knows no provider and decides nothing about sync or tasks. It never sees a provider's
+//! credential, and keeps only hashes of our own secrets.
+
+mod audit;
+mod changes;
+mod connections;
+mod database;
+mod ids;
+mod leases;
+mod lists;
+mod paging;
+mod people;
+mod plans;
+mod resources;
+mod search;
+mod sign_in;
+mod sql;
+mod tasks;
+#[cfg(feature = "testing")]
+pub mod testing;
+mod tokens;
+
+pub use audit::Entry;
+pub use changes::Counters;
+pub use connections::{ConnectionRecord, RegionRecord};
+pub use database::{Location, Reader, Store, Writer};
+pub use ids::{digest, new_id, new_secret, now, ordered_id};
+pub use lists::{ResourceFilter, View};
+pub use paging::Paging;
+pub use plans::PlanRecord;
+pub use resources::{Record, Sighting};
+pub use sign_in::{Attempts, Link};
+pub use tasks::{TaskFilter, TaskRecord};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("the database failed: {0}")]
+    Database(#[from] sqlx::Error),
+    #[error("the database was written by a newer release of Quarterdeck, and has been left as it is")]
+    Newer,
+    #[error("the database could not be brought up to date: {0}")]
+    Migration(sqlx::migrate::MigrateError),
+    #[error("the database file could not be opened: {0}")]
+    File(#[from] std::io::Error),
+    #[error("a stored record could not be read: {0}")]
+    Record(#[from] serde_json::Error),
+    #[error("the cursor is not the `next` of a page of this list")]
+    Cursor,
+}
+
+pub type Result<T> = std::result::Result<T, Error>;

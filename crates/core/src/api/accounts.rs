@@ -83,6 +83,12 @@ pub struct Person {
     pub signed_in_at: Option<Time>,
 }
 
+impl Person {
+    pub fn actor(self) -> Actor {
+        Actor { id: self.id, name: self.name, access: self.access }
+    }
+}
+
 /// The access to give to a person.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
@@ -122,6 +128,12 @@ pub struct Token {
     pub created_at: Time,
     pub expires_at: Time,
     pub used_at: Option<Time>,
+}
+
+impl Token {
+    pub fn actor(self) -> Actor {
+        Actor { id: self.id, name: format!("token:{}", self.name), access: self.access }
+    }
 }
 
 pub const DEFAULT_TOKEN_DAYS: u32 = 90;

@@ -202,6 +202,8 @@ pub struct Overview {
     /// Changes that wait for a person, and the last day's that failed or could not be confirmed.
     pub troubled_tasks: super::Page<Task>,
     pub running: super::Page<Task>,
+    /// Clusters that their provider is working on. Work begun before we first looked has no task.
+    pub busy_clusters: super::Page<Cluster>,
     /// Tasks that ended in the last day.
     pub recent: super::Page<Task>,
 }

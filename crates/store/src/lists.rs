@@ -1,0 +1,114 @@
+//! Filtered, sorted and paged lists of clusters, fleets and nodes.
+
+use quarterdeck_core::api::{Page, PhaseCount, Sort};
+use quarterdeck_core::resource::{Kind, Phase};
+use sqlx::Row;
+
+use crate::paging::{Key, Listing};
+use crate::search::require_words;
+use crate::sql::{Sql, parse, sql};
+use crate::{Paging, Reader, Record, Result};
+
+/// What one caller may see, and how much of it is current.
+#[derive(Clone, Debug, Default)]
+pub struct View {
+    pub connection_ids: Vec<String>,
+    /// The connection id and the region of each listing that is current.
+    pub fresh: Vec<(String, String)>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct ResourceFilter {
+    pub words: String,
+    /// Any of them; none means all.
+    pub phases: Vec<Phase>,
+    /// The same, for the phase of the cluster that a fleet is in.
+    pub cluster_phases: Vec<Phase>,
+    pub cluster_id: Option<String>,
+    pub parent_id: Option<String>,
+    /// Whether the cluster is stale.
+    pub stale: Option<bool>,
+    pub with_deleted: bool,
+    pub sort: Sort,
+    pub descending: bool,
+}
+
+impl Reader {
+    pub async fn list(
+        &mut self,
+        kind: Kind,
+        view: &View,
+        filter: &ResourceFilter,
+        paging: &Paging,
+    ) -> Result<Page<Record>> {
+        let first = match filter.sort {
+            Sort::Name => None,
+            Sort::Phase => Some(Key::Integer("r.phase_key")),
+            Sort::Version => Some(Key::Text("r.version_key")),
+            Sort::Size => Some(Key::Integer("r.size_key")),
+            Sort::Region => Some(Key::Text("r.region")),
+            Sort::Created => Some(Key::Integer("r.created_key")),
+            Sort::Cluster => Some(Key::Text("c.name_key")),
+        };
+        let listing = Listing {
+            columns: "r.body",
+            source: source(kind, view, filter),
+            keys: first.into_iter().chain([Key::Text("r.name_key"), Key::Text("r.id")]).collect(),
+            descending: filter.descending,
+            capped: false,
+        };
+        listing.page(self, paging, |row| parse(row, 0)).await
+    }
+
+    /// The number of clusters in each phase that has any, worst first.
+    pub async fn count_phases(&mut self, view: &View, filter: &ResourceFilter) -> Result<Vec<PhaseCount>> {
+        let mut select = sql!("SELECT r.phase, COUNT(*)");
+        select.append(&source(Kind::Cluster, view, filter));
+        sql!(select, " GROUP BY r.phase_key, r.phase ORDER BY r.phase_key");
+        let rows = select.rows(self).await?;
+        rows.iter()
+            .map(|row| {
+                let phase = row.try_get::<String, _>(0)?.parse().unwrap_or_default();
+                Ok(PhaseCount { phase, count: row.try_get(1)? })
+            })
+            .collect()
+    }
+}
+
+fn source(kind: Kind, view: &View, filter: &ResourceFilter) -> Sql {
+    let mut source = sql!(
+        " FROM resources r JOIN resources c ON c.id = r.cluster_id WHERE r.kind = ?
+          AND EXISTS (SELECT 1 FROM sightings s WHERE s.cluster_id = r.cluster_id AND s.connection_id",
+        kind.as_str()
+    );
+    source.among(&view.connection_ids);
+    sql!(source, ")");
+    if !filter.with_deleted {
+        sql!(source, " AND r.deleted_at IS NULL");
+    }
+    for (column, phases) in [(" AND r.phase", &filter.phases), (" AND c.phase", &filter.cluster_phases)] {
+        if !phases.is_empty() {
+            sql!(source, column);
+            source.among(phases.iter().map(|phase| phase.as_str()));
+        }
+    }
+    if let Some(id) = &filter.cluster_id {
+        sql!(source, " AND r.cluster_id = ?", id);
+    }
+    if let Some(id) = &filter.parent_id {
+        sql!(source, " AND r.parent_id = ?", id);
+    }
+    if let Some(stale) = filter.stale {
+        sql!(source, if stale { " AND NOT" } else { " AND" });
+        sql!(
+            source,
+            " (c.read_failed = 0 AND EXISTS (SELECT 1 FROM sightings s
+               WHERE s.cluster_id = c.id AND s.missing = 0 AND (s.connection_id || '/' || c.region)"
+        );
+        source.among(view.fresh.iter().map(|(connection_id, region)| format!("{connection_id}/{region}")));
+        sql!(source, "))");
+    }
+    let text = if kind == Kind::Cluster { "r.search" } else { "(r.search || ' ' || c.name_key)" };
+    require_words(&mut source, text, &filter.words);
+    source
+}

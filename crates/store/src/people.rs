@@ -1,0 +1,81 @@
+//! People's accounts.
+
+use quarterdeck_core::access::Actor;
+use quarterdeck_core::api::{Collection, Page, Person};
+use quarterdeck_core::text::fold;
+use quarterdeck_core::time::Time;
+use sqlx::Row;
+
+use crate::paging::{Key, Listing};
+use crate::sql::{json, parse, sql};
+use crate::{Paging, Reader, Result, Writer};
+
+impl Reader {
+    pub async fn people(&mut self, paging: &Paging) -> Result<Page<Person>> {
+        let (source, keys) = (sql!(" FROM people WHERE 1 = 1"), vec![Key::Text("name_key")]);
+        let listing = Listing { columns: "body", source, keys, descending: false, capped: false };
+        listing.page(self, paging, |row| parse(row, 0)).await
+    }
+
+    pub async fn person(&mut self, id: &str) -> Result<Option<Person>> {
+        sql!("SELECT body FROM people WHERE id = ?", id).body(self).await
+    }
+
+    /// Names match in any letter case.
+    pub async fn person_named(&mut self, name: &str) -> Result<Option<Person>> {
+        sql!("SELECT body FROM people WHERE name_key = ?", fold(name.trim())).body(self).await
+    }
+
+    pub async fn password_hash(&mut self, person_id: &str) -> Result<Option<String>> {
+        let row = sql!("SELECT password_hash FROM people WHERE id = ?", person_id).row(self).await?;
+        Ok(row.map(|row| row.try_get(0)).transpose()?.flatten())
+    }
+
+    /// Whether anyone can sign in and manage accounts.
+    pub async fn has_admin(&mut self) -> Result<bool> {
+        let people: Vec<Person> =
+            sql!("SELECT body FROM people WHERE password_hash IS NOT NULL").bodies(self).await?;
+        Ok(people.iter().any(|person| person.access.manages_accounts()))
+    }
+
+    /// The person or unexpired token with this id, with the access that it has now.
+    pub async fn actor(&mut self, id: &str, now: Time) -> Result<Option<Actor>> {
+        if let Some(person) = self.person(id).await? {
+            return Ok(Some(person.actor()));
+        }
+        Ok(self.token(id).await?.filter(|token| token.expires_at > now).map(|token| token.actor()))
+    }
+}
+
+impl Writer {
+    pub async fn put_person(&mut self, person: &Person) -> Result<()> {
+        let upsert = sql!(
+            "INSERT INTO people (id, name_key, body) VALUES (?, ?, ?)
+             ON CONFLICT (id) DO UPDATE SET body = excluded.body",
+            &person.id,
+            fold(&person.name),
+            json(person)?,
+        );
+        upsert.run(self).await?;
+        self.announce("", Collection::Accounts).await
+    }
+
+    /// Sets the password, and ends every session and link that the old one stood behind.
+    pub async fn set_password_hash(&mut self, person: &mut Person, hash: &str) -> Result<()> {
+        person.has_password = true;
+        self.put_person(person).await?;
+        sql!("UPDATE people SET password_hash = ? WHERE id = ?", hash, &person.id).run(self).await?;
+        self.end_sessions_and_links(&person.id).await
+    }
+
+    pub async fn remove_person(&mut self, id: &str) -> Result<()> {
+        sql!("DELETE FROM people WHERE id = ?", id).run(self).await?;
+        self.end_sessions_and_links(id).await?;
+        self.revoke_tokens_of(id).await
+    }
+
+    async fn end_sessions_and_links(&mut self, person_id: &str) -> Result<()> {
+        sql!("DELETE FROM sessions WHERE person_id = ?", person_id).run(self).await?;
+        sql!("DELETE FROM links WHERE person_id = ?", person_id).run(self).await.map(drop)
+    }
+}

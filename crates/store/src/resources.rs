@@ -1,0 +1,226 @@
+//! Clusters, fleets and nodes, their documents, and which connections see them.
+
+use std::collections::HashMap;
+
+use quarterdeck_core::resource::{Kind, Reading, Summary};
+use quarterdeck_core::text::fold;
+use quarterdeck_core::time::Time;
+use quarterdeck_core::version::Version;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use sqlx::Row;
+
+use crate::search::haystack;
+use crate::sql::{json, parse, sql};
+use crate::{Reader, Result, Writer};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Record {
+    pub id: String,
+    pub kind: Kind,
+    /// No two resources that are not deleted have the same.
+    pub identity: String,
+    /// Its own id, for a cluster.
+    pub cluster_id: String,
+    pub parent_id: Option<String>,
+    pub provider: String,
+    pub account: String,
+    pub region: String,
+    pub provider_id: String,
+    pub summary: Summary,
+    pub phase_since: Time,
+    /// When the read that this came from began. An older read must not replace it.
+    pub as_of: Time,
+    /// When the last deep read of a cluster began.
+    pub read_at: Option<Time>,
+    /// Why the last deep read failed.
+    pub read_error: Option<String>,
+    /// When the next deep read is due, and whether it goes before the sweep.
+    pub read_due: Time,
+    pub read_urgent: bool,
+    pub deleted_at: Option<Time>,
+}
+
+impl Record {
+    /// The resource as it was read, without what is inside it.
+    pub fn reading(&self, document: Value) -> Reading {
+        let Self { kind, provider_id, account, summary, .. } = self.clone();
+        Reading { kind, provider_id, account, summary, document, children: vec![] }
+    }
+}
+
+/// One connection's knowledge of one cluster.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Sighting {
+    /// The scope and roles under which it was last seen.
+    pub scope: String,
+    /// Of the cluster's entry in the last listing.
+    pub digest: String,
+    /// Set while listings lack the cluster: when one last had it.
+    pub missing_since: Option<Time>,
+}
+
+impl Reader {
+    pub async fn resource(&mut self, id: &str) -> Result<Option<Record>> {
+        sql!("SELECT body FROM resources WHERE id = ?", id).body(self).await
+    }
+
+    pub async fn resources(&mut self, ids: &[&str]) -> Result<HashMap<String, Record>> {
+        let mut select = sql!("SELECT body FROM resources WHERE id");
+        select.among(ids.iter().copied());
+        Ok(select
+            .bodies::<Record>(self)
+            .await?
+            .into_iter()
+            .map(|record| (record.id.clone(), record))
+            .collect())
+    }
+
+    /// The resource that has this identity, or else the last one that had it.
+    pub async fn resource_by_identity(&mut self, identity: &str) -> Result<Option<Record>> {
+        let select = sql!(
+            "SELECT body FROM resources WHERE identity = ? ORDER BY deleted_at DESC NULLS FIRST LIMIT 1",
+            identity
+        );
+        select.body(self).await
+    }
+
+    pub async fn document(&mut self, id: &str) -> Result<Value> {
+        Ok(sql!("SELECT body FROM documents WHERE resource_id = ?", id).body(self).await?.unwrap_or_default())
+    }
+
+    /// A cluster's fleets and nodes with their documents, by name.
+    pub async fn contents(&mut self, cluster_id: &str) -> Result<Vec<(Record, Value)>> {
+        let select = sql!(
+            "SELECT r.body, d.body FROM resources r JOIN documents d ON d.resource_id = r.id
+             WHERE r.cluster_id = ? AND r.id <> r.cluster_id AND r.deleted_at IS NULL ORDER BY r.name_key, r.id",
+            cluster_id
+        );
+        select.rows(self).await?.iter().map(|row| Ok((parse(row, 0)?, parse(row, 1)?))).collect()
+    }
+
+    /// The clusters that a connection has seen in a region, and that are not known to be deleted.
+    pub async fn sighted(&mut self, connection_id: &str, region: &str) -> Result<Vec<(Record, Sighting)>> {
+        let select = sql!(
+            "SELECT r.body, s.body FROM sightings s JOIN resources r ON r.id = s.cluster_id
+             WHERE s.connection_id = ? AND r.region = ? AND r.deleted_at IS NULL",
+            connection_id,
+            region,
+        );
+        select.rows(self).await?.iter().map(|row| Ok((parse(row, 0)?, parse(row, 1)?))).collect()
+    }
+
+    /// By cluster id and then connection id.
+    pub async fn sightings(
+        &mut self,
+        cluster_ids: &[&str],
+    ) -> Result<HashMap<String, HashMap<String, Sighting>>> {
+        let mut select = sql!("SELECT cluster_id, connection_id, body FROM sightings WHERE cluster_id");
+        select.among(cluster_ids.iter().copied());
+        let mut all = HashMap::<String, HashMap<_, _>>::new();
+        for row in select.rows(self).await? {
+            all.entry(row.try_get(0)?).or_default().insert(row.try_get(1)?, parse(&row, 2)?);
+        }
+        Ok(all)
+    }
+
+    pub async fn sighting(&mut self, cluster_id: &str, connection_id: &str) -> Result<Option<Sighting>> {
+        sql!(
+            "SELECT body FROM sightings WHERE cluster_id = ? AND connection_id = ?",
+            cluster_id,
+            connection_id
+        )
+        .body(self)
+        .await
+    }
+
+    /// The cluster whose deep read has been due for longest.
+    pub async fn most_overdue(
+        &mut self,
+        connection_id: &str,
+        region: &str,
+        urgent: bool,
+        now: Time,
+    ) -> Result<Option<Record>> {
+        let select = sql!(
+            "SELECT r.body FROM resources r
+             WHERE r.kind = 'cluster' AND r.deleted_at IS NULL AND r.read_urgent = ? AND r.read_due <= ?
+             AND r.region = ? AND EXISTS (
+                 SELECT 1 FROM sightings s WHERE s.cluster_id = r.id AND s.connection_id = ? AND s.missing = 0)
+             ORDER BY r.read_due LIMIT 1",
+            urgent,
+            now,
+            region,
+            connection_id,
+        );
+        select.body(self).await
+    }
+}
+
+impl Writer {
+    pub async fn put_resource(&mut self, record: &Record) -> Result<()> {
+        let summary = &record.summary;
+        let own =
+            [&record.id, &record.provider_id, &record.region, &summary.name].map(|text| Some(text.as_str()));
+        let optional = [&summary.version, &summary.provider_status, &summary.machine, &summary.address];
+        let upsert = sql!(
+            "INSERT INTO resources (id, kind, identity, cluster_id, parent_id, region, phase, phase_key, name_key,
+                 version_key, size_key, created_key, search, read_due, read_urgent, read_failed, deleted_at, body)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+             ON CONFLICT (id) DO UPDATE SET phase = excluded.phase, phase_key = excluded.phase_key,
+                 name_key = excluded.name_key, version_key = excluded.version_key, size_key = excluded.size_key,
+                 created_key = excluded.created_key, search = excluded.search, read_due = excluded.read_due,
+                 read_urgent = excluded.read_urgent, read_failed = excluded.read_failed,
+                 deleted_at = excluded.deleted_at, body = excluded.body",
+            &record.id,
+            record.kind.as_str(),
+            &record.identity,
+            &record.cluster_id,
+            record.parent_id.as_deref(),
+            &record.region,
+            summary.phase.as_str(),
+            summary.phase as i64,
+            // An index entry has a size limit, and a provider's names need not.
+            fold(&summary.name).chars().take(300).collect::<String>(),
+            summary.version.as_deref().and_then(Version::parse).map(Version::sort_key).unwrap_or_default(),
+            summary.size.unwrap_or(-1),
+            summary.created_at.unwrap_or_default(),
+            haystack(own.into_iter().chain(optional.map(Option::as_deref))),
+            record.read_due,
+            record.read_urgent,
+            record.read_error.is_some(),
+            record.deleted_at,
+            json(record)?,
+        );
+        upsert.run(self).await.map(drop)
+    }
+
+    /// Returns whether it differed from the stored one.
+    pub async fn put_document(&mut self, id: &str, document: &Value) -> Result<bool> {
+        let upsert = sql!(
+            "INSERT INTO documents (resource_id, body) VALUES (?, ?)
+             ON CONFLICT (resource_id) DO UPDATE SET body = excluded.body WHERE documents.body <> excluded.body",
+            id,
+            json(document)?,
+        );
+        Ok(upsert.run(self).await? > 0)
+    }
+
+    pub async fn put_sighting(
+        &mut self,
+        cluster_id: &str,
+        connection_id: &str,
+        sighting: &Sighting,
+    ) -> Result<()> {
+        let upsert = sql!(
+            "INSERT INTO sightings (cluster_id, connection_id, missing, body) VALUES (?, ?, ?, ?)
+             ON CONFLICT (cluster_id, connection_id) DO UPDATE SET missing = excluded.missing, body = excluded.body",
+            cluster_id,
+            connection_id,
+            sighting.missing_since.is_some(),
+            json(sighting)?,
+        );
+        upsert.run(self).await.map(drop)
+    }
+}

@@ -1,0 +1,124 @@
+//! A statement put together from fixed text and bound values. Nothing else reaches the database.
+
+use quarterdeck_core::time::Time;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use sqlx::any::{AnyArguments, AnyRow};
+use sqlx::query::Query;
+use sqlx::{Any, AssertSqlSafe, Row};
+
+use crate::{Reader, Result};
+
+#[derive(Clone)]
+pub(crate) enum Bound {
+    Text(Option<String>),
+    Integer(Option<i64>),
+}
+
+macro_rules! binds {
+    ($($type:ty => |$value:ident| $bound:expr;)+) => {
+        $(impl From<$type> for Bound {
+            fn from($value: $type) -> Self {
+                $bound
+            }
+        })+
+    };
+}
+
+binds! {
+    // PostgreSQL cannot hold a NUL.
+    Option<&str> => |text| Self::Text(text.map(|text| text.replace('\0', "\u{fffd}")));
+    &str => |text| Some(text).into();
+    &String => |text| text.as_str().into();
+    String => |text| text.as_str().into();
+    i64 => |number| Self::Integer(Some(number));
+    bool => |flag| i64::from(flag).into();
+    Time => |time| time.millis().into();
+    Option<Time> => |time| Self::Integer(time.map(Time::millis));
+}
+
+/// `sql!("... ? ...", value)` starts a statement; `sql!(statement, "... ? ...", value)` extends one.
+macro_rules! sql {
+    ($text:literal $(, $value:expr)* $(,)?) => {{
+        let mut statement = $crate::sql::Sql::default();
+        statement.push($text, vec![$($crate::sql::Bound::from($value)),*]);
+        statement
+    }};
+    ($statement:ident, $text:expr $(, $value:expr)* $(,)?) => {
+        $statement.push($text, vec![$($crate::sql::Bound::from($value)),*])
+    };
+}
+
+pub(crate) use sql;
+
+#[derive(Clone, Default)]
+pub(crate) struct Sql {
+    text: String,
+    values: Vec<Bound>,
+}
+
+impl Sql {
+    /// The text is `'static` so that nobody's input can become part of it.
+    pub fn push(&mut self, text: &'static str, values: Vec<Bound>) {
+        self.text.push_str(text);
+        self.values.extend(values);
+    }
+
+    pub fn append(&mut self, other: &Sql) {
+        self.text.push_str(&other.text);
+        self.values.extend_from_slice(&other.values);
+    }
+
+    /// Adds ` IN (...)`. An empty list matches nothing.
+    pub fn among<T: Into<Bound>>(&mut self, values: impl IntoIterator<Item = T>) {
+        let values: Vec<Bound> = values.into_iter().map(Into::into).collect();
+        let marks = if values.is_empty() { "''".to_owned() } else { vec!["?"; values.len()].join(", ") };
+        self.append(&Sql { text: format!(" IN ({marks})"), values });
+    }
+
+    fn query(self) -> Query<'static, Any, AnyArguments> {
+        // Both databases take `$1`.
+        let mut pieces = self.text.split('?');
+        let mut text = pieces.next().unwrap_or_default().to_owned();
+        text.extend((1..).zip(pieces).map(|(number, piece)| format!("${number}{piece}")));
+        self.values.into_iter().fold(sqlx::query(AssertSqlSafe(text)), |query, value| match value {
+            Bound::Text(text) => query.bind(text),
+            Bound::Integer(number) => query.bind(number),
+        })
+    }
+
+    /// Returns the number of rows affected.
+    pub async fn run(self, reader: &mut Reader) -> Result<u64> {
+        Ok(self.query().execute(reader.connection()).await?.rows_affected())
+    }
+
+    pub async fn rows(self, reader: &mut Reader) -> Result<Vec<AnyRow>> {
+        Ok(self.query().fetch_all(reader.connection()).await?)
+    }
+
+    pub async fn row(self, reader: &mut Reader) -> Result<Option<AnyRow>> {
+        Ok(self.rows(reader).await?.pop())
+    }
+
+    /// The first column of the only row; 0 if there is none.
+    pub async fn number(self, reader: &mut Reader) -> Result<i64> {
+        Ok(self.row(reader).await?.map(|row| row.try_get(0)).transpose()?.unwrap_or(0))
+    }
+
+    /// The JSON in each row's first column.
+    pub async fn bodies<T: DeserializeOwned>(self, reader: &mut Reader) -> Result<Vec<T>> {
+        self.rows(reader).await?.iter().map(|row| parse(row, 0)).collect()
+    }
+
+    pub async fn body<T: DeserializeOwned>(self, reader: &mut Reader) -> Result<Option<T>> {
+        Ok(self.bodies(reader).await?.pop())
+    }
+}
+
+pub(crate) fn json(value: &impl Serialize) -> Result<String> {
+    Ok(serde_json::to_string(value)?)
+}
+
+pub(crate) fn parse<T: DeserializeOwned>(row: &AnyRow, column: usize) -> Result<T> {
+    Ok(serde_json::from_str(&row.try_get::<String, _>(column)?)?)
+}

@@ -1,0 +1,60 @@
+//! API tokens.
+
+use quarterdeck_core::api::{Collection, Page, Token};
+use sqlx::Row;
+
+use crate::paging::{Key, Listing};
+use crate::sql::{json, parse, sql};
+use crate::{Paging, Reader, Result, Writer, digest, new_secret};
+
+impl Reader {
+    /// Newest first.
+    pub async fn tokens(&mut self, paging: &Paging) -> Result<Page<Token>> {
+        let (source, keys) = (sql!(" FROM tokens WHERE 1 = 1"), vec![Key::Text("id")]);
+        let listing = Listing { columns: "body", source, keys, descending: true, capped: false };
+        listing.page(self, paging, |row| parse(row, 0)).await
+    }
+
+    pub async fn token(&mut self, id: &str) -> Result<Option<Token>> {
+        sql!("SELECT body FROM tokens WHERE id = ?", id).body(self).await
+    }
+
+    pub async fn token_by_secret(&mut self, secret: &str) -> Result<Option<Token>> {
+        sql!("SELECT body FROM tokens WHERE secret_hash = ?", digest(secret)).body(self).await
+    }
+}
+
+impl Writer {
+    /// Returns the token's secret. `maker_id` is the person or token that makes it.
+    pub async fn issue_token(&mut self, token: &Token, maker_id: Option<&str>) -> Result<String> {
+        // A token made by a token belongs to the same person, so that it does not outlive them.
+        let maker = sql!("SELECT owner_id FROM tokens WHERE id = ?", maker_id).row(self).await?;
+        let owner: Option<String> = maker.map_or(Ok(maker_id.map(str::to_owned)), |row| row.try_get(0))?;
+        let secret = format!("qd_{}", new_secret());
+        let insert = sql!(
+            "INSERT INTO tokens (id, secret_hash, owner_id, body) VALUES (?, ?, ?, ?)",
+            &token.id,
+            digest(&secret),
+            owner.as_deref(),
+            json(token)?,
+        );
+        insert.run(self).await?;
+        self.announce("", Collection::Accounts).await?;
+        Ok(secret)
+    }
+
+    /// Does nothing to a token that has been revoked meanwhile.
+    pub async fn update_token(&mut self, token: &Token) -> Result<()> {
+        sql!("UPDATE tokens SET body = ? WHERE id = ?", json(token)?, &token.id).run(self).await.map(drop)
+    }
+
+    pub async fn revoke_token(&mut self, id: &str) -> Result<()> {
+        sql!("DELETE FROM tokens WHERE id = ?", id).run(self).await?;
+        self.announce("", Collection::Accounts).await
+    }
+
+    pub async fn revoke_tokens_of(&mut self, person_id: &str) -> Result<()> {
+        sql!("DELETE FROM tokens WHERE owner_id = ?", person_id).run(self).await?;
+        self.announce("", Collection::Accounts).await
+    }
+}
