@@ -1,0 +1,81 @@
+//! Turns a plan into a queued task. The intent, the audit entry and the task are one transaction.
+
+use quarterdeck_core::api::Apply;
+use quarterdeck_core::plan::{Progress, Watched};
+use quarterdeck_core::task::{Stage, TaskDetail, TaskState};
+use quarterdeck_store::{PlanRecord, now};
+
+use super::Caller;
+use super::secrets::check_given;
+use super::target::require_operator;
+use super::work::{Delivery, Intent, Job, Work};
+use crate::view::permit;
+use crate::{Engine, Error, Result};
+
+impl Engine {
+    /// Applying the same plan again returns the same task.
+    pub async fn apply(&self, caller: &Caller, plan_id: &str, apply: Apply) -> Result<TaskDetail> {
+        require_operator(&caller.actor.access)?;
+        let mut writer = self.store.write().await?;
+        // A plan is what one person reviewed, so it is theirs alone to apply.
+        let plan: Option<PlanRecord<Intent>> = writer.plan(plan_id).await?;
+        let mut plan =
+            plan.filter(|plan| plan.body.actor_id == caller.actor.id).ok_or(Error::NotFound("plan"))?;
+        if let Some(task_id) = &plan.task_id {
+            drop(writer);
+            return self.viewpoint(&caller.actor.access).await?.task(task_id).await;
+        }
+        let intent = &plan.body;
+        let link =
+            self.link(&intent.connection_id).filter(|_| plan.expires_at > now()).ok_or(Error::PlanExpired)?;
+        permit(&caller.actor.access, link)?;
+        if let Some(name) = intent.draft.confirm.as_ref().filter(|name| apply.confirm.as_ref() != Some(name))
+        {
+            return Err(Error::invalid("/confirm", format!("Type {name} to confirm.")));
+        }
+        let secrets = apply.secrets.unwrap_or_default();
+        check_given(&intent.secret_paths, &secrets)?;
+
+        let work = Work {
+            intent: intent.clone(),
+            secret_holder: Some(self.server_id.clone()).filter(|_| !secrets.is_empty()),
+            confirmed_at: now(),
+            step: 0,
+            delivery: Delivery::Unsent,
+            progress: Progress::default(),
+            superseded: false,
+        };
+        let job = Job { connection_id: link.id.clone(), detail: queued_task(caller, intent), work };
+        plan.task_id = Some(job.id().to_owned());
+        writer.put_plan(&plan).await?;
+        writer.audit(caller.entry_for(&job.detail.task, &link.id)).await?;
+        job.save(&mut writer).await?;
+        if !secrets.is_empty() {
+            self.secrets.lock().insert(job.id().to_owned(), secrets);
+        }
+        writer.commit().await?;
+        self.queue_changed.notify_one();
+        Ok(job.detail)
+    }
+}
+
+fn queued_task(caller: &Caller, intent: &Intent) -> TaskDetail {
+    let draft = &intent.draft;
+    let new_cluster = draft.steps.iter().find_map(|step| match &step.evidence.watched {
+        Watched::NewCluster { name } => Some(name.clone()),
+        _ => None,
+    });
+    let cluster_name = intent.subject.cluster_name.clone().or(new_cluster).unwrap_or_default();
+    let mut detail =
+        caller.task(&intent.subject, cluster_name, &intent.action, draft.title.clone(), TaskState::Queued);
+    let stage =
+        |name| Stage { name, state: TaskState::Queued, started_at: None, ended_at: None, request_id: None };
+    detail.stages = draft.steps.iter().map(|step| stage(step.label.clone())).collect();
+    detail.changes = draft.changes.clone();
+    detail.consequences = draft.consequences.clone();
+    detail.log(detail.task.started_at, format!("Confirmed by {}.", caller.actor.name));
+    if draft.steps.is_empty() {
+        detail.end(now(), TaskState::Succeeded, None);
+    }
+    detail
+}

@@ -1,0 +1,72 @@
+//! What people can do to a change after applying it: withdraw it, stop following it, confirm it again.
+
+use quarterdeck_core::task::{TaskDetail, TaskState};
+use quarterdeck_store::{Entry, now};
+
+use super::Caller;
+use super::target::require_operator;
+use super::work::Job;
+use crate::{Engine, Error, Result};
+
+impl Engine {
+    pub async fn cancel(&self, caller: &Caller, task_id: &str) -> Result<TaskDetail> {
+        self.control(caller, task_id, "task.cancel", |job| {
+            let deed = match job.state() {
+                TaskState::Queued | TaskState::Paused => "Withdrawn before it was sent",
+                TaskState::Running => {
+                    "No longer followed, though the provider may still carry it out. Stopped"
+                }
+                ended => {
+                    return Err(Error::Unavailable(format!("The task has already ended: it is {ended}.")));
+                }
+            };
+            job.end(TaskState::Cancelled, None);
+            Ok(deed)
+        })
+        .await
+    }
+
+    pub async fn resume(&self, caller: &Caller, task_id: &str) -> Result<TaskDetail> {
+        self.control(caller, task_id, "task.resume", |job| {
+            if job.state() != TaskState::Paused {
+                return Err(Error::Unavailable(format!("The task is not paused: it is {}.", job.state())));
+            }
+            (job.detail.task.state, job.detail.task.note) = (TaskState::Queued, None);
+            job.work.confirmed_at = now();
+            Ok("Confirmed again")
+        })
+        .await
+    }
+
+    async fn control(
+        &self,
+        caller: &Caller,
+        task_id: &str,
+        action: &str,
+        change: impl FnOnce(&mut Job) -> Result<&'static str>,
+    ) -> Result<TaskDetail> {
+        let access = &caller.actor.access;
+        require_operator(access)?;
+        let visible = self.viewpoint(access).await?.task_record(task_id).await?;
+        // The task may be in sight only because its cluster is shared with another connection.
+        let connection = &visible.detail.task.connection;
+        if !access.sees(connection) {
+            return Err(Error::Forbidden(format!("It takes the operator role on {connection} to do this.")));
+        }
+
+        let mut writer = self.store.write().await?;
+        let before = writer.task(task_id).await?.map(Job::of).transpose()?.flatten();
+        let before = before
+            .ok_or_else(|| Error::Unavailable("Only a change made here can be steered from here.".into()))?;
+        let mut job = before.clone();
+        let deed = change(&mut job)?;
+        job.detail.log(now(), format!("{deed} by {}.", caller.actor.name));
+        job.save_after(&before, &mut writer).await?;
+        let task = &job.detail.task;
+        let entry = caller.entry(action, &task.cluster_name, format!("{} ({})", task.title, task.id));
+        writer.audit(Entry { connection_id: Some(job.connection_id.clone()), ..entry }).await?;
+        writer.commit().await?;
+        self.queue_changed.notify_one();
+        Ok(job.detail)
+    }
+}

@@ -1,0 +1,136 @@
+//! Watches for the result of a step that has been sent.
+
+use quarterdeck_core::plan::{Progress, Sighting, Step, Verdict, Watched};
+use quarterdeck_core::resource::Reading;
+use quarterdeck_core::task::{Fault, TaskState};
+use quarterdeck_store::now;
+
+use super::work::{Delivery, Job};
+use crate::link::Link;
+use crate::{Engine, Error, Result};
+
+/// The cluster that a step is about, as one look found it.
+enum Found {
+    /// With our id for it.
+    Cluster(Box<Reading>, String),
+    Nothing,
+    Deleted,
+}
+
+impl Engine {
+    pub(super) async fn follow(&self, job: &Job, link: &Link) -> Result<()> {
+        let (Some(step), Delivery::Sent { at, active_at, doubt }) =
+            (job.work.current_step(), &job.work.delivery)
+        else {
+            return Ok(());
+        };
+        let overdue = now().since(*at) > step.deadline;
+        let mut progress = job.work.progress.clone();
+        let found = match self.look_for(job, step, link, &mut progress).await {
+            Err(Error::Provider(_)) if job.state() == TaskState::Unknown => return Ok(()),
+            Err(Error::Provider(fault)) if overdue => {
+                return self
+                    .advance(job, |job| give_up(job, &format!("it cannot be read: {}", fault.message)))
+                    .await;
+            }
+            Err(Error::Provider(fault)) => {
+                return self.note(job, format!("Cannot read the result yet: {}", fault.message)).await;
+            }
+            other => other?,
+        };
+        let (cluster, cluster_id) = match &found {
+            Found::Cluster(reading, id) => (Sighting::Present(reading), Some(id.clone())),
+            Found::Nothing => (Sighting::Absent, None),
+            Found::Deleted => (Sighting::Deleted, None),
+        };
+        let watched = step.evidence.locate(&progress, cluster);
+        let verdict = step.evidence.judge(&mut progress, watched);
+        let status = match watched {
+            Sighting::Present(reading) => reading.summary.provider_status.clone(),
+            _ => None,
+        };
+        // A request that may never have arrived gets less time to show than one that was accepted.
+        let quiet = if doubt.is_some() { self.timing.quiet / 3 } else { self.timing.quiet };
+        let silence = now().since(*active_at);
+
+        self.advance(job, |job| {
+            job.work.progress = progress;
+            job.detail.task.cluster = job.detail.task.cluster.take().or(cluster_id);
+            if let Some(status) =
+                status.filter(|status| job.detail.task.provider_status.as_ref() != Some(status))
+            {
+                job.detail.log(now(), format!("The provider reports {status}."));
+                job.detail.task.provider_status = Some(status);
+            }
+            match verdict {
+                Verdict::Succeeded => finish_step(job),
+                Verdict::Failed(reason) => job.fail("provider_failed", reason),
+                _ if job.state() == TaskState::Unknown => {}
+                _ if overdue => give_up(job, "it has not finished in the time allowed"),
+                Verdict::NoSign if silence > quiet => {
+                    give_up(job, "the provider does not show the wanted result")
+                }
+                Verdict::NoSign => {}
+                Verdict::Working => note_activity(job, silence > quiet / 4),
+            }
+        })
+        .await
+    }
+
+    async fn look_for(&self, job: &Job, step: &Step, link: &Link, progress: &mut Progress) -> Result<Found> {
+        let region = &job.work.intent.subject.region;
+        let may_adopt = progress.created_id.is_none() && !job.work.superseded;
+        let Some(cluster_id) = &job.detail.task.cluster else {
+            if may_adopt {
+                step.evidence.adopt(progress, &link.connection.list_clusters(region).await?);
+            }
+            let Some(provider_id) = &progress.created_id else { return Ok(Found::Nothing) };
+            let read = self.read_deeply(link, region, provider_id, &[]).await?;
+            return Ok(read.map_or(Found::Nothing, |(reading, id)| Found::Cluster(reading.into(), id)));
+        };
+
+        let cluster =
+            self.store.read().await?.resource(cluster_id).await?.ok_or(Error::NotFound("cluster"))?;
+        if cluster.deleted_at.is_some() {
+            return Ok(Found::Deleted);
+        }
+        let Some(reading) = self.read_known(link, &cluster).await? else { return Ok(Found::Nothing) };
+        if may_adopt && matches!(step.evidence.watched, Watched::NewFleet { .. }) {
+            step.evidence.adopt(progress, &reading.children);
+        }
+        Ok(Found::Cluster(reading.into(), cluster.id))
+    }
+}
+
+/// The time is stored only now and then, since each write makes every open page read the task again.
+fn note_activity(job: &mut Job, store_time: bool) {
+    job.detail.task.note = None;
+    if let (Delivery::Sent { active_at, .. }, true) = (&mut job.work.delivery, store_time) {
+        *active_at = now();
+    }
+}
+
+fn finish_step(job: &mut Job) {
+    job.detail.log(now(), "A read shows the wanted result.");
+    if job.work.on_last_step() {
+        return job.end(TaskState::Succeeded, None);
+    }
+    if let Some(stage) = job.stage() {
+        (stage.state, stage.ended_at) = (TaskState::Succeeded, Some(now()));
+    }
+    job.work.step += 1;
+    job.work.delivery = Delivery::Unsent;
+}
+
+fn give_up(job: &mut Job, why: &str) {
+    let fault = match &job.work.delivery {
+        Delivery::Sent { doubt: Some(doubt), .. } => Fault {
+            message: format!("Sent without a clear reply, and cannot be confirmed: {why}. {}", doubt.message),
+            ..doubt.clone()
+        },
+        _ => Fault { message: format!("Accepted, but cannot be confirmed: {why}."), ..Fault::default() },
+    };
+    let remedy =
+        "Look at the resource before trying again. If the result shows within a day, this task will say so.";
+    job.end(TaskState::Unknown, Some(Fault { code: "unconfirmed".to_owned(), ..fault }.with_remedy(remedy)));
+}

@@ -1,0 +1,75 @@
+//! The one way to change anything: plan, apply, plan again, send, follow.
+
+mod apply;
+mod control;
+mod follow;
+mod kubeconfig;
+mod planning;
+mod queue;
+mod secrets;
+mod send;
+mod target;
+mod work;
+
+pub use kubeconfig::Download;
+use quarterdeck_core::access::Actor;
+use quarterdeck_core::api::Subject;
+use quarterdeck_core::task::{Origin, Task, TaskDetail, TaskState};
+use quarterdeck_store::{Entry, now, ordered_id};
+pub(crate) use secrets::HeldSecrets;
+pub(crate) use work::{SETTLE_WINDOW, Work, drop_unsent};
+
+/// Who is asking, and what the audit log says about their request.
+#[derive(Clone, Debug)]
+pub struct Caller {
+    pub actor: Actor,
+    pub address: Option<String>,
+    pub request_id: Option<String>,
+}
+
+impl Caller {
+    /// An audit entry that so far says only who asked.
+    pub fn signature(&self) -> Entry {
+        let Self { actor, address, request_id } = self.clone();
+        Entry { actor: actor.name, address, request_id, ..Entry::default() }
+    }
+
+    pub fn entry(&self, action: &str, target: &str, summary: impl Into<String>) -> Entry {
+        self.signature().about(action, target, summary)
+    }
+
+    fn task(
+        &self,
+        subject: &Subject,
+        cluster_name: String,
+        kind: &str,
+        title: String,
+        state: TaskState,
+    ) -> TaskDetail {
+        let started_at = now();
+        TaskDetail::new(Task {
+            id: ordered_id("t", started_at),
+            provider_id: None,
+            connection: subject.connection.clone(),
+            cluster: subject.cluster.clone(),
+            cluster_name,
+            target: subject.id.clone(),
+            kind: kind.to_owned(),
+            title,
+            state,
+            provider_status: None,
+            note: None,
+            origin: Origin::Console,
+            actor: Some(self.actor.name.clone()),
+            started_at,
+            ended_at: None,
+            error: None,
+        })
+    }
+
+    /// The entry whose outcome is the task's.
+    fn entry_for(&self, task: &Task, connection_id: &str) -> Entry {
+        let (connection_id, task_id) = (Some(connection_id.to_owned()), Some(task.id.clone()));
+        Entry { connection_id, task_id, ..self.entry(&task.kind, &task.cluster_name, &task.title) }
+    }
+}

@@ -1,0 +1,115 @@
+//! Forms and plans. Neither changes anything at a provider.
+
+use std::time::Duration;
+
+use quarterdeck_core::access::Access;
+use quarterdeck_core::api::{FormContext, Plan, PlanRequest, Subject};
+use quarterdeck_core::form::Submission;
+use quarterdeck_core::plan::{keep_edited, plan, plan_checked};
+use quarterdeck_core::provider::Availability;
+use quarterdeck_core::secret::redact;
+use quarterdeck_core::task::Fault;
+use quarterdeck_store::{PlanRecord, new_id, now};
+
+use super::Caller;
+use super::target::{Target, choose_region, read_catalogs};
+use super::work::{Intent, SETTLE_WINDOW};
+use crate::{Engine, Error, Result};
+
+/// How long a person is kept waiting for a provider.
+const PATIENCE: Duration = Duration::from_secs(25);
+
+pub(super) async fn in_time<T>(reading: impl Future<Output = Result<T>>) -> Result<T> {
+    tokio::time::timeout(PATIENCE, reading).await.unwrap_or_else(|_| {
+        let fault = Fault::new("unreachable", "The provider did not answer in time. Nothing was changed.");
+        Err(Error::Provider(fault.with_remedy("Try again in a moment.")))
+    })
+}
+
+impl Engine {
+    pub async fn form(
+        &self,
+        access: &Access,
+        action: &str,
+        target: &str,
+        region: Option<&str>,
+    ) -> Result<FormContext> {
+        let Target { route, action, subject, regions } = self.target(access, action, target, region).await?;
+        let mut facts = route.facts;
+        if let Availability::Never(reason) = (action.availability)(&facts) {
+            return Ok(FormContext { subject, regions, unavailable: Some(reason), facts });
+        }
+        for name in action.catalogs.iter().chain(action.suggestions) {
+            let catalog = in_time(route.link.cached_catalog(&subject.region, name, facts.fleet())).await?;
+            facts.catalogs.extend(catalog.map(|choices| ((*name).to_owned(), choices)));
+        }
+        Ok(FormContext { subject, regions, unavailable: None, facts })
+    }
+
+    pub async fn plan(&self, caller: &Caller, request: PlanRequest) -> Result<Plan> {
+        let PlanRequest { action, target, input, mut options, base } = request;
+        let region = options.get("region").map(|region| region.as_str().unwrap_or_default().to_owned());
+        let Target { route, action, subject, regions } =
+            self.target(&caller.actor.access, &action, &target, region.as_deref()).await?;
+        if regions.len() > 1 && region.is_none() {
+            return Err(choose_region(&regions));
+        }
+        if let Some(options) = options.as_object_mut().filter(|_| !regions.is_empty()) {
+            options.remove("region");
+        }
+
+        let link = route.link;
+        let facts = in_time(async {
+            let _first = link.go_first().await;
+            let mut facts = self.read_subject(link, &subject).await?.facts;
+            read_catalogs(link, &subject.region, action, &mut facts).await?;
+            Ok(facts)
+        })
+        .await?;
+
+        let mut submission = Submission { input, options };
+        for document in base.iter().chain([facts.current("")]) {
+            keep_edited(action, &mut submission, document);
+        }
+        plan(action, &submission, base.as_ref(), &facts)?;
+        // The input has passed with its real secrets. From here on only marks stand in for them.
+        let secret_paths: Vec<String> =
+            redact(&mut submission.input).into_iter().map(|(path, _)| path).collect();
+        let planned = plan_checked(action, &submission, &facts).map_err(Error::Unavailable)?;
+
+        let subject = Subject { nodes: facts.target().and_then(|target| target.summary.size), ..subject };
+        let draft = planned.draft;
+        let waits = planned
+            .waits_for
+            .map(|state| format!("This will wait, because {state}. It is sent when that ends."));
+        let shown = Plan {
+            id: new_id("p"),
+            action: action.name.to_owned(),
+            title: draft.title.clone(),
+            subject: subject.clone(),
+            changes: draft.changes.clone(),
+            consequences: draft.consequences.iter().cloned().chain(waits).collect(),
+            confirm: draft.confirm.clone(),
+            secrets: secret_paths.clone(),
+            expires_at: now() + self.timing.plan_lifetime,
+        };
+        let (actor_id, connection_id) = (caller.actor.id.clone(), link.id.clone());
+        let body = Intent {
+            actor_id,
+            connection_id,
+            action: shown.action.clone(),
+            subject,
+            submission,
+            secret_paths,
+            draft,
+        };
+
+        let mut writer = self.store.write().await?;
+        writer.forget_plans(now() - SETTLE_WINDOW).await?;
+        writer
+            .put_plan(&PlanRecord { id: shown.id.clone(), expires_at: shown.expires_at, task_id: None, body })
+            .await?;
+        writer.commit().await?;
+        Ok(shown)
+    }
+}

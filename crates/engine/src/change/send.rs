@@ -1,0 +1,212 @@
+//! Plans a change again from a fresh read, claims its step, and sends it, at most once.
+
+use quarterdeck_core::form::check;
+use quarterdeck_core::plan::{Progress, Step, compare};
+use quarterdeck_core::provider::Availability;
+use quarterdeck_core::task::{Conflict, Fault, TaskState};
+use quarterdeck_providers::{Receipt, SendError, TypedSecrets};
+use quarterdeck_store::{Writer, now};
+use tokio_util::sync::CancellationToken;
+
+use super::secrets::Typed;
+use super::target::{Fresh, read_catalogs};
+use super::work::{Delivery, Job};
+use crate::link::Link;
+use crate::view::permit;
+use crate::{Engine, Error, Result};
+
+/// What a fresh look says about a change that is first in line.
+enum Outlook {
+    Go { progress: Progress, cluster: Option<String> },
+    Wait(String),
+    Stop(Fault, Vec<Conflict>),
+}
+
+impl Engine {
+    pub(super) async fn send(&self, job: &Job, link: &Link, stop: &CancellationToken) -> Result<()> {
+        let Some(step) = job.work.current_step() else { return Ok(()) };
+        let secrets = self.secrets.lock().get(job.id()).cloned().unwrap_or_default();
+        let Some(outlook) = stop.run_until_cancelled(self.look_again(job, step, link, &secrets)).await else {
+            return Ok(());
+        };
+        let (progress, cluster) = match outlook {
+            Ok(Outlook::Go { progress, cluster }) => (progress, cluster),
+            Ok(Outlook::Wait(state)) => return self.note(job, format!("Waiting, because {state}.")).await,
+            Ok(Outlook::Stop(fault, conflicts)) => {
+                let stop = |job: &mut Job| {
+                    job.detail.conflicts = conflicts;
+                    job.end(TaskState::Failed, Some(fault));
+                };
+                return self.advance(job, stop).await;
+            }
+            Err(Error::Unavailable(reason)) => {
+                return self.advance(job, |job| job.fail("unavailable", reason)).await;
+            }
+            Err(Error::Provider(fault)) => {
+                return self.note(job, format!("Waiting for the provider: {}", fault.message)).await;
+            }
+            Err(error) => return Err(error),
+        };
+
+        let Some(claim) = self.claim(job, link, progress).await? else { return Ok(()) };
+        let region = &job.work.intent.subject.region;
+        let outcome =
+            link.connection.send(region, cluster.as_deref(), step, &TypedSecrets::new(secrets)).await;
+        self.amend(job.id(), |job| {
+            if job.work.delivery == claim {
+                record_outcome(job, outcome);
+            }
+        })
+        .await
+    }
+
+    /// A claim whose server went away: the write may or may not have left it.
+    pub(super) async fn lose_reply(&self, job: &Job) -> Result<()> {
+        let fault = Fault::new("interrupted", "The server stopped while sending it.");
+        self.advance(job, |job| record_doubt(job, fault)).await
+    }
+
+    async fn look_again(&self, job: &Job, step: &Step, link: &Link, secrets: &Typed) -> Result<Outlook> {
+        let intent = &job.work.intent;
+        let action = link
+            .provider
+            .action(&intent.action)
+            .ok_or_else(|| Error::Unavailable("The action is gone.".into()))?;
+        let Fresh { mut facts, peers } = self.read_subject(link, &intent.subject).await?;
+        match (action.availability)(&facts) {
+            Availability::Now => {}
+            Availability::Later(state) => return Ok(Outlook::Wait(state)),
+            Availability::Never(reason) => return Err(Error::Unavailable(reason)),
+        }
+
+        // After the first step the resource differs from the plan by our own doing.
+        if job.work.step == 0 {
+            read_catalogs(link, &intent.subject.region, action, &mut facts).await?;
+            let fresh = (action.plan)(&intent.submission, &facts);
+            let conflicts = compare(action.style, &intent.draft, &fresh, &facts);
+            let mut whole = intent.submission.clone();
+            for (path, secret) in secrets {
+                whole.input.pointer_mut(path).into_iter().for_each(|place| *place = secret.clone());
+            }
+            let errors = check(action, &whole, &facts);
+            if !conflicts.is_empty() || !errors.is_empty() || fresh.steps != intent.draft.steps {
+                let mut message =
+                    "Things have changed since this was confirmed, so nothing was sent.".to_owned();
+                message.extend(errors.iter().map(|error| format!(" {}: {}", error.path, error.message)));
+                let fault = Fault::new("conflict", message)
+                    .with_remedy("Look at the new values, and make the change again.");
+                return Ok(Outlook::Stop(fault, conflicts));
+            }
+        }
+        let progress = step.evidence.begin(facts.cluster.as_ref(), &peers);
+        Ok(Outlook::Go { progress, cluster: facts.cluster.map(|cluster| cluster.provider_id) })
+    }
+
+    /// The durable compare-and-set. Returns the claim if this server won it and may send.
+    async fn claim(&self, seen: &Job, link: &Link, progress: Progress) -> Result<Option<Delivery>> {
+        let mut writer = self.store.write().await?;
+        let Some(before) = writer.task(seen.id()).await?.map(Job::of).transpose()?.flatten() else {
+            return Ok(None);
+        };
+        let cluster = before.detail.task.cluster.as_deref();
+        let others =
+            Job::all(&mut writer, cluster, &[TaskState::Queued, TaskState::Running, TaskState::Unknown])
+                .await?;
+        // Having lost the lease, this server may have been frozen, and its fresh read be old.
+        let entitled = before.work.secret_holder.is_some()
+            || writer.lease_epoch(&link.id, &self.server_id).await?.is_some();
+        let unmoved = before.state() == seen.state() && before.work == seen.work;
+        if !unmoved || !entitled || others.iter().any(|other| before.waits_for(other)) {
+            return Ok(None);
+        }
+
+        let mut job = before.clone();
+        let allowed = match writer.actor(&job.work.intent.actor_id, now()).await? {
+            Some(actor) => permit(&actor.access, link).map_err(|error| error.to_string()),
+            None => Err("Whoever asked for it no longer has access.".to_owned()),
+        };
+        let claim = Delivery::Claimed { server: self.server_id.clone(), at: now() };
+        match &allowed {
+            Err(reason) => job.fail("forbidden", format!("{reason} Nothing was sent.")),
+            Ok(()) => {
+                (job.work.delivery, job.work.progress) = (claim.clone(), progress);
+                (job.detail.task.state, job.detail.task.note) = (TaskState::Running, None);
+                if let Some(stage) = job.stage() {
+                    (stage.state, stage.started_at) = (TaskState::Running, Some(now()));
+                }
+                supersede(&mut writer, &job, others).await?;
+            }
+        }
+        job.save_after(&before, &mut writer).await?;
+        writer.commit().await?;
+        Ok(allowed.ok().map(|()| claim))
+    }
+}
+
+/// Keeps earlier changes with an unknown outcome from taking this one's result for their own.
+async fn supersede(writer: &mut Writer, job: &Job, others: Vec<Job>) -> Result<()> {
+    let watched = |job: &Job| job.work.current_step().map(|step| step.evidence.watched.clone());
+    for mut other in others {
+        let alike = other.id() != job.id()
+            && other.detail.task.cluster == job.detail.task.cluster
+            && watched(&other) == watched(job);
+        if alike
+            && other.state() != TaskState::Queued
+            && !other.work.superseded
+            && other.work.progress.created_id.is_none()
+        {
+            other.work.superseded = true;
+            other.save(writer).await?;
+        }
+    }
+    Ok(())
+}
+
+fn record_outcome(job: &mut Job, outcome: std::result::Result<Receipt, SendError>) {
+    // Someone may have stopped following it while the write was in flight.
+    let followed = job.state() == TaskState::Running;
+    match outcome {
+        Ok(Receipt { created_id, request_id }) => {
+            job.work.delivery = Delivery::Sent { at: now(), active_at: now(), doubt: None };
+            job.work.progress.created_id = created_id;
+            job.detail.log(now(), "The provider accepted the request.");
+            if let Some(stage) = job.stage() {
+                stage.request_id = request_id;
+            }
+        }
+        Err(SendError::Unknown(error)) => record_doubt(job, error.fault()),
+        Err(SendError::Refused(error) | SendError::NotNow(error)) if !followed => {
+            job.detail.log(now(), format!("The provider did not take the request: {}", error.message));
+        }
+        Err(SendError::Refused(error)) => job.end(TaskState::Failed, Some(error.fault())),
+        // Certainly not carried out, so it goes back in line, to be planned again before it is sent.
+        Err(SendError::NotNow(error)) => {
+            job.work.delivery = Delivery::Unsent;
+            job.detail.task.note = Some(format!("Waiting for the provider: {}", error.message));
+            if job.work.step == 0 {
+                job.detail.task.state = TaskState::Queued;
+            }
+            if let Some(stage) = job.stage() {
+                (stage.state, stage.started_at) = (TaskState::Queued, None);
+            }
+        }
+    }
+}
+
+fn record_doubt(job: &mut Job, fault: Fault) {
+    job.detail.log(
+        now(),
+        format!(
+            "It is not known whether the request was carried out, and it will not be sent again. {}",
+            fault.message
+        ),
+    );
+    if job.state() == TaskState::Running {
+        job.detail.task.note =
+            Some("Looking for the result of a request that got no clear reply.".to_owned());
+    }
+    if let Some(stage) = job.stage() {
+        (stage.state, stage.request_id) = (TaskState::Unknown, fault.request_id.clone());
+    }
+    job.work.delivery = Delivery::Sent { at: now(), active_at: now(), doubt: Some(fault) };
+}

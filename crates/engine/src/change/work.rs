@@ -1,0 +1,246 @@
+//! The engine's own record of a change, stored beside its task, and the ways in which a change ends.
+
+use std::time::Duration;
+
+use quarterdeck_core::api::Subject;
+use quarterdeck_core::form::Submission;
+use quarterdeck_core::plan::{Draft, Progress, Step, Watched};
+use quarterdeck_core::resource::Kind;
+use quarterdeck_core::task::{Fault, Origin, Stage, TaskDetail, TaskState};
+use quarterdeck_core::time::Time;
+use quarterdeck_store::{Record, TaskFilter, TaskRecord, Writer, now};
+use serde::{Deserialize, Serialize};
+
+use crate::{Engine, Result};
+
+/// For how long after a task ends as unknown a read may still settle it.
+pub(crate) const SETTLE_WINDOW: Duration = Duration::from_secs(24 * 60 * 60);
+
+/// What a person was shown and asked for: the body of a stored plan. Secrets in it are marks.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Intent {
+    pub actor_id: String,
+    pub connection_id: String,
+    pub action: String,
+    pub subject: Subject,
+    pub submission: Submission,
+    pub secret_paths: Vec<String>,
+    pub draft: Draft,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Work {
+    pub intent: Intent,
+    /// The server that has the secrets in its memory, if there are any.
+    pub secret_holder: Option<String>,
+    /// When a person last said that it should be sent.
+    pub confirmed_at: Time,
+    /// The index of the step that is being sent or followed.
+    pub step: usize,
+    pub delivery: Delivery,
+    pub progress: Progress,
+    /// Whether a later change could have caused what this one is waiting to see.
+    pub superseded: bool,
+}
+
+/// How far the current step has got. It only goes back to `Unsent` on a definite refusal.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Delivery {
+    Unsent,
+    /// Stored before the first byte. Only the server that stored it sends.
+    Claimed {
+        server: String,
+        at: Time,
+    },
+    Sent {
+        at: Time,
+        /// When the provider was last seen working on it.
+        active_at: Time,
+        /// What went wrong with the reply, if we do not know that the write was accepted.
+        doubt: Option<Fault>,
+    },
+}
+
+impl Work {
+    /// `None` for a task that is not a change of ours.
+    pub fn of(record: &TaskRecord) -> Result<Option<Self>> {
+        Ok(record.work.as_ref().map(Self::deserialize).transpose()?)
+    }
+
+    pub fn current_step(&self) -> Option<&Step> {
+        self.intent.draft.steps.get(self.step)
+    }
+
+    pub fn on_last_step(&self) -> bool {
+        self.step + 1 >= self.intent.draft.steps.len()
+    }
+
+    /// Deleting a cluster is how people get rid of one that is stuck, so it waits for nothing.
+    pub fn jumps_queue(&self) -> bool {
+        self.intent.action == "cluster.delete"
+    }
+
+    /// Whether `resource` is, or may be, what the current step creates.
+    pub fn is_making(&self, resource: &Record) -> bool {
+        let (kind, name) = match self.current_step().map(|step| &step.evidence.watched) {
+            Some(Watched::NewCluster { name }) => (Kind::Cluster, name),
+            Some(Watched::NewFleet { name }) => (Kind::Fleet, name),
+            _ => return false,
+        };
+        let by_id = self.progress.created_id.as_ref().map(|id| *id == resource.provider_id);
+        kind == resource.kind && by_id.unwrap_or(*name == resource.summary.name)
+    }
+}
+
+/// A task together with its work.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Job {
+    pub connection_id: String,
+    pub detail: TaskDetail,
+    pub work: Work,
+}
+
+impl Job {
+    pub fn of(record: TaskRecord) -> Result<Option<Self>> {
+        let work = Work::of(&record)?;
+        Ok(work.map(|work| Self { connection_id: record.connection_id, detail: record.detail, work }))
+    }
+
+    /// Our changes in the given states, oldest first: all of them, or those on one cluster.
+    pub async fn all(
+        writer: &mut Writer,
+        cluster_id: Option<&str>,
+        states: &[TaskState],
+    ) -> Result<Vec<Self>> {
+        let records = writer.task_records(&open_filter(cluster_id, states)).await?;
+        records.into_iter().filter_map(|record| Self::of(record).transpose()).collect()
+    }
+
+    pub fn id(&self) -> &str {
+        &self.detail.task.id
+    }
+
+    pub fn state(&self) -> TaskState {
+        self.detail.task.state
+    }
+
+    pub fn stage(&mut self) -> Option<&mut Stage> {
+        self.detail.stages.get_mut(self.work.step)
+    }
+
+    /// Whether this change must wait for `other`. One that is paused has stepped out of the queue.
+    pub fn waits_for(&self, other: &Self) -> bool {
+        let cluster = &self.detail.task.cluster;
+        let ahead = other.state() == TaskState::Running
+            || (other.state() == TaskState::Queued && other.id() < self.id());
+        self.state() == TaskState::Queued
+            && !self.work.jumps_queue()
+            && cluster.is_some()
+            && *cluster == other.detail.task.cluster
+            && ahead
+    }
+
+    pub fn end(&mut self, state: TaskState, error: Option<Fault>) {
+        self.detail.end(now(), state, error);
+    }
+
+    pub fn fail(&mut self, code: &str, message: impl Into<String>) {
+        self.end(TaskState::Failed, Some(Fault::new(code, message)));
+    }
+
+    pub fn pause(&mut self, reason: String) {
+        self.detail.log(now(), format!("Paused. {reason}"));
+        self.detail.task.state = TaskState::Paused;
+        self.detail.task.note = Some(reason);
+    }
+
+    pub async fn save(&self, writer: &mut Writer) -> Result<()> {
+        let work = Some(serde_json::to_value(&self.work)?);
+        Ok(writer
+            .put_task(&TaskRecord {
+                connection_id: self.connection_id.clone(),
+                detail: self.detail.clone(),
+                work,
+            })
+            .await?)
+    }
+
+    /// Saves it, and pauses what was queued behind it if it has just ended without a known good result.
+    pub async fn save_after(&self, before: &Self, writer: &mut Writer) -> Result<()> {
+        self.save(writer).await?;
+        let outcome = match (before.state(), self.state()) {
+            (TaskState::Queued | TaskState::Running, TaskState::Failed) => "failed",
+            (TaskState::Running, TaskState::Unknown) => "could not be confirmed",
+            (TaskState::Running, TaskState::Cancelled) => "is no longer followed",
+            _ => return Ok(()),
+        };
+        let Some(cluster_id) = &self.detail.task.cluster else { return Ok(()) };
+        for mut behind in Self::all(writer, Some(cluster_id), &[TaskState::Queued]).await? {
+            if behind.waits_for(before) {
+                behind.pause(format!("The change before it, “{}”, {outcome}.", self.detail.task.title));
+                behind.save(writer).await?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Console tasks in these states, leaving out those that ended too long ago to matter.
+pub(super) fn open_filter(cluster_id: Option<&str>, states: &[TaskState]) -> TaskFilter {
+    TaskFilter {
+        cluster_id: cluster_id.map(str::to_owned),
+        states: states.into(),
+        origins: vec![Origin::Console],
+        ended_after: Some(now() - SETTLE_WINDOW),
+        ..TaskFilter::default()
+    }
+}
+
+/// Ends the changes that were waiting to be made to a cluster that is now gone.
+pub(crate) async fn drop_unsent(writer: &mut Writer, cluster_id: &str) -> Result<()> {
+    for mut job in Job::all(writer, Some(cluster_id), &[TaskState::Queued, TaskState::Paused]).await? {
+        job.fail("gone", "The cluster was deleted before this was sent.");
+        job.save(writer).await?;
+    }
+    Ok(())
+}
+
+impl Engine {
+    /// Changes the task as it is now, in one transaction.
+    pub(super) async fn amend(&self, id: &str, change: impl FnOnce(&mut Job)) -> Result<()> {
+        let mut writer = self.store.write().await?;
+        let Some(before) = writer.task(id).await?.map(Job::of).transpose()?.flatten() else { return Ok(()) };
+        let mut job = before.clone();
+        change(&mut job);
+        if job == before {
+            return Ok(());
+        }
+        job.save_after(&before, &mut writer).await?;
+        writer.commit().await?;
+        if job.state() != before.state() {
+            let task = &job.detail.task;
+            tracing::info!(task = task.id, kind = task.kind, state = %task.state, "task changed state");
+        }
+        Ok(())
+    }
+
+    /// The same, unless someone has moved the task on since `seen` was read.
+    pub(super) async fn advance(&self, seen: &Job, change: impl FnOnce(&mut Job)) -> Result<()> {
+        let unmoved = |job: &Job| job.state() == seen.state() && job.work == seen.work;
+        self.amend(seen.id(), |job| {
+            if unmoved(job) {
+                change(job);
+            }
+        })
+        .await
+    }
+
+    /// Says what an open task is waiting for.
+    pub(super) async fn note(&self, seen: &Job, note: String) -> Result<()> {
+        if seen.detail.task.note.as_ref() == Some(&note) {
+            return Ok(());
+        }
+        self.advance(seen, |job| job.detail.task.note = Some(note)).await
+    }
+}

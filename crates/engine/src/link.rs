@@ -1,0 +1,80 @@
+//! A configured connection, with what this process keeps in memory about it.
+
+use std::collections::HashMap;
+use std::time::{Duration, Instant};
+
+use quarterdeck_core::facts::Choice;
+use quarterdeck_core::provider::{Provider, provider};
+use quarterdeck_core::resource::Reading;
+use quarterdeck_providers::{Connection, Settings};
+use tokio::sync::{Mutex, RwLock, RwLockReadGuard, watch};
+
+use crate::{Error, Result};
+
+const CATALOG_LIFETIME: Duration = Duration::from_secs(120);
+/// The longest that one background read stands aside for people's plans.
+const COURTESY: Duration = Duration::from_secs(2);
+
+type Catalog = Option<Vec<Choice>>;
+
+pub(crate) struct Link {
+    pub id: String,
+    pub connection: Connection,
+    pub provider: &'static Provider,
+    /// Touched to ask for a login and a listing ahead of time.
+    pub relist: watch::Sender<()>,
+    /// Held, shared, by each plan that is being made.
+    planning: RwLock<()>,
+    catalogs: Mutex<HashMap<String, (Instant, Catalog)>>,
+}
+
+impl Link {
+    pub fn new(id: String, connection: Connection) -> Result<Self> {
+        let provider = provider(connection.settings().provider).ok_or(Error::NotFound("provider"))?;
+        let relist = watch::Sender::new(());
+        Ok(Self { id, connection, provider, relist, planning: RwLock::default(), catalogs: Mutex::default() })
+    }
+
+    pub fn settings(&self) -> &Settings {
+        self.connection.settings()
+    }
+
+    pub fn name(&self) -> &str {
+        &self.settings().name
+    }
+
+    /// While this is held, background reads leave the request budget to a person's plan.
+    pub async fn go_first(&self) -> RwLockReadGuard<'_, ()> {
+        self.planning.read().await
+    }
+
+    pub async fn let_plans_go_first(&self) {
+        let began = Instant::now();
+        // Polled, because queueing for the lock would make later plans wait behind us.
+        while self.planning.try_write().is_err() && began.elapsed() < COURTESY {
+            tokio::time::sleep(Duration::from_millis(50)).await;
+        }
+    }
+
+    /// A provider's list for a form, from the cache if it is recent.
+    pub async fn cached_catalog(
+        &self,
+        region: &str,
+        name: &str,
+        target: Option<&Reading>,
+    ) -> Result<Catalog> {
+        // A list about one fleet holds only while the fleet has the same nodes.
+        let about = target.into_iter().flat_map(|target| [target].into_iter().chain(&target.children));
+        let key = about.fold(format!("{region} {name}"), |key, reading| key + " " + &reading.provider_id);
+        {
+            let mut catalogs = self.catalogs.lock().await;
+            catalogs.retain(|_, (read, _)| read.elapsed() < CATALOG_LIFETIME);
+            if let Some((_, catalog)) = catalogs.get(&key) {
+                return Ok(catalog.clone());
+            }
+        }
+        let catalog = self.connection.catalog(region, name, target).await?;
+        self.catalogs.lock().await.insert(key, (Instant::now(), catalog.clone()));
+        Ok(catalog)
+    }
+}

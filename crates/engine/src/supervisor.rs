@@ -1,0 +1,70 @@
+//! Keeps this server's leases, and runs the background work that they entitle it to.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use quarterdeck_store::now;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::AbortOnDropHandle;
+
+use crate::{Engine, Result};
+
+impl Engine {
+    /// Syncs and carries out changes until `stop`. A write in flight is given time to be answered.
+    pub async fn run(self: Arc<Self>, stop: CancellationToken) {
+        tokio::select! {
+            () = self.run_queue(&stop) => {}
+            () = self.keep_leases(&stop) => {}
+        }
+        if let Err(error) = self.retire().await {
+            tracing::warn!(%error, "could not hand back the leases; they will run out");
+        }
+    }
+
+    /// Goes on through a shutdown, so that no other server takes a write in flight for lost.
+    async fn keep_leases(self: &Arc<Self>, stop: &CancellationToken) {
+        let mut syncs: HashMap<(String, i64), AbortOnDropHandle<_>> = HashMap::new();
+        loop {
+            match self.renew_leases().await {
+                Ok(held) => {
+                    syncs.retain(|lease, sync| held.contains(lease) && !sync.is_finished());
+                    for lease in held {
+                        let Some(link) = self.link(&lease.0).cloned() else { continue };
+                        syncs.entry(lease).or_insert_with(|| {
+                            let sync =
+                                stop.clone().run_until_cancelled_owned(self.clone().sync_connection(link));
+                            AbortOnDropHandle::new(tokio::spawn(sync))
+                        });
+                    }
+                    self.queue_changed.notify_one();
+                }
+                // Without the store there is nowhere to put what we would read.
+                Err(error) => {
+                    tracing::error!(%error, "could not renew the leases; sync stops until the database is back");
+                    syncs.clear();
+                }
+            }
+            tokio::time::sleep(self.timing.lease / 3).await;
+        }
+    }
+
+    /// The connection id and epoch of each lease that this server holds.
+    async fn renew_leases(&self) -> Result<Vec<(String, i64)>> {
+        let mut writer = self.store.write().await?;
+        writer.keep_alive(&self.server_id, now(), now() + self.timing.lease).await?;
+        let mut held = Vec::new();
+        for link in &self.links {
+            held.extend(
+                writer.take_lease(&link.id, &self.server_id).await?.map(|epoch| (link.id.clone(), epoch)),
+            );
+        }
+        writer.commit().await?;
+        Ok(held)
+    }
+
+    async fn retire(&self) -> Result<()> {
+        let mut writer = self.store.write().await?;
+        writer.retire(&self.server_id).await?;
+        Ok(writer.commit().await?)
+    }
+}

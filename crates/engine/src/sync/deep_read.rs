@@ -1,0 +1,106 @@
+//! Reading one cluster with its fleets and nodes, and the loops that decide which is next.
+
+use std::time::Duration;
+
+use quarterdeck_core::api::Collection;
+use quarterdeck_core::resource::{Kind, Reading};
+use quarterdeck_store::{Record, now};
+use tokio::sync::watch;
+
+use super::record::Recorder;
+use crate::link::Link;
+use crate::{Engine, Error, Result};
+
+const IDLE: Duration = Duration::from_secs(1);
+
+impl Engine {
+    /// Reads the region's clusters as they fall due: the busy and changed ones, or the sweep of the rest.
+    pub(super) async fn keep_reading(
+        &self,
+        link: &Link,
+        region: &str,
+        urgent: bool,
+        mut reachable: watch::Receiver<bool>,
+    ) {
+        // While listings fail, reading each cluster as well would only add to the provider's trouble.
+        while reachable.wait_for(|reachable| *reachable).await.is_ok() {
+            link.let_plans_go_first().await;
+            match self.read_next(link, region, urgent).await {
+                Ok(true) => continue,
+                Ok(false) => {}
+                Err(error) => {
+                    tracing::warn!(connection = link.name(), region, %error, "cannot read a cluster")
+                }
+            }
+            let _ = tokio::time::timeout(IDLE, reachable.changed()).await;
+        }
+    }
+
+    /// Returns whether any was due.
+    async fn read_next(&self, link: &Link, region: &str, urgent: bool) -> Result<bool> {
+        let due = self.store.read().await?.most_overdue(&link.id, region, urgent, now()).await?;
+        let Some(cluster) = due else { return Ok(false) };
+        self.read_known(link, &cluster).await.map(|_| true)
+    }
+
+    /// Reads a stored cluster and records the outcome, whatever it is. `None` if it was not found.
+    pub(crate) async fn read_known(&self, link: &Link, cluster: &Record) -> Result<Option<Reading>> {
+        let contents = self.store.read().await?.contents(&cluster.id).await?;
+        let fleets = contents.into_iter().filter(|(record, _)| record.kind == Kind::Fleet);
+        let fleet_ids: Vec<String> = fleets.map(|(record, _)| record.provider_id).collect();
+        let began = now();
+        let read = self.read_deeply(link, &cluster.region, &cluster.provider_id, &fleet_ids).await;
+        let problem = match &read {
+            Ok(None) => {
+                // It takes a listing too to call it deleted.
+                link.relist.send_replace(());
+                "The provider no longer finds it.".to_owned()
+            }
+            Err(Error::Provider(fault)) => format!("The last read failed: {}", fault.message),
+            _ => return read.map(|found| found.map(|(reading, _)| reading)),
+        };
+
+        let mut writer = self.store.write().await?;
+        if let Some(record) = writer.resource(&cluster.id).await?
+            && record.deleted_at.is_none()
+            && record.read_at < Some(began)
+        {
+            let read_due = now() + link.settings().refresh;
+            writer
+                .put_resource(&Record { read_error: Some(problem), read_due, read_urgent: true, ..record })
+                .await?;
+            writer.announce_for_cluster(&cluster.id, Collection::Clusters).await?;
+            writer.commit().await?;
+        }
+        read.map(|_| None)
+    }
+
+    /// Reads a cluster, which need not be stored yet, and stores it. Returns it with our id for it.
+    pub(crate) async fn read_deeply(
+        &self,
+        link: &Link,
+        region: &str,
+        provider_id: &str,
+        known_fleets: &[String],
+    ) -> Result<Option<(Reading, String)>> {
+        let began = now();
+        let scope = link.connection.standing(region).await?.scope;
+        let Some(reading) = link.connection.read_cluster(region, provider_id, known_fleets).await? else {
+            return Ok(None);
+        };
+        let mut recorder = Recorder::begin(&self.store, link, region, began).await?;
+        let id = recorder.read(&reading, scope, known_fleets).await?;
+        recorder.commit().await?;
+        Ok(id.map(|id| (reading, id)))
+    }
+
+    /// Moves a cluster that has never been read in depth to the front. It was due anyway, so looking at
+    /// it costs the provider nothing more.
+    pub(crate) async fn read_soon(&self, cluster_id: &str) -> Result<()> {
+        let mut writer = self.store.write().await?;
+        if let Some(record) = writer.resource(cluster_id).await? {
+            writer.put_resource(&Record { read_urgent: true, ..record }).await?;
+        }
+        Ok(writer.commit().await?)
+    }
+}

@@ -1,0 +1,263 @@
+//! Writes what one read found into the store, in one transaction with the tasks that it implies.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use quarterdeck_core::api::Collection;
+use quarterdeck_core::resource::{Kind, Phase, Reading, Summary};
+use quarterdeck_core::time::Time;
+use quarterdeck_store::{Record, Sighting, Store, Writer, new_id, now};
+use serde_json::{Value, json};
+
+use super::observe::{Transition, observe};
+use crate::Result;
+use crate::change::drop_unsent;
+use crate::link::Link;
+
+/// Between deep reads of a busy cluster.
+const BUSY_INTERVAL: Duration = Duration::from_secs(3);
+/// After this long a busy cluster is probably stuck, and is read only at each refresh.
+const BUSY_PATIENCE: Duration = Duration::from_secs(30 * 60);
+/// Refreshes between the sweep's reads of one cluster.
+const SWEEP: u32 = 4;
+/// How far a provider's clock may be behind ours, when asking whether a cluster is new.
+const SKEW: Duration = Duration::from_secs(5 * 60);
+
+pub(super) struct Recorder<'a> {
+    writer: Writer,
+    link: &'a Link,
+    region: &'a str,
+    /// When the read began.
+    began: Time,
+}
+
+impl<'a> Recorder<'a> {
+    pub async fn begin(store: &Store, link: &'a Link, region: &'a str, began: Time) -> Result<Self> {
+        Ok(Self { writer: store.write().await?, link, region, began })
+    }
+
+    pub async fn commit(self) -> Result<()> {
+        Ok(self.writer.commit().await?)
+    }
+
+    /// A cluster's entry in a listing. `last_listing` is when the one before it began.
+    pub async fn listed(
+        &mut self,
+        reading: &Reading,
+        sighting: &Sighting,
+        last_listing: Option<Time>,
+    ) -> Result<()> {
+        let Some((before, mut cluster)) = self.find_cluster(reading).await? else { return Ok(()) };
+        if cluster.as_of <= self.began {
+            // A listing may say less than a deep read did; what it leaves out stays until the next one.
+            let old_document = self.writer.document(&cluster.id).await?;
+            let mut document = reading.document.clone();
+            if let (Some(listed), Some(old)) = (document.as_object_mut(), old_document.as_object()) {
+                for (key, value) in old {
+                    listed.entry(key).or_insert_with(|| value.clone());
+                }
+            }
+            self.writer.put_document(&cluster.id, &document).await?;
+            self.take_summary(&mut cluster, &reading.summary);
+            cluster.read_due = Time::default();
+            cluster.read_urgent = last_listing.is_some() || cluster.summary.phase != Phase::Ready;
+            self.writer.put_resource(&cluster).await?;
+
+            // A first listing, or one with wider roles, shows clusters that are new only to us.
+            let born_since = |last: Time| reading.summary.created_at.is_none_or(|born| born + SKEW >= last);
+            if before.is_some() || last_listing.is_some_and(born_since) {
+                let transition =
+                    Transition::new(before.as_ref().map(|old| (old, &old_document)), &cluster, &document);
+                observe(&mut self.writer, self.link, &cluster, &transition).await?;
+            }
+        }
+        self.writer.put_sighting(&cluster.id, &self.link.id, sighting).await?;
+        Ok(self.writer.announce_for_cluster(&cluster.id, Collection::Clusters).await?)
+    }
+
+    /// A deep read that also looked for `known_fleets`. Returns the cluster's id, unless it has been
+    /// deleted since.
+    pub async fn read(
+        &mut self,
+        reading: &Reading,
+        scope: String,
+        known_fleets: &[String],
+    ) -> Result<Option<String>> {
+        let Some((before, mut cluster)) = self.find_cluster(reading).await? else { return Ok(None) };
+        if cluster.read_at > Some(self.began) {
+            return Ok(Some(cluster.id));
+        }
+        if self.writer.sighting(&cluster.id, &self.link.id).await?.is_none() {
+            self.writer
+                .put_sighting(&cluster.id, &self.link.id, &Sighting { scope, ..Sighting::default() })
+                .await?;
+        }
+        let mut changed = cluster.read_at.is_none() || cluster.read_error.is_some();
+        // Fleets that come with a new cluster, or go with a deleted one, are no events of their own.
+        let settled = |phase| !matches!(phase, Phase::Creating | Phase::Deleting);
+        let tell =
+            cluster.read_at.is_some() && settled(cluster.summary.phase) && settled(reading.summary.phase);
+
+        if cluster.as_of <= self.began {
+            let old_document = self.writer.document(&cluster.id).await?;
+            changed |= self.writer.put_document(&cluster.id, &reading.document).await?;
+            self.take_summary(&mut cluster, &reading.summary);
+            self.schedule(&mut cluster, reading);
+            if let Some(before) = &before {
+                let transition = Transition::new(Some((before, &old_document)), &cluster, &reading.document);
+                observe(&mut self.writer, self.link, &cluster, &transition).await?;
+            }
+        }
+        (cluster.read_at, cluster.read_error) = (Some(self.began), None);
+        self.writer.put_resource(&cluster).await?;
+        changed |= self.contents(&cluster, reading, known_fleets, tell).await?;
+        if changed {
+            self.writer.announce_for_cluster(&cluster.id, Collection::Clusters).await?;
+        }
+        Ok(Some(cluster.id))
+    }
+
+    pub async fn deleted(&mut self, cluster_id: &str) -> Result<()> {
+        let Some(before) =
+            self.writer.resource(cluster_id).await?.filter(|record| record.deleted_at.is_none())
+        else {
+            return Ok(());
+        };
+        for (record, _) in self.writer.contents(cluster_id).await? {
+            self.bury(&before, &record, false).await?;
+        }
+        self.bury(&before, &before, true).await?;
+        drop_unsent(&mut self.writer, cluster_id).await?;
+        Ok(self.writer.announce_for_cluster(cluster_id, Collection::Clusters).await?)
+    }
+
+    /// Brings the cluster's fleets and nodes into line with `reading`. Returns whether any differed.
+    async fn contents(
+        &mut self,
+        cluster: &Record,
+        reading: &Reading,
+        known_fleets: &[String],
+        tell: bool,
+    ) -> Result<bool> {
+        let stored = self.writer.contents(&cluster.id).await?;
+        let mut unseen: HashMap<String, (Record, Value)> =
+            stored.into_iter().map(|pair| (pair.0.identity.clone(), pair)).collect();
+        let mut changed = false;
+        let mut pending: Vec<(String, &Reading)> =
+            reading.children.iter().map(|child| (cluster.id.clone(), child)).collect();
+        let mut seen = Vec::new();
+        while let Some((parent_id, child)) = pending.pop() {
+            let identity = self.identity(child, &cluster.account, Some(&parent_id));
+            if seen.contains(&identity) {
+                continue;
+            }
+            seen.push(identity.clone());
+            let before = unseen.remove(&identity);
+            let mut record = match &before {
+                Some((record, _)) => record.clone(),
+                None => self.mint(child, identity, Some((cluster, parent_id))),
+            };
+            if before
+                .as_ref()
+                .is_none_or(|(old, document)| old.summary != child.summary || *document != child.document)
+            {
+                changed = true;
+                self.take_summary(&mut record, &child.summary);
+                self.writer.put_resource(&record).await?;
+                self.writer.put_document(&record.id, &child.document).await?;
+                let before = before.as_ref().map(|(old, document)| (old, document));
+                let transition =
+                    Transition { quiet: !tell, ..Transition::new(before, &record, &child.document) };
+                observe(&mut self.writer, self.link, cluster, &transition).await?;
+            }
+            pending.extend(child.children.iter().map(|inner| (record.id.clone(), inner)));
+        }
+
+        // A fleet that another read stored while this one was under way was not looked for directly.
+        let unsure =
+            |record: &Record| record.kind == Kind::Fleet && !known_fleets.contains(&record.provider_id);
+        let kept: Vec<&str> = unseen
+            .values()
+            .filter(|(record, _)| unsure(record))
+            .map(|(record, _)| record.id.as_str())
+            .collect();
+        for (record, _) in unseen.values() {
+            if !unsure(record) && !record.parent_id.as_deref().is_some_and(|parent| kept.contains(&parent)) {
+                changed = true;
+                self.bury(cluster, record, tell).await?;
+            }
+        }
+        Ok(changed)
+    }
+
+    async fn bury(&mut self, cluster: &Record, before: &Record, tell: bool) -> Result<()> {
+        let record = Record { deleted_at: Some(now()), read_error: None, ..before.clone() };
+        self.writer.put_resource(&record).await?;
+        let transition = Transition {
+            quiet: !tell,
+            ..Transition::new(Some((before, &Value::Null)), &record, &Value::Null)
+        };
+        observe(&mut self.writer, self.link, cluster, &transition).await
+    }
+
+    /// The cluster as stored, if it is, and a record to update. `None` if the read is older than the
+    /// cluster's deletion, and so must not bring it back.
+    async fn find_cluster(&mut self, reading: &Reading) -> Result<Option<(Option<Record>, Record)>> {
+        let identity = self.identity(reading, &reading.account, None);
+        Ok(match self.writer.resource_by_identity(&identity).await? {
+            Some(record) if record.deleted_at.is_none() => Some((Some(record.clone()), record)),
+            Some(record) if record.deleted_at >= Some(self.began) => None,
+            _ => Some((None, self.mint(reading, identity, None))),
+        })
+    }
+
+    fn identity(&self, reading: &Reading, account: &str, parent_id: Option<&str>) -> String {
+        json!([self.link.provider.name, account, self.region, reading.kind, parent_id, reading.provider_id])
+            .to_string()
+    }
+
+    fn mint(&self, reading: &Reading, identity: String, within: Option<(&Record, String)>) -> Record {
+        let id = new_id(reading.kind.as_str().get(..1).unwrap_or_default());
+        let (cluster, parent_id) = within.unzip();
+        Record {
+            cluster_id: cluster.map_or(&id, |cluster| &cluster.id).clone(),
+            id,
+            kind: reading.kind,
+            identity,
+            parent_id,
+            provider: self.link.provider.name.to_owned(),
+            account: cluster.map_or(&reading.account, |cluster| &cluster.account).clone(),
+            region: self.region.to_owned(),
+            provider_id: reading.provider_id.clone(),
+            summary: reading.summary.clone(),
+            phase_since: self.began,
+            as_of: self.began,
+            read_at: None,
+            read_error: None,
+            read_due: Time::default(),
+            read_urgent: false,
+            deleted_at: None,
+        }
+    }
+
+    fn take_summary(&self, record: &mut Record, summary: &Summary) {
+        if record.summary.phase != summary.phase {
+            record.phase_since = self.began;
+        }
+        record.summary = summary.clone();
+        record.as_of = self.began;
+    }
+
+    fn schedule(&self, cluster: &mut Record, reading: &Reading) {
+        let refresh = self.link.settings().refresh;
+        cluster.read_urgent =
+            [reading].into_iter().chain(&reading.children).any(|one| one.summary.phase.is_busy());
+        let stuck = cluster.summary.phase.is_busy() && self.began.since(cluster.phase_since) > BUSY_PATIENCE;
+        cluster.read_due = now()
+            + match (cluster.read_urgent, stuck) {
+                (true, false) => BUSY_INTERVAL.min(refresh),
+                (true, true) => refresh,
+                (false, _) => refresh.saturating_mul(SWEEP),
+            };
+    }
+}

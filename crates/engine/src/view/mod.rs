@@ -1,0 +1,83 @@
+//! What one caller sees of the store. Nothing here asks anything of a provider.
+
+mod connections;
+mod offers;
+mod overview;
+mod resources;
+
+pub(crate) use offers::{Route, permit};
+use quarterdeck_core::access::Access;
+use quarterdeck_core::api::{AuditEntry, Page};
+use quarterdeck_core::task::{Task, TaskDetail};
+use quarterdeck_core::time::Time;
+use quarterdeck_store::{ConnectionRecord, Paging, TaskFilter, TaskRecord, now};
+
+use crate::link::Link;
+use crate::{Engine, Error, Result};
+
+/// The estate as one caller may see it, at one moment.
+pub struct Viewpoint<'a> {
+    engine: &'a Engine,
+    access: &'a Access,
+    connections: Vec<Seen<'a>>,
+    /// Whether `connections` is less than all there are.
+    narrowed: bool,
+    now: Time,
+}
+
+/// A connection that the caller may see. One that has left the config file has no link.
+struct Seen<'a> {
+    record: ConnectionRecord,
+    link: Option<&'a Link>,
+}
+
+impl Engine {
+    pub async fn viewpoint<'a>(&'a self, access: &'a Access) -> Result<Viewpoint<'a>> {
+        let records = self.store.read().await?.connections().await?;
+        let visible = records.into_iter().filter(|record| access.sees(&record.name));
+        let connections =
+            visible.map(|record| Seen { link: self.link(&record.id).map(AsRef::as_ref), record }).collect();
+        Ok(Viewpoint {
+            engine: self,
+            access,
+            connections,
+            narrowed: access.connections.is_some(),
+            now: now(),
+        })
+    }
+}
+
+impl Viewpoint<'_> {
+    /// Keeps only the connection with this name or id.
+    pub fn only(mut self, connection: Option<&str>) -> Self {
+        if let Some(wanted) = connection {
+            self.connections.retain(|seen| seen.record.name == wanted || seen.record.id == wanted);
+            self.narrowed = true;
+        }
+        self
+    }
+
+    /// The ids of the visible connections; `None` if nothing is hidden.
+    pub fn scope(&self) -> Option<Vec<String>> {
+        self.narrowed.then(|| self.connections.iter().map(|seen| seen.record.id.clone()).collect())
+    }
+
+    pub async fn tasks(&self, filter: TaskFilter, paging: &Paging) -> Result<Page<Task>> {
+        let filter = TaskFilter { connection_ids: self.scope(), ..filter };
+        Ok(self.engine.store.read().await?.tasks(&filter, paging).await?)
+    }
+
+    pub async fn task(&self, id: &str) -> Result<TaskDetail> {
+        self.task_record(id).await.map(|record| record.detail)
+    }
+
+    pub(crate) async fn task_record(&self, id: &str) -> Result<TaskRecord> {
+        let filter =
+            TaskFilter { connection_ids: self.scope(), id: Some(id.to_owned()), ..TaskFilter::default() };
+        self.engine.store.read().await?.task_records(&filter).await?.pop().ok_or(Error::NotFound("task"))
+    }
+
+    pub async fn audit_log(&self, words: &str, paging: &Paging) -> Result<Page<AuditEntry>> {
+        Ok(self.engine.store.read().await?.audit_log(self.scope().as_deref(), words, paging).await?)
+    }
+}

@@ -1,0 +1,134 @@
+//! Whether a caller may do something now, and through which connection. The answer that disables a
+//! button is the one that refuses the request.
+
+use quarterdeck_core::access::{Access, Role};
+use quarterdeck_core::api::{KubeconfigOffer, Offer};
+use quarterdeck_core::facts::Facts;
+use quarterdeck_core::provider::{Action, Availability, Provider};
+use quarterdeck_core::resource::{Kind, Reading};
+use quarterdeck_store::{Reader, Record};
+use serde_json::Value;
+
+use super::Viewpoint;
+use crate::link::Link;
+use crate::{Error, Result};
+
+/// One connection that sees a resource, with the stored facts as that connection has them.
+#[derive(Clone)]
+pub(crate) struct Route<'a> {
+    pub link: &'a Link,
+    pub facts: Facts,
+}
+
+pub(crate) fn permit(access: &Access, link: &Link) -> Result<()> {
+    require(access, Role::Operator, link, "make changes")
+}
+
+fn permit_kubeconfig(access: &Access, link: &Link) -> Result<()> {
+    require(access, link.settings().kubeconfig_role, link, "download a kubeconfig")
+}
+
+fn require(access: &Access, role: Role, link: &Link, deed: &str) -> Result<()> {
+    if !access.holds(role, link.name()) {
+        Err(Error::Forbidden(format!("It takes the {role} role on {} to {deed}.", link.name())))
+    } else if link.settings().read_only {
+        Err(Error::Forbidden(format!("The connection {} is read-only.", link.name())))
+    } else {
+        Ok(())
+    }
+}
+
+impl<'a> Viewpoint<'a> {
+    /// The configured connections through which the caller sees the cluster, those that still list it first.
+    pub(crate) async fn routes(&self, cluster: &Record) -> Result<Vec<Route<'a>>> {
+        let mut reader = self.engine.store.read().await?;
+        let sightings = reader.sightings(&[&cluster.id]).await?.remove(&cluster.id).unwrap_or_default();
+        if cluster.deleted_at.is_some() {
+            return Ok(vec![]);
+        }
+        let reading = stored_reading(&mut reader, cluster).await?;
+        let mut routes: Vec<(bool, Route<'a>)> = Vec::new();
+        for seen in &self.connections {
+            let region = seen.record.regions.get(&cluster.region);
+            let (Some(link), Some(sighting), Some(region)) =
+                (seen.link, sightings.get(&seen.record.id), region)
+            else {
+                continue;
+            };
+            let facts =
+                Facts { traits: region.traits.clone(), cluster: Some(reading.clone()), ..Facts::default() };
+            routes.push((sighting.missing_since.is_some(), Route { link, facts }));
+        }
+        routes.sort_by_key(|(missing, _)| *missing);
+        Ok(routes.into_iter().map(|(_, route)| route).collect())
+    }
+
+    pub(crate) fn allows(&self, action: &Action, route: &Route<'_>) -> Result<()> {
+        permit(self.access, route.link)?;
+        match (action.availability)(&route.facts) {
+            Availability::Never(reason) => Err(Error::Unavailable(reason)),
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn offers(&self, kind: Kind, provider: &Provider, routes: &[Route<'_>]) -> Vec<Offer> {
+        let offer = |action: &Action| Offer {
+            action: action.name.to_owned(),
+            label: action.label.to_owned(),
+            unavailable: first_open(routes, |route| self.allows(action, route))
+                .err()
+                .map(|error| error.to_string()),
+        };
+        provider.actions.iter().filter(|action| action.target == kind).map(offer).collect()
+    }
+
+    /// The route for a kubeconfig, and what to say first.
+    pub(crate) fn kubeconfig_route<'r>(
+        &self,
+        routes: &'r [Route<'a>],
+    ) -> Result<(&'r Route<'a>, Vec<String>)> {
+        first_open(routes, |route| {
+            permit_kubeconfig(self.access, route.link)?;
+            (route.link.provider.kubeconfig)(&route.facts).map_err(Error::Unavailable)
+        })
+    }
+
+    pub(super) fn kubeconfig_offer(&self, routes: &[Route<'a>]) -> KubeconfigOffer {
+        match self.kubeconfig_route(routes) {
+            Ok((_, notices)) => KubeconfigOffer { unavailable: None, notices },
+            Err(error) => KubeconfigOffer { unavailable: Some(error.to_string()), notices: vec![] },
+        }
+    }
+}
+
+/// The first route that passes `test`, or else the first one's reason for failing it.
+fn first_open<'r, 'a, T>(
+    routes: &'r [Route<'a>],
+    test: impl Fn(&Route<'a>) -> Result<T>,
+) -> Result<(&'r Route<'a>, T)> {
+    let mut refusal = None;
+    for route in routes {
+        match test(route) {
+            Ok(value) => return Ok((route, value)),
+            Err(error) => refusal = refusal.or(Some(error)),
+        }
+    }
+    Err(refusal.unwrap_or_else(Route::none))
+}
+
+impl Route<'_> {
+    pub fn none() -> Error {
+        Error::Unavailable("It has been deleted, or no configured connection sees it.".to_owned())
+    }
+}
+
+/// The cluster as its last reads left it, with its fleets and nodes.
+async fn stored_reading(reader: &mut Reader, cluster: &Record) -> Result<Reading> {
+    fn assemble(record: &Record, document: Value, all: &[(Record, Value)]) -> Reading {
+        let inside = all.iter().filter(|(child, _)| child.parent_id.as_ref() == Some(&record.id));
+        let children = inside.map(|(child, document)| assemble(child, document.clone(), all)).collect();
+        Reading { children, ..record.reading(document) }
+    }
+    let contents = reader.contents(&cluster.id).await?;
+    Ok(assemble(cluster, reader.document(&cluster.id).await?, &contents))
+}

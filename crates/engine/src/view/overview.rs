@@ -1,0 +1,73 @@
+//! The answers that span the whole estate: the overview and the quick search.
+
+use std::time::Duration;
+
+use quarterdeck_core::api::{Matches, Overview, PhaseCount, Sort};
+use quarterdeck_core::resource::Phase::{self, Creating, Degraded, Deleting, Failed, Ready, Updating};
+use quarterdeck_core::task::TaskState;
+use quarterdeck_store::{Paging, ResourceFilter, TaskFilter};
+
+use super::Viewpoint;
+use crate::Result;
+
+const DAY: Duration = Duration::from_secs(24 * 60 * 60);
+/// Rows in each of the overview's lists, and in each of the search's.
+const OVERVIEW_ROWS: u32 = 10;
+const SEARCH_ROWS: u32 = 6;
+
+impl Viewpoint<'_> {
+    pub async fn overview(&self) -> Result<Overview> {
+        let rows = Paging::first(OVERVIEW_ROWS);
+        let worst_first = |phases: &[Phase]| ResourceFilter {
+            phases: phases.into(),
+            sort: Sort::Phase,
+            ..Default::default()
+        };
+        let in_last_day = |states: &[TaskState]| TaskFilter {
+            states: states.into(),
+            ended_after: Some(self.now - DAY),
+            ..Default::default()
+        };
+        let hidden_trouble =
+            ResourceFilter { cluster_phases: vec![Ready, Updating], ..worst_first(&[Failed, Degraded]) };
+        let ended = [TaskState::Succeeded, TaskState::Failed, TaskState::Cancelled, TaskState::Unknown];
+        let (phases, stale) = self.census().await?;
+        Ok(Overview {
+            connections: self.connections(),
+            phases,
+            stale,
+            troubled_clusters: self
+                .clusters(&worst_first(&[Failed, Degraded, Phase::Unknown]), &rows)
+                .await?,
+            troubled_fleets: self.fleets(&hidden_trouble, &rows).await?,
+            troubled_tasks: self
+                .tasks(in_last_day(&[TaskState::Paused, TaskState::Failed, TaskState::Unknown]), &rows)
+                .await?,
+            running: self.tasks(in_last_day(&[TaskState::Queued, TaskState::Running]), &rows).await?,
+            busy_clusters: self.clusters(&worst_first(&[Creating, Updating, Deleting]), &rows).await?,
+            recent: self.tasks(in_last_day(&ended), &rows).await?,
+        })
+    }
+
+    /// Current clusters by phase, and the number of stale ones.
+    pub async fn census(&self) -> Result<(Vec<PhaseCount>, i64)> {
+        let view = self.store_view(false);
+        let those = |stale| ResourceFilter { stale: Some(stale), ..Default::default() };
+        let mut reader = self.engine.store.read().await?;
+        let stale = reader.count_phases(&view, &those(true)).await?.iter().map(|phase| phase.count).sum();
+        Ok((reader.count_phases(&view, &those(false)).await?, stale))
+    }
+
+    pub async fn search(&self, words: &str) -> Result<Matches> {
+        let rows = Paging::first(SEARCH_ROWS);
+        let filter = ResourceFilter { words: words.to_owned(), ..Default::default() };
+        Ok(Matches {
+            clusters: self.clusters(&filter, &rows).await?.items,
+            fleets: self.fleets(&filter, &rows).await?.items,
+            tasks: self
+                .tasks(TaskFilter { words: words.to_owned(), ..Default::default() }, &rows)
+                .await?
+                .items,
+        })
+    }
+}

@@ -1,0 +1,243 @@
+//! Stored clusters, fleets and nodes as the API shows them, each with an honest age.
+
+use std::collections::HashMap;
+
+use quarterdeck_core::api::{Cluster, ClusterDetail, Fleet, FleetDetail, Node, Page, Resource, Section};
+use quarterdeck_core::provider::provider;
+use quarterdeck_core::resource::Kind;
+use quarterdeck_store::{Paging, Record, ResourceFilter, Sighting};
+use serde_json::Value;
+
+use super::{Route, Seen, Viewpoint};
+use crate::{Error, Result};
+
+/// Refreshes after which fleets are stale: three turns of the sweep.
+const FLEETS_MISSED: u32 = 12;
+
+/// What it takes to show some records: their clusters and parents, and who sees those clusters.
+struct Context {
+    related: HashMap<String, Record>,
+    sightings: HashMap<String, HashMap<String, Sighting>>,
+}
+
+impl Context {
+    fn cluster_of<'r>(&'r self, record: &'r Record) -> &'r Record {
+        self.related.get(&record.cluster_id).unwrap_or(record)
+    }
+}
+
+impl<'a> Viewpoint<'a> {
+    pub async fn clusters(&self, filter: &ResourceFilter, paging: &Paging) -> Result<Page<Cluster>> {
+        let (page, context) = self.list(Kind::Cluster, filter, paging).await?;
+        Ok(page.map(|record| self.show_cluster(&record, &context)))
+    }
+
+    pub async fn fleets(&self, filter: &ResourceFilter, paging: &Paging) -> Result<Page<Fleet>> {
+        let (page, context) = self.list(Kind::Fleet, filter, paging).await?;
+        Ok(page.map(|record| self.show_fleet(&record, &context)))
+    }
+
+    pub async fn cluster(&self, id: &str) -> Result<ClusterDetail> {
+        let (record, context) = self.find(id, Some(Kind::Cluster)).await?;
+        let routes = self.routes(&record).await?;
+        let (sections, document) = self.document(&record).await?;
+        let seer = self.seer(&record, &context).map(|(seen, _)| &seen.record.id);
+        let writable = routes.iter().map(|route| route.link).find(|link| !link.settings().read_only);
+        Ok(ClusterDetail {
+            cluster: self.show_cluster(&record, &context),
+            connection_id: writable.map(|link| &link.id).or(seer).cloned().unwrap_or_default(),
+            sections,
+            actions: provider(&record.provider)
+                .map(|provider| self.offers(Kind::Cluster, provider, &routes))
+                .unwrap_or_default(),
+            kubeconfig: self.kubeconfig_offer(&routes),
+            document,
+        })
+    }
+
+    pub async fn fleet(&self, id: &str) -> Result<FleetDetail> {
+        let (record, context) = self.find(id, Some(Kind::Fleet)).await?;
+        let mut routes = self.routes(context.cluster_of(&record)).await?;
+        let (sections, document) = self.document(&record).await?;
+        Ok(FleetDetail {
+            fleet: self.show_fleet_with_actions(&record, &context, &mut routes),
+            sections,
+            document,
+        })
+    }
+
+    pub async fn fleets_of(&self, cluster_id: &str, paging: &Paging) -> Result<Page<Fleet>> {
+        let (cluster, _) = self.find(cluster_id, Some(Kind::Cluster)).await?;
+        let mut routes = self.routes(&cluster).await?;
+        let (page, context) = self.list_inside(Kind::Fleet, &cluster, paging).await?;
+        Ok(page.map(|record| self.show_fleet_with_actions(&record, &context, &mut routes)))
+    }
+
+    /// The nodes of a cluster or of a fleet.
+    pub async fn nodes_of(&self, kind: Kind, id: &str, paging: &Paging) -> Result<Page<Node>> {
+        let (owner, _) = self.find(id, Some(kind)).await?;
+        let (page, context) = self.list_inside(Kind::Node, &owner, paging).await?;
+        Ok(page.map(|record| {
+            let fleet = record.parent_id.as_ref().and_then(|id| context.related.get(id)).unwrap_or(&record);
+            Node {
+                resource: self.show(&record, &context),
+                fleet: fleet.id.clone(),
+                fleet_name: fleet.summary.name.clone(),
+                address: record.summary.address.clone(),
+                role: record.summary.role.clone().or_else(|| fleet.summary.role.clone()),
+                machine: record.summary.machine.clone().or_else(|| fleet.summary.machine.clone()),
+            }
+        }))
+    }
+
+    /// A resource that the caller may see, and its cluster.
+    pub(crate) async fn locate(&self, id: &str, kind: Option<Kind>) -> Result<(Record, Record)> {
+        let (record, context) = self.find(id, kind).await?;
+        let cluster = context.cluster_of(&record).clone();
+        Ok((record, cluster))
+    }
+
+    async fn find(&self, id: &str, kind: Option<Kind>) -> Result<(Record, Context)> {
+        let absent = || Error::NotFound(kind.map_or("target", Kind::as_str));
+        let record = self.engine.store.read().await?.resource(id).await?;
+        let record =
+            record.filter(|record| kind.is_none_or(|kind| record.kind == kind)).ok_or_else(absent)?;
+        let context = self.context(std::slice::from_ref(&record)).await?;
+        self.seer(&record, &context).ok_or_else(absent)?;
+        if record.kind == Kind::Cluster && record.read_at.is_none() && !record.read_urgent {
+            self.engine.read_soon(&record.id).await?;
+        }
+        Ok((record, context))
+    }
+
+    async fn list(
+        &self,
+        kind: Kind,
+        filter: &ResourceFilter,
+        paging: &Paging,
+    ) -> Result<(Page<Record>, Context)> {
+        let view = self.store_view(filter.with_deleted || filter.cluster_id.is_some());
+        let page = self.engine.store.read().await?.list(kind, &view, filter, paging).await?;
+        let context = self.context(&page.items).await?;
+        Ok((page, context))
+    }
+
+    async fn list_inside(
+        &self,
+        kind: Kind,
+        owner: &Record,
+        paging: &Paging,
+    ) -> Result<(Page<Record>, Context)> {
+        let parent_id = Some(owner.id.clone()).filter(|_| owner.kind != Kind::Cluster);
+        let filter =
+            ResourceFilter { cluster_id: Some(owner.cluster_id.clone()), parent_id, ..Default::default() };
+        self.list(kind, &filter, paging).await
+    }
+
+    async fn context(&self, records: &[Record]) -> Result<Context> {
+        let clusters: Vec<&str> = records.iter().map(|record| record.cluster_id.as_str()).collect();
+        let above =
+            records.iter().filter_map(|record| Some([record.parent_id.as_deref()?, &record.cluster_id]));
+        let above: Vec<&str> = above.flatten().collect();
+        let mut reader = self.engine.store.read().await?;
+        Ok(Context {
+            related: reader.resources(&above).await?,
+            sightings: reader.sightings(&clusters).await?,
+        })
+    }
+
+    async fn document(&self, record: &Record) -> Result<(Vec<Section>, Value)> {
+        let reading = record.reading(self.engine.store.read().await?.document(&record.id).await?);
+        Ok((
+            provider(&record.provider).map(|provider| (provider.describe)(&reading)).unwrap_or_default(),
+            reading.document,
+        ))
+    }
+
+    /// The visible connection with the best view of the record's cluster.
+    fn seer<'s>(&'s self, record: &Record, context: &'s Context) -> Option<(&'s Seen<'a>, &'s Sighting)> {
+        let sightings = context.sightings.get(&record.cluster_id)?;
+        let seers = self.connections.iter().filter_map(|seen| Some((seen, sightings.get(&seen.record.id)?)));
+        seers.min_by_key(|(seen, sighting)| {
+            (
+                seen.link.is_none(),
+                sighting.missing_since.is_some(),
+                seen.staleness(&record.region, self.now).is_some(),
+            )
+        })
+    }
+
+    fn show(&self, record: &Record, context: &Context) -> Resource {
+        let cluster = context.cluster_of(record);
+        let (seen, sighting) = self.seer(record, context).unzip();
+        let missing_since = sighting.and_then(|sighting| sighting.missing_since);
+        let listed_at =
+            missing_since.or(seen.and_then(|seen| seen.synced_at(&record.region))).max(Some(cluster.as_of));
+        let synced_at = if record.kind == Kind::Cluster { listed_at } else { cluster.read_at };
+        let sweep_limit = seen.map(Seen::refresh_interval).unwrap_or_default().saturating_mul(FLEETS_MISSED);
+        let overdue =
+            record.kind != Kind::Cluster && synced_at.is_none_or(|at| self.now.since(at) > sweep_limit);
+
+        let stale_reason = seen
+            .and_then(|seen| seen.staleness(&record.region, self.now))
+            .or_else(|| {
+                missing_since.map(|_| {
+                    "It is no longer visible to this connection, but not known to be deleted.".into()
+                })
+            })
+            .or_else(|| cluster.read_error.clone())
+            .or_else(|| overdue.then(|| "Its cluster has not been read in depth for a while.".into()))
+            // That it was deleted stays true.
+            .filter(|_| record.deleted_at.is_none());
+        Resource {
+            id: record.id.clone(),
+            provider_id: record.provider_id.clone(),
+            connection: seen.map(|seen| seen.record.name.clone()).unwrap_or_default(),
+            provider: record.provider.clone(),
+            region: record.region.clone(),
+            name: record.summary.name.clone(),
+            phase: record.summary.phase,
+            provider_status: record.summary.provider_status.clone(),
+            reason: record.summary.reason.clone(),
+            phase_since: record.phase_since,
+            version: record.summary.version.clone(),
+            created_at: record.summary.created_at,
+            deleted_at: record.deleted_at,
+            synced_at: record.deleted_at.or(synced_at),
+            stale: stale_reason.is_some(),
+            stale_reason,
+        }
+    }
+
+    fn show_cluster(&self, record: &Record, context: &Context) -> Cluster {
+        Cluster {
+            resource: self.show(record, context),
+            nodes: record.summary.size,
+            fleets_synced_at: record.read_at,
+        }
+    }
+
+    fn show_fleet(&self, record: &Record, context: &Context) -> Fleet {
+        let summary = &record.summary;
+        Fleet {
+            resource: self.show(record, context),
+            cluster: record.cluster_id.clone(),
+            cluster_name: context.cluster_of(record).summary.name.clone(),
+            size: summary.size,
+            min: summary.min,
+            max: summary.max,
+            role: summary.role.clone(),
+            machine: summary.machine.clone(),
+            actions: vec![],
+        }
+    }
+
+    fn show_fleet_with_actions(&self, record: &Record, context: &Context, routes: &mut [Route<'a>]) -> Fleet {
+        for route in routes.iter_mut() {
+            route.facts.fleet_id = Some(record.provider_id.clone());
+        }
+        let routes = if record.deleted_at.is_some() { &[] } else { &*routes };
+        let actions = provider(&record.provider).map(|provider| self.offers(Kind::Fleet, provider, routes));
+        Fleet { actions: actions.unwrap_or_default(), ..self.show_fleet(record, context) }
+    }
+}
