@@ -63,6 +63,9 @@ impl Default for Options {
 }
 
 impl Sandbox {
+    /// The credential files that [`Sandbox::write_files`] replaces.
+    pub const FILES: &[&str] = &["clouds.yaml"];
+
     /// Seeds the estate and listens. Every port accepts connections once this returns.
     pub async fn start(options: Options) -> io::Result<Self> {
         let stop = CancellationToken::new();

@@ -1,0 +1,69 @@
+//! The HTTP layer: who is calling, which route they mean, and how the answer is worded.
+//!
+//! Handlers authorise, call the engine or the store, and answer. This crate names no provider, cannot
+//! reach one, and does not know where the console's files come from.
+
+pub mod accounts;
+mod assets;
+mod extract;
+mod guard;
+mod live;
+mod passwords;
+mod problem;
+mod request;
+mod routes;
+mod site;
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+
+pub use assets::Asset;
+use axum::extract::DefaultBodyLimit;
+use axum::{Router, middleware};
+pub use problem::ApiError;
+use quarterdeck_core::api::MAX_BODY;
+use quarterdeck_engine::Engine;
+use quarterdeck_store::Store;
+pub use site::Site;
+use tokio::net::TcpListener;
+use tokio_util::sync::CancellationToken;
+use tower_http::catch_panic::CatchPanicLayer;
+use tower_http::compression::CompressionLayer;
+
+#[derive(Clone)]
+struct App {
+    engine: Arc<Engine>,
+    site: Arc<Site>,
+    pulse: live::Pulse,
+    stop: CancellationToken,
+}
+
+impl App {
+    fn store(&self) -> &Store {
+        self.engine.store()
+    }
+}
+
+/// Answers requests until `stop`, and then finishes those under way.
+pub async fn serve(
+    listener: TcpListener,
+    engine: Arc<Engine>,
+    site: Site,
+    stop: CancellationToken,
+) -> std::io::Result<()> {
+    let (pulse, _watcher) = live::watch_store(engine.clone());
+    let app = App { engine, site: Arc::new(site), pulse, stop: stop.clone() };
+    let router: Router = routes::router()
+        .fallback(assets::serve_asset)
+        .method_not_allowed_fallback(problem::wrong_method)
+        .layer(DefaultBodyLimit::max(MAX_BODY))
+        .layer(middleware::from_fn_with_state(app.clone(), guard::admit))
+        .layer(CatchPanicLayer::custom(problem::panicked))
+        .layer(middleware::from_fn_with_state(app.clone(), request::surround))
+        .layer(CompressionLayer::new())
+        .with_state(app);
+    let listener = axum::serve::ListenerExt::tap_io(listener, |stream| drop(stream.set_nodelay(true)));
+    axum::serve(listener, router.into_make_service_with_connect_info::<SocketAddr>())
+        .with_graceful_shutdown(stop.cancelled_owned())
+        .await
+}

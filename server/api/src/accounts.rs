@@ -1,0 +1,121 @@
+//! The work on accounts that the API and the command line share.
+
+use std::time::Duration;
+
+use quarterdeck_core::access::{Access, Role};
+use quarterdeck_core::api::{
+    DEFAULT_TOKEN_DAYS, IssuedLink, IssuedToken, LinkPurpose, MAX_TOKEN_DAYS, NewToken, Person, Token,
+    check_name,
+};
+use quarterdeck_store::{Entry, Link, Store, Writer, new_id, now, ordered_id};
+
+use crate::problem::Result;
+use crate::{ApiError, Site};
+
+const HOUR: Duration = Duration::from_secs(60 * 60);
+
+/// The actor of what is done by a command on the server's machine.
+pub fn command_line() -> Entry {
+    Entry { actor: "system:command line".to_owned(), ..Entry::default() }
+}
+
+/// A link that makes the first admin, if there is none.
+pub async fn setup_link(store: &Store, site: &Site) -> Result<Option<String>> {
+    let mut writer = store.write().await?;
+    if writer.has_admin().await? {
+        return Ok(None);
+    }
+    let secret =
+        writer.issue_link(&Link { purpose: LinkPurpose::Setup, person_id: None }, now() + HOUR / 2).await?;
+    writer.commit().await?;
+    Ok(Some(site.link(&secret)))
+}
+
+/// Makes `name` an admin of everything, with a new account if need be, and gives them a link.
+pub async fn recover_admin(store: &Store, site: &Site, name: &str) -> Result<IssuedLink> {
+    let mut writer = store.write().await?;
+    let access = Access::everywhere(Role::Admin);
+    let person = match writer.person_named(name).await? {
+        Some(person) => Person { access, ..person },
+        None => new_person(&mut writer, name, access).await?,
+    };
+    writer.put_person(&person).await?;
+    writer
+        .audit(command_line().about("person.recover", &person.name, "Made an admin, and given a link"))
+        .await?;
+    let link = link_for(&mut writer, site, person).await?;
+    writer.commit().await?;
+    Ok(link)
+}
+
+/// `maker_id` is the person or token that asks; `configured` are the connections' names.
+pub async fn create_token(
+    store: &Store,
+    by: &Entry,
+    maker_id: Option<&str>,
+    request: NewToken,
+    configured: &[&str],
+) -> Result<IssuedToken> {
+    check_name(&request.name).map_err(|message| ApiError::invalid("/name", message))?;
+    let days = request.expires_in_days.unwrap_or(DEFAULT_TOKEN_DAYS);
+    if !(1..=MAX_TOKEN_DAYS).contains(&days) {
+        return Err(ApiError::invalid("/expires_in_days", format!("Must be from 1 to {MAX_TOKEN_DAYS}.")));
+    }
+    let token = Token {
+        id: ordered_id("y", now()),
+        name: request.name.trim().to_owned(),
+        access: access(request.role, request.connections, configured)?,
+        created_by: by.actor.clone(),
+        created_at: now(),
+        expires_at: now() + HOUR * 24 * days,
+        used_at: None,
+    };
+    let mut writer = store.write().await?;
+    let secret = writer.issue_token(&token, maker_id).await?;
+    writer
+        .audit(by.about("token.create", &token.name, format!("Made a token: {}", describe(&token.access))))
+        .await?;
+    writer.commit().await?;
+    Ok(IssuedToken { token, secret })
+}
+
+pub(crate) fn access(role: Role, connections: Option<Vec<String>>, configured: &[&str]) -> Result<Access> {
+    let refuse = |message| Err(ApiError::invalid("/connections", message));
+    let Some(mut names) = connections else { return Ok(Access::everywhere(role)) };
+    if let Some(stranger) = names.iter().find(|name| !configured.contains(&name.as_str())) {
+        return refuse(format!("There is no connection named `{stranger}`."));
+    }
+    if names.is_empty() {
+        return refuse("Name at least one connection, or give the role for all of them.".to_owned());
+    }
+    names.sort();
+    names.dedup();
+    Ok(Access { role, connections: Some(names) })
+}
+
+pub(crate) fn describe(access: &Access) -> String {
+    let place = access.connections.as_ref().map_or("all connections".to_owned(), |names| names.join(", "));
+    format!("{} on {place}", access.role)
+}
+
+/// An account with a valid name that nobody has. It is not stored yet.
+pub(crate) async fn new_person(writer: &mut Writer, name: &str, access: Access) -> Result<Person> {
+    check_name(name).map_err(|message| ApiError::invalid("/name", message))?;
+    if writer.person_named(name).await?.is_some() {
+        return Err(ApiError::invalid("/name", "Someone already has this name."));
+    }
+    let name = name.trim().to_owned();
+    Ok(Person { id: new_id("u"), name, access, has_password: false, created_at: now(), signed_in_at: None })
+}
+
+/// An invitation for someone with no password yet, and otherwise a reset link.
+pub(crate) async fn link_for(writer: &mut Writer, site: &Site, person: Person) -> Result<IssuedLink> {
+    let (purpose, lifetime) = if person.has_password {
+        (LinkPurpose::Reset, HOUR * 2)
+    } else {
+        (LinkPurpose::Invitation, HOUR * 72)
+    };
+    let expires_at = now() + lifetime;
+    let secret = writer.issue_link(&Link { purpose, person_id: Some(person.id.clone()) }, expires_at).await?;
+    Ok(IssuedLink { person, url: site.link(&secret), expires_at })
+}

@@ -1,0 +1,52 @@
+//! Serves the console's files from memory.
+
+use axum::extract::State;
+use axum::http::header::{
+    ACCEPT_ENCODING, CACHE_CONTROL, CONTENT_ENCODING, CONTENT_TYPE, ETAG, IF_NONE_MATCH, VARY,
+};
+use axum::http::{HeaderMap, Method, StatusCode, Uri};
+use axum::response::{IntoResponse, Response};
+
+use crate::{ApiError, App};
+
+pub struct Asset {
+    pub path: &'static str,
+    pub content_type: &'static str,
+    pub body: &'static [u8],
+    pub brotli: Option<&'static [u8]>,
+    pub gzip: Option<&'static [u8]>,
+    pub etag: &'static str,
+}
+
+/// Any path that is not a file or the API's is one of the console's pages.
+pub(crate) async fn serve_asset(
+    State(app): State<App>,
+    method: Method,
+    uri: Uri,
+    headers: HeaderMap,
+) -> Response {
+    let is_page = !["/assets/", "/api/"].iter().any(|prefix| uri.path().starts_with(prefix));
+    let path = if is_page { "/index.html" } else { uri.path() };
+    let asset = app.site.assets.iter().find(|asset| asset.path == path);
+    let Some(asset) = asset.filter(|_| method == Method::GET || method == Method::HEAD) else {
+        return ApiError::not_found("route").into_response();
+    };
+
+    let lists = |name, wanted: &str| {
+        let values = headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default();
+        values.split(',').any(|value| value.trim().trim_start_matches("W/") == wanted)
+    };
+    let caching = [(ETAG, asset.etag), (CACHE_CONTROL, "no-cache"), (VARY, "accept-encoding")];
+    if lists(IF_NONE_MATCH, asset.etag) {
+        return (StatusCode::NOT_MODIFIED, caching).into_response();
+    }
+    let kind = [(CONTENT_TYPE, asset.content_type)];
+    let forms = [("br", asset.brotli), ("gzip", asset.gzip)];
+    match forms
+        .into_iter()
+        .find_map(|(name, body)| Some((name, body?)).filter(|_| lists(ACCEPT_ENCODING, name)))
+    {
+        Some((name, body)) => (caching, kind, [(CONTENT_ENCODING, name)], body).into_response(),
+        None => (caching, kind, asset.body).into_response(),
+    }
+}

@@ -1,0 +1,67 @@
+//! The whole API. A route is added together with its OpenAPI description, so the two cannot differ.
+
+mod audit;
+mod changes;
+mod clusters;
+mod connections;
+mod events;
+mod export;
+mod fleets;
+mod health;
+mod openapi;
+mod overview;
+mod people;
+mod session;
+mod tasks;
+mod tokens;
+
+use axum::Router;
+use axum::routing::get;
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use crate::App;
+
+fn described() -> OpenApiRouter<App> {
+    let v1 = OpenApiRouter::new()
+        .routes(routes!(session::get_session, session::sign_in, session::sign_out))
+        .routes(routes!(session::inspect_link))
+        .routes(routes!(session::redeem_link))
+        .routes(routes!(session::change_password))
+        .routes(routes!(overview::get_overview))
+        .routes(routes!(overview::search_everything))
+        .routes(routes!(connections::list_connections))
+        .routes(routes!(connections::refresh_connection))
+        .routes(routes!(clusters::list_clusters))
+        .routes(routes!(clusters::get_cluster))
+        .routes(routes!(clusters::list_cluster_fleets))
+        .routes(routes!(clusters::list_cluster_nodes))
+        .routes(routes!(clusters::download_kubeconfig))
+        .routes(routes!(fleets::list_fleets))
+        .routes(routes!(fleets::get_fleet))
+        .routes(routes!(fleets::list_fleet_nodes))
+        .routes(routes!(changes::get_form))
+        .routes(routes!(changes::create_plan))
+        .routes(routes!(changes::apply_plan))
+        .routes(routes!(tasks::list_tasks))
+        .routes(routes!(export::export_tasks))
+        .routes(routes!(tasks::get_task))
+        .routes(routes!(tasks::cancel_task))
+        .routes(routes!(tasks::resume_task))
+        .routes(routes!(people::list_people, people::invite_person))
+        .routes(routes!(people::change_access, people::remove_person))
+        .routes(routes!(people::reset_password))
+        .routes(routes!(tokens::list_tokens, tokens::create_token))
+        .routes(routes!(tokens::revoke_token))
+        .routes(routes!(audit::list_audit_entries))
+        .routes(routes!(events::stream_events))
+        .routes(routes!(openapi::get_openapi));
+    OpenApiRouter::new().nest("/api/v1", v1)
+}
+
+pub(crate) fn router() -> Router<App> {
+    Router::from(described())
+        .route("/healthz", get(health::is_alive))
+        .route("/readyz", get(health::is_ready))
+        .route("/metrics", get(health::get_metrics))
+}

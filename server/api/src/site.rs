@@ -1,0 +1,72 @@
+//! Where the console is served, as browsers see it.
+
+use url::{Host, Url};
+
+use crate::Asset;
+
+pub struct Site {
+    pub public_url: Url,
+    /// Whether a proxy in front adds the caller's address to `X-Forwarded-For`.
+    pub behind_proxy: bool,
+    pub simulated: bool,
+    pub notice: Option<String>,
+    pub assets: &'static [Asset],
+}
+
+impl Site {
+    pub fn at(public_url: Url) -> Self {
+        Self { public_url, behind_proxy: false, simulated: false, notice: None, assets: &[] }
+    }
+
+    /// The secret is in the fragment, which browsers send to no server and no log.
+    pub fn link(&self, secret: &str) -> String {
+        format!("{}/welcome#{secret}", self.public_url.origin().ascii_serialization())
+    }
+
+    pub(crate) fn is_secure(&self) -> bool {
+        self.public_url.scheme() == "https"
+    }
+
+    /// Cookies ignore ports, so the name keeps two servers on one host from signing each other out.
+    pub(crate) fn cookie_name(&self) -> String {
+        let port = self.public_url.port().map(|port| format!("_{port}")).unwrap_or_default();
+        format!("{}quarterdeck{port}", if self.is_secure() { "__Host-" } else { "" })
+    }
+
+    /// Whether an `Origin` header is ours. The loopback names count as one.
+    pub(crate) fn is_origin(&self, origin: &str) -> bool {
+        let (Ok(theirs), ours) = (origin.parse::<Url>(), &self.public_url) else { return false };
+        let same_host = theirs.host() == ours.host() || (is_loopback(&theirs) && is_loopback(ours));
+        same_host && theirs.scheme() == ours.scheme() && theirs.port() == ours.port()
+    }
+}
+
+fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Domain(name)) => name == "localhost",
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        None => false,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_exact_origin_is_ours() {
+        for (ours, theirs, same) in [
+            ("https://deck.example.com", "https://deck.example.com", true),
+            ("https://deck.example.com", "http://deck.example.com", false),
+            ("https://deck.example.com", "https://deck.example.com.example.org", false),
+            ("https://deck.example.com", "https://localhost", false),
+            ("http://127.0.0.1:8080", "http://localhost:8080", true),
+            ("http://127.0.0.1:8080", "http://[::1]:8080", true),
+            ("http://127.0.0.1:8080", "http://127.0.0.1:8081", false),
+            ("http://127.0.0.1:8080", "null", false),
+        ] {
+            assert_eq!(Site::at(ours.parse().unwrap()).is_origin(theirs), same, "{ours} {theirs}");
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! `check`: tries everything that `serve` would, and changes nothing.
+
+use anyhow::{Result, bail};
+use quarterdeck_core::text::count;
+use quarterdeck_providers::{Connection, Error};
+use quarterdeck_store::Store;
+
+use super::load;
+use crate::cli::ConfigArg;
+use crate::config::DEFAULT_FILE;
+use crate::run::say;
+
+pub async fn check(file: &ConfigArg) -> Result<()> {
+    let config = load(file)?;
+    if config.file.is_none() && config.connections.is_empty() {
+        bail!("there is no {DEFAULT_FILE} here; `quarterdeck init` writes one");
+    }
+    let mut findings = vec![
+        (
+            "address".to_owned(),
+            config.site_url(config.listen.0.port()).map(String::from).map_err(|error| error.to_string()),
+        ),
+        (
+            "database".to_owned(),
+            match Store::probe(&config.database).await {
+                Ok(()) => Ok(config.database.to_string()),
+                Err(error) => Err(format!("{}: {error}", config.database)),
+            },
+        ),
+    ];
+    if config.connections.is_empty() {
+        findings.push(("connections".to_owned(), Err("none is configured".to_owned())));
+    }
+    let tried = futures_util::future::join_all(config.connections.iter().map(try_connection)).await;
+    findings.extend(tried.into_iter().flatten());
+
+    for (what, finding) in &findings {
+        match finding {
+            Ok(detail) => say(format_args!("ok       {what}: {detail}")),
+            Err(problem) => say(format_args!("FAILING  {what}: {problem}")),
+        }
+    }
+    match findings.iter().filter(|(_, finding)| finding.is_err()).count() {
+        0 => Ok(()),
+        problems => bail!("found {}", count(problems as i64, "problem")),
+    }
+}
+
+async fn try_connection(connection: &Connection) -> Vec<(String, Result<String, String>)> {
+    let name = &connection.settings().name;
+    let login = match connection.log_in().await {
+        Ok(login) => login,
+        Err(error) => return vec![(name.clone(), Err(explain(error)))],
+    };
+    let mut findings = Vec::new();
+    for region in &login.regions {
+        let listed = connection.list_clusters(region).await.map_err(explain);
+        let found = listed
+            .map(|clusters| format!("{} in {}", count(clusters.len() as i64, "cluster"), login.account_name));
+        findings.push((format!("{name} ({region})"), found));
+    }
+    findings
+}
+
+fn explain(error: Error) -> String {
+    let request = error.request_id.map(|id| format!("The provider's request id is {id}."));
+    [error.message].into_iter().chain(error.remedy).chain(request).collect::<Vec<_>>().join("\n         ")
+}

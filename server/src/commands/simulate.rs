@@ -1,0 +1,97 @@
+//! `demo` and `sandbox`: simulated providers, and a config that reaches them through the real adapters.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, anyhow, bail};
+use quarterdeck_core::task::Change;
+use quarterdeck_core::text::plain;
+use quarterdeck_core::time::Time;
+use quarterdeck_engine::{Engine, PastTask, Timing};
+use quarterdeck_providers::Environment;
+use quarterdeck_sandbox::{Options, PastEvent, Sandbox};
+
+use crate::cli::{DemoArgs, SandboxArgs};
+use crate::config::{Config, DEFAULT_FILE};
+use crate::logging;
+use crate::run::{run, say, stop_signal};
+
+const DEMO_TASKS: u32 = 150;
+
+pub async fn demo(args: DemoArgs) -> Result<()> {
+    // A line for each request would soon scroll the sign-in link away.
+    logging::start(args.serving.log_format, "info,quarterdeck_api::access=off");
+    let (stop, dir) = (stop_signal()?, tempfile::Builder::new().prefix("quarterdeck-demo").tempdir()?);
+    let starting = simulate(dir.path(), args.estate.clusters, args.estate.tasks.unwrap_or(DEMO_TASKS));
+    let Some((_sandbox, file)) = stop.run_until_cancelled(starting).await.transpose()? else { return Ok(()) };
+    run(Config::load(Some(&file), &Environment::empty(dir.path()))?, args.serving, stop).await
+}
+
+pub async fn sandbox(args: SandboxArgs) -> Result<()> {
+    logging::start(None, "info");
+    refuse_to_overwrite(&args.dir)?;
+    let stop = stop_signal()?;
+    let starting = simulate(&args.dir, args.estate.clusters, args.estate.tasks.unwrap_or(0));
+    let Some((sandbox, file)) = stop.run_until_cancelled(starting).await.transpose()? else { return Ok(()) };
+    say(format_args!("The sandbox is running, with its control API at {}", sandbox.control_url()));
+    say(format_args!("Serve it with: quarterdeck serve --config {}", file.display()));
+    stop.cancelled().await;
+    Ok(())
+}
+
+/// The sandbox writes files with the names that real configs and credentials have.
+fn refuse_to_overwrite(dir: &Path) -> Result<()> {
+    let ours = dir.join("control-url").exists();
+    let mut at_risk = [DEFAULT_FILE, "quarterdeck.db"].into_iter().chain(Sandbox::FILES.iter().copied());
+    match at_risk.find(|name| !ours && dir.join(name).exists()) {
+        Some(name) => bail!(
+            "{} already has a {name} that the sandbox did not write; choose another --dir",
+            dir.display()
+        ),
+        None => Ok(()),
+    }
+}
+
+/// Starts the sandbox and returns its config file, which appears only when all is ready.
+async fn simulate(dir: &Path, clusters: u32, tasks: u32) -> Result<(Sandbox, PathBuf)> {
+    let sandbox = Sandbox::start(Options { clusters: clusters as usize, ..Options::default() }).await?;
+    let connections =
+        sandbox.write_files(dir).map_err(|error| anyhow!("cannot write in {}: {error}", dir.display()))?;
+    let (text, file) = (format!("simulated = true\n\n{connections}"), dir.join(DEFAULT_FILE));
+    if tasks > 0 {
+        let config = Config::parse(&text, &file, &Environment::empty(dir))?;
+        let store = config.open_store().await?;
+        let engine = Engine::new(store.clone(), config.connections, Timing::default()).await?;
+        engine.import_history(sandbox.history(tasks as usize).map(past_task)).await?;
+        store.close().await;
+    }
+    let mut draft = tempfile::NamedTempFile::new_in(dir)?;
+    draft.write_all(text.as_bytes())?;
+    draft.persist(&file)?;
+    Ok((sandbox, file))
+}
+
+fn past_task(event: PastEvent) -> PastTask {
+    let name = event.fleet_name.unwrap_or(event.cluster_name);
+    let changes: Vec<Change> = event
+        .changes
+        .into_iter()
+        .map(|(path, from, to)| Change::new(&path, &path.trim_start_matches('/').replace('_', " "), from, to))
+        .collect();
+    let title = match (event.kind.as_str(), changes.first()) {
+        ("cluster.create", _) => format!("Create cluster {name}"),
+        ("fleet.create", _) => format!("Add {name}"),
+        ("cluster.upgrade", Some(change)) => format!("Upgrade {name} to {}", plain(&change.to)),
+        ("fleet.scale", Some(change)) => format!("Scale {name} from {} to {}", change.from, change.to),
+        _ => format!("Edit {name}"),
+    };
+    PastTask {
+        cluster: event.cluster_id,
+        kind: event.kind,
+        title,
+        started_at: Time::from_millis(event.started_at_ms),
+        ended_at: Time::from_millis(event.ended_at_ms),
+        error: event.error,
+        changes,
+    }
+}

@@ -1,0 +1,138 @@
+//! `quarterdeck.toml`. An error names the file and the line, but never quotes it: it may hold a secret.
+
+mod addresses;
+
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+pub use addresses::{Listen, PublicUrl};
+use anyhow::{Result, anyhow, bail};
+use quarterdeck_providers::{ConfigError, Connection, Environment};
+use quarterdeck_store::{Location, Store};
+use serde::Deserialize;
+use serde::de::{IgnoredAny, IntoDeserializer};
+use toml::de::DeTable;
+
+pub const DEFAULT_FILE: &str = "quarterdeck.toml";
+const DEFAULT_DATABASE: &str = "quarterdeck.db";
+
+pub struct Config {
+    /// None when there is no file, and the connections come from the providers' usual variables.
+    pub file: Option<PathBuf>,
+    pub listen: Listen,
+    pub public_url: Option<PublicUrl>,
+    pub behind_proxy: bool,
+    pub simulated: bool,
+    pub database: Location,
+    pub connections: Vec<Connection>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Keys {
+    #[serde(default)]
+    listen: Listen,
+    public_url: Option<PublicUrl>,
+    #[serde(default)]
+    behind_proxy: bool,
+    #[serde(default)]
+    simulated: bool,
+    database: Option<toml::Spanned<String>>,
+    /// Each provider reads its own table.
+    #[serde(default, rename = "connections")]
+    _connections: std::collections::BTreeMap<String, IgnoredAny>,
+}
+
+impl Config {
+    /// Reads the named file, which must exist, or else the default one if it does.
+    pub fn load(named: Option<&Path>, environment: &Environment) -> Result<Self> {
+        let path = named.unwrap_or(Path::new(DEFAULT_FILE));
+        match std::fs::read_to_string(path) {
+            Ok(text) => Self::parse(&text, path, environment),
+            Err(error) if error.kind() == ErrorKind::NotFound && named.is_none() => Ok(Self {
+                file: None,
+                connections: Connection::from_environment(environment),
+                ..Self::parse("", path, environment)?
+            }),
+            Err(error) if error.kind() == ErrorKind::InvalidData => {
+                bail!("{} is not UTF-8 text; save it as UTF-8", path.display())
+            }
+            Err(error) => bail!("cannot read {}: {error}", path.display()),
+        }
+    }
+
+    /// `path` is where the text is, or will be, saved.
+    pub fn parse(text: &str, path: &Path, environment: &Environment) -> Result<Self> {
+        Self::read(text, &std::path::absolute(path)?, environment).map_err(
+            |ConfigError { offset, message }| {
+                let line = 1 + text.bytes().take(offset).filter(|byte| *byte == b'\n').count();
+                anyhow!("{}, line {line}: {message}", path.display())
+            },
+        )
+    }
+
+    fn read(text: &str, path: &Path, environment: &Environment) -> Result<Self, ConfigError> {
+        let dir = path.parent().unwrap_or(path);
+        let located = |error: toml::de::Error, key: String| ConfigError {
+            offset: error.span().unwrap_or_default().start,
+            message: format!("{key}{}", error.message()),
+        };
+        let table = DeTable::parse(text).map_err(|error| located(error, String::new()))?;
+        let keys: Keys =
+            serde_path_to_error::deserialize(table.clone().into_deserializer()).map_err(|error| {
+                let key = format!("`{}`: ", error.path());
+                located(error.into_inner(), key)
+            })?;
+
+        let tables = table.get_ref().get("connections").and_then(|tables| tables.get_ref().as_table());
+        let connections = tables.into_iter().flatten();
+        let connections = connections
+            .map(|(name, table)| Connection::from_config(name.get_ref(), table.clone(), dir, environment));
+        let database = match &keys.database {
+            Some(given) => database(given.get_ref(), dir)
+                .map_err(|message| ConfigError { offset: given.span().start, message: message.to_owned() })?,
+            None => Location::Sqlite(dir.join(DEFAULT_DATABASE)),
+        };
+        let Keys { listen, public_url, behind_proxy, simulated, .. } = keys;
+        let connections = connections.collect::<Result<_, _>>()?;
+        Ok(Self {
+            file: Some(path.to_owned()),
+            listen,
+            public_url,
+            behind_proxy,
+            simulated,
+            database,
+            connections,
+        })
+    }
+
+    pub async fn open_store(&self) -> Result<Store> {
+        Store::open(&self.database).await.map_err(|error| anyhow!("{}: {error}", self.database))
+    }
+
+    /// The address that browsers use, given the port that was bound.
+    pub fn site_url(&self, port: u16) -> Result<url::Url> {
+        let mut address = self.listen.0;
+        address.set_port(port);
+        match &self.public_url {
+            _ if !address.ip().is_loopback() && self.file.is_none() && !self.connections.is_empty() => bail!(
+                "without a config file, credentials from the environment are served only on loopback; \
+                 `quarterdeck init` writes one"
+            ),
+            Some(PublicUrl(url)) => Ok(url.clone()),
+            None if address.ip().is_loopback() => Ok(format!("http://{address}").parse()?),
+            None => bail!(
+                "to listen on {}, set `public_url` (or --public-url) to the address that browsers use",
+                self.listen.0
+            ),
+        }
+    }
+}
+
+fn database(given: &str, dir: &Path) -> Result<Location, &'static str> {
+    match given.split_once("://") {
+        Some(("postgres" | "postgresql", _)) => Ok(Location::Postgres(given.to_owned())),
+        None if !given.trim().is_empty() => Ok(Location::Sqlite(dir.join(given))),
+        _ => Err("`database`: must be the path of a SQLite file, or a postgres:// URL"),
+    }
+}

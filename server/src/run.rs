@@ -1,0 +1,99 @@
+//! Runs the server, from binding its port to a clean stop.
+
+use std::io::Write;
+use std::time::Duration;
+
+use anyhow::{Result, anyhow};
+use quarterdeck_api::{Asset, Site, accounts};
+use quarterdeck_engine::{Engine, Timing};
+use tokio::net::TcpListener;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio_util::sync::CancellationToken;
+
+use crate::cli::ServingArgs;
+use crate::config::Config;
+
+static CONSOLE: &[Asset] = include!(concat!(env!("OUT_DIR"), "/assets.rs"));
+
+/// How long requests under way may take to finish once the server is told to stop.
+const GRACE: Duration = Duration::from_secs(8);
+
+/// Cancelled by SIGINT or SIGTERM.
+pub fn stop_signal() -> Result<CancellationToken> {
+    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    let stop = CancellationToken::new();
+    let on_signal = stop.clone();
+    tokio::spawn(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+        on_signal.cancel();
+    });
+    Ok(stop)
+}
+
+/// Prints a line for the person who started the command. A closed pipe is no reason to stop.
+pub fn say(line: impl std::fmt::Display) {
+    let _ = writeln!(std::io::stdout(), "{line}");
+}
+
+pub async fn run(mut config: Config, args: ServingArgs, stop: CancellationToken) -> Result<()> {
+    config.listen = args.listen.unwrap_or(config.listen);
+    config.public_url = args.public_url.or(config.public_url);
+    // Before the port is opened to anyone.
+    config.site_url(config.listen.0.port())?;
+    let listener = TcpListener::bind(config.listen.0).await.map_err(|error| {
+        anyhow!("cannot listen on {}: {error}; choose another address with --listen", config.listen.0)
+    })?;
+    let site = Site {
+        behind_proxy: config.behind_proxy,
+        simulated: config.simulated,
+        notice: environment_notice(&config),
+        assets: CONSOLE,
+        ..Site::at(config.site_url(listener.local_addr()?.port())?)
+    };
+    let store = config.open_store().await?;
+    let nothing_configured = config.connections.is_empty();
+    let engine = Engine::new(store.clone(), config.connections, Timing::default()).await?;
+
+    let setup_link = accounts::setup_link(&store, &site).await?;
+    tracing::info!(listen = %listener.local_addr()?, database = %config.database, "serving");
+    say(format_args!("Quarterdeck is at {}", site.public_url.origin().ascii_serialization()));
+    if site.simulated {
+        say("Its providers are simulated: nothing real is shown or changed.");
+    }
+    site.notice.iter().for_each(say);
+    if nothing_configured {
+        say(
+            "No connection is configured. `quarterdeck init` writes a config from the credentials that it finds.",
+        );
+    }
+    if let Some(link) = setup_link {
+        say(format_args!("Make the first admin account within 30 minutes, at {link}"));
+    }
+
+    let serving = async {
+        let _stop_with_it = stop.clone().drop_guard();
+        tokio::select! {
+            served = quarterdeck_api::serve(listener, engine.clone(), site, stop.clone()) => served,
+            () = async { stop.cancelled().await; tokio::time::sleep(GRACE).await } => Ok(()),
+        }
+    };
+    let (served, ()) = tokio::join!(serving, engine.clone().run(stop.clone()));
+    let _ = tokio::time::timeout(Duration::from_secs(1), store.close()).await;
+    tracing::info!("stopped");
+    Ok(served?)
+}
+
+fn environment_notice(config: &Config) -> Option<String> {
+    let names: Vec<&str> =
+        config.connections.iter().map(|connection| connection.settings().name.as_str()).collect();
+    (config.file.is_none() && !names.is_empty()).then(|| {
+        format!(
+            "There is no config file, so {} from the environment's variables is shown read-only. \
+             To make changes, run `quarterdeck init` and start again.",
+            names.join(", ")
+        )
+    })
+}
