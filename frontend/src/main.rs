@@ -1,1 +1,31 @@
-fn main() {}
+//! The console: a single-page application over `/api/v1`.
+//!
+//! It names no provider, and cannot name a provider's credential: forms and wording come from the
+//! tables in `quarterdeck_core`. Pages turn what they read into plain values (`ui::Cell`, `ui::Action`,
+//! `ui::Notice`), and only a value that differs is drawn again, which is what keeps focus and scroll
+//! through live updates.
+
+mod age;
+mod api;
+mod browser;
+mod change;
+mod clock;
+mod live;
+mod pages;
+mod query;
+mod route;
+mod router;
+mod session;
+mod shell;
+mod ui;
+mod wording;
+
+fn main() {
+    console_error_panic_hook::set_once();
+    leptos::mount::mount_to_body(|| {
+        clock::start();
+        router::start();
+        live::start();
+        shell::app()
+    });
+}

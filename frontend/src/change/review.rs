@@ -1,0 +1,139 @@
+//! The last look at a plan, and the button that applies it.
+
+use leptos::prelude::*;
+use quarterdeck_core::api::{Apply, Plan, Subject};
+use quarterdeck_core::form::{Control, Field};
+use quarterdeck_core::resource::Kind;
+use quarterdeck_core::task::{Change, TaskDetail};
+use serde_json::Value;
+
+use super::diff;
+use super::flow::{Exits, Flow, Sheet};
+use crate::api::Request;
+use crate::ui::{Buttons, Cell, Form, Input, Notice, Tone, all, errors_of, fact_list, nothing, watch, when};
+use crate::{live, wording};
+
+pub fn review(flow: Flow, sheet: &Sheet, plan: Plan, exits: Exits) -> AnyView {
+    let back = Callback::new(move |()| flow.plan.set(None));
+    let cancel = Callback::new(move |()| (exits.cancel)());
+    let (label, leave) = if sheet.fields.is_empty() { ("Cancel", cancel) } else { ("Back", back) };
+    if plan.changes.is_empty() {
+        let notice = Notice::new(Tone::Neutral, "Nothing to apply");
+        let notice = plan.consequences.iter().fold(notice, |notice, line| notice.say(Some(line)));
+        return Form::unchecked().view(notice.view(), Buttons::new(label), move || leave.run(()));
+    }
+
+    let typed = RwSignal::new(String::new());
+    let wanted = plan.confirm.clone();
+    let form = Form::new(Signal::derive(move || {
+        let wrong = wanted.as_ref().filter(|name| typed.get().trim() != name.trim());
+        errors_of(vec![("/confirm", wrong.map_or(Ok(()), |_| Err("This does not match yet.".to_owned())))])
+    }));
+    let input = flow.submission(sheet).input;
+    let secrets =
+        plan.secrets.iter().map(|path| (path.clone(), input.pointer(path).cloned().unwrap_or_default()));
+    let apply = Apply { confirm: plan.confirm.clone(), secrets: Some(secrets.collect()) };
+    let request = Request::post(format!("/plans/{}/apply", plan.id)).body(&apply);
+
+    let danger = plan.confirm.is_some();
+    let title = plan.title;
+    let body = all([
+        view! { <h3 class="plan-title">{title}</h3> }.into_any(),
+        fact_list(subject_facts(&plan.subject)),
+        part(
+            "Changes",
+            diff::changes(plan.changes.into_iter().map(|change| by_label(change, &sheet.fields)).collect()),
+        ),
+        part(
+            "What happens",
+            diff::consequences(plan.consequences, if danger { Tone::Bad } else { Tone::Neutral }),
+        ),
+        plan.confirm.map_or_else(nothing, |name| {
+            Input::of(typed).field(form, "/confirm", &format!("Type {name} to confirm"), "")
+        }),
+        conflict(flow, form),
+        expired(flow, form),
+    ]);
+    form.view(body, Buttons::new(sheet.action.label).danger(danger).back(label, leave), move || {
+        form.send(request.clone(), move |reply| {
+            (exits.applied)(&reply.json::<TaskDetail>()?.task.id);
+            live::refresh();
+            Ok(())
+        });
+    })
+}
+
+fn part(title: &'static str, body: AnyView) -> AnyView {
+    view! { <div class="part"><h3>{title}</h3>{body}</div> }.into_any()
+}
+
+/// What a form is about, in one line. A new cluster's form says so with its own controls.
+pub fn subject_line(subject: &Subject) -> AnyView {
+    if subject.kind == Kind::Connection {
+        return nothing();
+    }
+    let cluster = subject.cluster_name.as_deref().filter(|_| subject.kind != Kind::Cluster);
+    let place: Vec<_> = cluster
+        .into_iter()
+        .chain([&*subject.connection, &subject.region])
+        .filter(|word| !word.is_empty())
+        .collect();
+    let line = Cell::Stack(vec![Cell::text(&subject.name), Cell::dim(&place.join(" · "))]).view();
+    view! { <p class="subject">{line}</p> }.into_any()
+}
+
+fn subject_facts(subject: &Subject) -> Vec<(String, Cell)> {
+    let fleet = wording::capital(wording::fleet_word(&subject.provider));
+    let facts = [
+        (fleet.as_str(), (subject.kind == Kind::Fleet).then(|| Cell::text(&subject.name))),
+        ("Cluster", subject.cluster_name.as_deref().map(Cell::text)),
+        ("Connection", Some(Cell::text(&subject.connection))),
+        ("Region", Some(Cell::text(&subject.region))),
+        ("ID", subject.provider_id.clone().map(Cell::Code)),
+        ("Nodes now", subject.nodes.map(|nodes| Cell::number(Some(nodes)))),
+    ];
+    facts.into_iter().filter_map(|(label, value)| Some((label.to_owned(), value?))).collect()
+}
+
+/// Shows a choice by the name that it had in the form, not by its id.
+fn by_label(change: Change, fields: &[Field]) -> Change {
+    let label = |value: Value| {
+        let choices = fields.iter().flat_map(|field| match &field.control {
+            Control::One { choices, .. } => choices.as_slice(),
+            _ => &[],
+        });
+        let found = choices.into_iter().find(|choice| value == choice.value);
+        found.map_or(value, |choice| choice.label.as_str().into())
+    };
+    Change { from: label(change.from), to: label(change.to), ..change }
+}
+
+pub fn conflict(flow: Flow, form: Form) -> AnyView {
+    watch(
+        move || form.problem.get().map(|problem| problem.conflicts).unwrap_or_default(),
+        move |conflicts| {
+            if conflicts.is_empty() {
+                return nothing();
+            }
+            let notice = Notice::new(Tone::Warn, "Someone else changed this while you were editing");
+            view! {
+                <div class="part conflict" role="alert">
+                    {notice.say(Some("Nothing was sent.")).view()}
+                    {diff::conflicts(conflicts)}
+                    <button type="button" class="button" on:click=move |_| flow.start_over()>"Start from the new values"</button>
+                </div>
+            }
+            .into_any()
+        },
+    )
+}
+
+fn expired(flow: Flow, form: Form) -> AnyView {
+    when(
+        move || form.problem.get().is_some_and(|problem| problem.code == "plan_expired"),
+        move || {
+            view! { <button type="button" class="button last" on:click=move |_| flow.review_again()>"Review again"</button> }
+                .into_any()
+        },
+    )
+}

@@ -1,0 +1,108 @@
+//! What people and tokens share: a role for some connections, and a secret that is shown once.
+
+use leptos::prelude::*;
+use quarterdeck_core::access::{Access, Role};
+use quarterdeck_core::time::Time;
+
+use super::lists;
+use crate::ui::{
+    Buttons, Cell, Form, Notice, Tone, all, cell, checkbox, code_block, loaded, select, watch, when,
+};
+use crate::wording::{capital, role_summary};
+use crate::{live, router};
+
+pub fn role(access: &Access) -> Cell {
+    Cell::Text(capital(access.role.as_str()))
+}
+
+pub fn reach(access: &Access) -> Cell {
+    match &access.connections {
+        None => Cell::dim("All"),
+        Some(names) => Cell::Line(names.iter().cloned().map(Cell::Tag).collect()),
+    }
+}
+
+pub fn check(access: &Access) -> Result<(), String> {
+    if access.connections.as_ref().is_some_and(Vec::is_empty) {
+        Err("Choose at least one.".to_owned())
+    } else {
+        Ok(())
+    }
+}
+
+pub fn fields(form: Form, access: RwSignal<Access>) -> AnyView {
+    let role = Signal::derive(move || access.get().role.to_string());
+    let set_role = Callback::new(move |word: String| {
+        access.update(|access| access.role = word.parse().unwrap_or(access.role))
+    });
+    let roles = lists::words(Role::ALL.iter().map(|role| role.as_str()));
+    let role = form.field("/role", "Role", "", &|wiring| {
+        let summary = cell(move || Cell::dim(role_summary(access.get().role)));
+        all([
+            select(wiring, roles.clone(), role, set_role),
+            view! { <p class="field-note">{summary}</p> }.into_any(),
+        ])
+    });
+
+    let everywhere = Signal::derive(move || access.get().connections.is_none());
+    let set_everywhere =
+        Callback::new(move |on: bool| access.update(|access| access.connections = (!on).then(Vec::new)));
+    let reach = all([
+        checkbox("All connections, now and later".into_any(), everywhere, set_everywhere),
+        when(move || !everywhere.get(), move || connection_boxes(access)),
+    ]);
+    all([role, form.group("/connections", "Connections", "", reach)])
+}
+
+fn connection_boxes(access: RwSignal<Access>) -> AnyView {
+    let connections = lists::connections();
+    loaded(connections.source, move || {
+        let mut names: Vec<String> =
+            connections.map(|page| page.items.iter().map(|it| it.name.clone()).collect());
+        // One that has left the config file stays until it is unticked.
+        let gone: Vec<_> =
+            access.get().connections.into_iter().flatten().filter(|name| !names.contains(name)).collect();
+        names.extend(gone);
+        let boxes = all(names.into_iter().map(|name| {
+            let own = StoredValue::new(name.clone());
+            let set = Callback::new(move |on: bool| {
+                access.update(|access| {
+                    let names = access.connections.get_or_insert_default();
+                    names.retain(|name| *name != own.get_value());
+                    names.extend(on.then(|| own.get_value()));
+                });
+            });
+            checkbox(name.into_any(), Signal::derive(move || access.get().sees(&own.get_value())), set)
+        }));
+        view! { <div class="checks">{boxes}</div> }.into_any()
+    })
+}
+
+/// A link or a token, just made.
+#[derive(Clone, PartialEq)]
+pub struct Issued {
+    /// "link" or "token".
+    pub noun: &'static str,
+    pub secret: String,
+    pub instruction: String,
+    pub expires_at: Time,
+}
+
+/// Shows `form` until it has issued a secret, and then the secret.
+pub fn issuing(form: impl Fn(RwSignal<Option<Issued>>) -> AnyView + Send + 'static) -> AnyView {
+    let issued = RwSignal::new(None);
+    watch(move || issued.get(), move |done| done.map_or_else(|| form(issued), shown_once))
+}
+
+fn shown_once(issued: Issued) -> AnyView {
+    live::refresh();
+    let expiry = Cell::Line(vec![Cell::text("It expires on"), Cell::Exact(issued.expires_at)]);
+    let body = all([
+        Notice::new(Tone::Warn, &format!("Copy this {} now: it is shown only once", issued.noun))
+            .line(expiry)
+            .view(),
+        code_block(&format!("the {}", issued.noun), issued.secret.into_any()),
+        view! { <p>{issued.instruction}</p> }.into_any(),
+    ]);
+    Form::unchecked().view(body, Buttons::new("Done"), router::finish_overlay)
+}

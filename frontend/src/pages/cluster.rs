@@ -1,0 +1,69 @@
+//! One cluster.
+
+use leptos::prelude::*;
+use quarterdeck_core::api::ClusterDetail;
+
+use super::lists::{self, ESTATE};
+use super::{fleets, nodes, resource, tasks};
+use crate::change::cluster_actions;
+use crate::query::Query;
+use crate::route::{Route, Tab};
+use crate::router;
+use crate::ui::{Cell, Column, Head, all, document_view, figures, loaded, notices, page, tabs, watch};
+use crate::wording::fleets_title;
+
+const FIGURES: &[Column<ClusterDetail>] = &[
+    Column::new("Kubernetes", |it| Cell::maybe(&it.cluster.resource.version)),
+    Column::new("Worker nodes", |it| Cell::number(it.cluster.nodes)),
+    Column::new("Provider's status", |it| Cell::code(&it.cluster.resource.provider_status)),
+    Column::new("Created", |it| Cell::ago(it.cluster.resource.created_at)),
+    Column::new("Confirmed by the provider", |it| Cell::ago(it.cluster.resource.synced_at)),
+];
+
+pub fn view(id: String) -> AnyView {
+    let path = format!("/clusters/{id}");
+    let cluster = Query::<ClusterDetail>::live(ESTATE, move || path.clone());
+    let connections = lists::connections();
+    let head = move || {
+        let parents = vec![Cell::link(&Route::Clusters, "Clusters")];
+        let Some(detail) = cluster.get() else { return Head { parents, ..Head::new("Cluster", "") } };
+        let actions = cluster_actions(&detail, connections.get().as_ref().map_or(&[], |page| &page.items));
+        Head { actions, ..resource::head(&detail.cluster.resource, parents) }
+    };
+    page(head, vec![loaded(cluster.source, move || body(id.clone(), cluster))])
+}
+
+fn body(id: String, cluster: Query<ClusterDetail>) -> AnyView {
+    let fleets = cluster.map(|detail| fleets_title(&detail.cluster.resource.provider));
+    let titles = [
+        ("Summary", Tab::Summary),
+        (&fleets, Tab::Fleets),
+        ("Nodes", Tab::Nodes),
+        ("Tasks", Tab::Tasks),
+        ("Document", Tab::Document),
+    ];
+    all([
+        notices(move || cluster.map(|detail| resource::warnings(&detail.cluster.resource))),
+        tabs(titles.map(|(title, tab)| (title.to_owned(), Route::Cluster(id.clone(), tab))).into()),
+        watch(|| router::route().tab(), move |tab| content(&id, tab, cluster)),
+    ])
+}
+
+fn content(id: &str, tab: Tab, cluster: Query<ClusterDetail>) -> AnyView {
+    match tab {
+        Tab::Summary => all([
+            figures(move |make| cluster.map(make), FIGURES),
+            tasks::open_in_cluster(id),
+            fleets::of_cluster(id, cluster),
+            resource::sections(move || cluster.map(|detail| detail.sections.clone())),
+        ]),
+        Tab::Fleets => fleets::of_cluster(id, cluster),
+        Tab::Nodes => {
+            let read =
+                Signal::derive(move || cluster.map(|detail| detail.cluster.fleets_synced_at.is_some()));
+            nodes::table(format!("/clusters/{id}"), read)
+        }
+        Tab::Tasks => tasks::of_cluster(id),
+        Tab::Document => document_view(move || cluster.map(|detail| detail.document.clone())),
+    }
+}

@@ -1,0 +1,69 @@
+//! Clusters across all connections.
+
+use leptos::prelude::*;
+use quarterdeck_core::api::{Cluster, Connection, ConnectionState, Page, Sort};
+
+use super::lists::{self, ESTATE, RESOURCE_FILTERS};
+use super::resource;
+use crate::change::create_cluster;
+use crate::query::Query;
+use crate::route::Route;
+use crate::ui::{Action, Cell, Column, Empty, Head, Icon, Look, page, paged_table};
+
+type Of = Column<Cluster>;
+
+const COLUMNS: &[Of] = &[
+    Of::new("Name", |it| Cell::link(&Route::cluster(&it.resource.id), &it.resource.name)).sort(Sort::Name),
+    Of::new("Status", |it| resource::status(&it.resource)).sort(Sort::Phase),
+    Of::new("Version", |it| Cell::maybe(&it.resource.version)).sort(Sort::Version).minor(),
+    Of::new("Nodes", |it| Cell::number(it.nodes)).sort(Sort::Size).number(),
+    Of::new("Connection", |it| Cell::text(&it.resource.connection)).minor(),
+    Of::new("Region", |it| Cell::text(&it.resource.region)).sort(Sort::Region).minor(),
+    Of::new("Created", |it| Cell::ago(it.resource.created_at)).sort(Sort::Created).minor(),
+];
+
+pub fn view() -> AnyView {
+    let clusters = Query::<Page<Cluster>>::live(ESTATE, || lists::resource_path("/clusters"));
+    let connections = lists::connections();
+    let head = move || Head::new("Clusters", "").offer(connections.map(|page| create_cluster(&page.items)));
+    let empty = move || {
+        let empty = connections.map(|page| Some(none_yet(&page.items))).unwrap_or_else(no_clusters);
+        lists::unless_filtered(RESOURCE_FILTERS, empty)
+    };
+    let table = paged_table("Clusters", clusters, |it| &it.resource.id, COLUMNS, empty);
+    page(head, vec![lists::resource_filters("Search clusters", connections), table])
+}
+
+fn no_clusters() -> Empty {
+    Empty::new(
+        Icon::Cluster,
+        "No clusters yet",
+        "Clusters appear here by themselves, wherever they were made.",
+    )
+}
+
+/// An empty list means "none" only when every connection has been read.
+fn none_yet(connections: &[Connection]) -> Empty {
+    let see = |label| Some(Action::new(label, Route::Connections.href(), Look::Button));
+    if connections.is_empty() {
+        Empty::new(
+            Icon::Connection,
+            "No connections yet",
+            "Give Quarterdeck a credential, and its clusters appear.",
+        )
+        .offer(see("Add a connection"))
+    } else if connections.iter().any(|connection| connection.state != ConnectionState::Ok) {
+        Empty::new(
+            Icon::Connection,
+            "No clusters seen so far",
+            "Not every connection has been read, so there may be some.",
+        )
+        .offer(see("See the connections"))
+    } else {
+        no_clusters().offer(create_cluster(connections).map(|create| Action {
+            label: "Create the first one".into(),
+            look: Look::Button,
+            ..create
+        }))
+    }
+}

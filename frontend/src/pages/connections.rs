@@ -1,0 +1,121 @@
+//! Each connection: whether it works, what is wrong, and how to mend it.
+
+use leptos::prelude::*;
+use quarterdeck_core::access::Role;
+use quarterdeck_core::api::{Connection, Region};
+use quarterdeck_core::provider::providers;
+
+use super::lists::{self, Connections};
+use crate::api::Request;
+use crate::route::Route;
+use crate::ui::{
+    Cell, Column, Form, Head, Icon, Notice, Status, Table, Tone, all, card, cell, code_block, each, facts,
+    icon, loaded, nothing, notices, page, watch, when,
+};
+use crate::wording::provider_title;
+use crate::{live, session};
+
+const FACTS: &[Column<Connection>] = &[
+    Column::new("Provider", |it| Cell::text(provider_title(&it.provider))),
+    Column::new("Account", |it| it.account.clone().map_or(Cell::Absent, Cell::Id)),
+    Column::new("Clusters", |it| match it.synced_at {
+        Some(_) => Cell::Link {
+            href: Route::Clusters.with(&[("connection", &it.name)]),
+            text: it.clusters.to_string(),
+        },
+        None => Cell::dim("Not read yet"),
+    }),
+    Column::new("Last read", |it| {
+        Cell::Line(vec![Cell::ago(it.synced_at), Cell::Dim(format!("(every {}s)", it.refresh_seconds))])
+    }),
+    Column::new("Changes", |it| Cell::text(if it.read_only { "Refused: read-only" } else { "Allowed" })),
+    Column::new("Labels", |it| match it.labels.is_empty() {
+        true => Cell::Absent,
+        false => {
+            Cell::Line(it.labels.iter().map(|(key, value)| Cell::Tag(format!("{key}={value}"))).collect())
+        }
+    }),
+];
+
+const REGIONS: &[Column<Region>] = &[
+    Column::new("Region", |it| Cell::text(&it.name)),
+    Column::new("Status", |it| {
+        let fault = it.error.as_ref().map(|fault| fault.message.clone());
+        Cell::Stack(vec![Cell::Status(Status::of_connection(it.state)), Cell::note(&fault)])
+    }),
+    Column::new("Last read", |it| Cell::ago(it.synced_at)),
+];
+
+pub fn view() -> AnyView {
+    let connections = lists::connections();
+    let ids = Signal::derive(move || {
+        connections.map(|page| page.items.iter().map(|it| it.id.clone()).collect::<Vec<_>>())
+    });
+    let content = move || {
+        let cards = each(ids, Callback::new(move |id| connection_card(connections, id)));
+        view! { <div class="cards">{cards}</div>{watch(move || ids.with(Vec::is_empty), how_to_add)} }
+            .into_any()
+    };
+    page(
+        || Head::new("Connections", "Each is one credential at one provider."),
+        vec![loaded(connections.source, content)],
+    )
+}
+
+fn connection_card(connections: Connections, id: String) -> AnyView {
+    let (form, request) = (Form::unchecked(), Request::post(format!("/connections/{id}/refresh")));
+    let own =
+        Signal::derive(move || connections.map(|page| page.items.iter().find(|it| it.id == id).cloned()));
+    let show = move |make: fn(&Connection) -> Cell| own.get().as_ref().map(make).unwrap_or_default();
+    let asked = RwSignal::new(false);
+    let retry = Callback::new(move |()| {
+        form.send(request.clone(), move |_| {
+            asked.set(true);
+            set_timeout(move || _ = asked.try_set(false), std::time::Duration::from_secs(3));
+            live::refresh();
+            Ok(())
+        });
+    });
+    let button = move || {
+        view! {
+            <button type="button" class="button" aria-live="polite" on:click=move |_| retry.run(())>
+                {icon(Icon::Refresh)}{move || if asked.get() { "Requested" } else { "Read now" }}
+            </button>
+        }
+        .into_any()
+    };
+    let status = cell(move || show(|it| Cell::Status(Status::of_connection(it.state))));
+    let aside = all([status, when(|| session::may(|access| access.role == Role::Admin), button)]);
+    let fault = move || {
+        Vec::from_iter(
+            own.get()
+                .and_then(|it| it.error)
+                .map(|fault| Notice::new(Tone::Bad, "It cannot be read").fault(&fault)),
+        )
+    };
+    let regions = watch(
+        move || own.get().map(|it| it.regions).unwrap_or_default(),
+        |regions| if regions.is_empty() { nothing() } else { Table::fixed("Regions", &regions, REGIONS) },
+    );
+    let name = own.get_untracked().map(|it| it.name).unwrap_or_default();
+    card(&name, aside, all([form.failure(), notices(fault), facts(show, FACTS), regions]))
+}
+
+pub fn how_to_add(first: bool) -> AnyView {
+    let examples = all(providers().iter().map(|provider| {
+        let code = code_block(
+            &format!("the example for {}", provider.title),
+            provider.example_config.trim_end().into_any(),
+        );
+        view! { <h3>{provider.title}</h3>{code} }.into_any()
+    }));
+    let body = view! {
+        <div class="prose">
+            <p>"Credentials stay on the server, so a connection is added there. This finds the ones that you already have, and writes "<code>"quarterdeck.toml"</code>":"</p>
+            {code_block("the command", "quarterdeck init".into_any())}
+            <p>"Or add a section to that file yourself. Then run "<code>"quarterdeck check"</code>", and start the server again."</p>
+            {examples}
+        </div>
+    };
+    card(if first { "Add your first connection" } else { "Add a connection" }, nothing(), body.into_any())
+}

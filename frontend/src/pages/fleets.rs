@@ -1,0 +1,102 @@
+//! Fleets: across all connections, and in one cluster.
+
+use leptos::prelude::*;
+use quarterdeck_core::api::{ClusterDetail, Fleet, MAX_LIMIT, Page, Sort};
+use quarterdeck_core::provider::providers;
+
+use super::lists::{self, ESTATE, RESOURCE_FILTERS};
+use super::resource;
+use crate::change::fleet_actions;
+use crate::query::Query;
+use crate::route::Route;
+use crate::ui::{Cell, Column, Empty, Head, Icon, Row, Table, card, cell, loaded, page, paged_table};
+use crate::wording::{fleet_word, fleets_title};
+
+type Of = Column<Fleet>;
+
+const NAME: Of = Of::new("Name", |it| Cell::link(&Route::fleet(&it.resource.id), &it.resource.name));
+const STATUS: Of = Of::new("Status", |it| resource::status(&it.resource));
+const SIZE: Of = Of::new("Nodes", |it| Cell::number(it.size)).number();
+const BOUNDS: Of = Of::new("Bounds", bounds).minor();
+const MACHINE: Of = Of::new("Machine", |it| Cell::maybe(&it.machine)).minor();
+
+const EVERYWHERE: &[Of] = &[
+    NAME.sort(Sort::Name),
+    Of::new("Cluster", |it| Cell::link(&Route::cluster(&it.cluster), &it.cluster_name)).sort(Sort::Cluster),
+    STATUS.sort(Sort::Phase),
+    SIZE.sort(Sort::Size).minor(),
+    BOUNDS,
+    MACHINE,
+    Of::new("Connection", |it| Cell::text(&it.resource.connection)).minor(),
+];
+
+const IN_CLUSTER: &[Of] = &[
+    NAME,
+    STATUS,
+    SIZE,
+    BOUNDS,
+    Of::new("Role", |it| Cell::maybe(&it.role)).minor(),
+    MACHINE,
+    Of::new("", |it| Cell::Actions(it.resource.name.clone(), fleet_actions(it, &[]))),
+];
+
+pub fn view() -> AnyView {
+    let fleets = Query::<Page<Fleet>>::live(ESTATE, || lists::resource_path("/fleets"));
+    let words: Vec<_> = providers().iter().map(|it| format!("{}s at {}", it.fleet_word, it.title)).collect();
+    let about = format!("Groups of like nodes: {}.", words.join(", "));
+    let empty = || {
+        let empty = Empty::new(
+            Icon::Fleet,
+            "No fleets seen so far",
+            "A cluster's fleets appear here once it has been read.",
+        );
+        lists::unless_filtered(RESOURCE_FILTERS, empty)
+    };
+    let table = paged_table("Fleets", fleets, |it| &it.resource.id, EVERYWHERE, empty);
+    page(
+        move || Head::new("Fleets", &about),
+        vec![lists::resource_filters("Search fleets", lists::connections()), table],
+    )
+}
+
+pub fn of_cluster(id: &str, cluster: Query<ClusterDetail>) -> AnyView {
+    let path = format!("/clusters/{id}/fleets?limit={MAX_LIMIT}");
+    let fleets = Query::<Page<Fleet>>::live(ESTATE, move || path.clone());
+    let provider = cluster.map(|detail| detail.cluster.resource.provider.clone());
+    let (title, word) = (fleets_title(&provider), fleet_word(&provider));
+    let read_at = move || cluster.map(|detail| detail.cluster.fleets_synced_at);
+
+    let row = move |fleet: &Fleet| {
+        let mut row = Row::of(&fleet.resource.id, fleet, IN_CLUSTER);
+        // Whether a fleet can be copied is the cluster's to say, which a column cannot see.
+        if let Some(Cell::Actions(_, actions)) = row.cells.last_mut() {
+            *actions = cluster.map(|detail| fleet_actions(fleet, &detail.actions));
+        }
+        row
+    };
+    let rows = Signal::derive(move || fleets.map(|page| page.items.iter().map(row).collect()));
+    let empty = Signal::derive(move || match read_at() {
+        Some(_) => {
+            Empty::new(Icon::Fleet, &format!("No {word}s"), "The provider lists none for this cluster.")
+        }
+        None => Empty::new(
+            Icon::Clock,
+            "Not read yet",
+            &format!("This cluster's {word}s have yet to be read from the provider."),
+        ),
+    });
+    let age = cell(move || {
+        read_at().map_or(Cell::Blank, |at| Cell::Line(vec![Cell::dim("Read"), Cell::Relative(at)]))
+    });
+    let table = Table::new(&title, IN_CLUSTER);
+    card(&title, age, loaded(fleets.source, move || table.clone().view(rows, empty)))
+}
+
+pub fn bounds(fleet: &Fleet) -> Cell {
+    match (fleet.min, fleet.max) {
+        (Some(min), Some(max)) => Cell::Text(format!("{min} to {max}")),
+        (Some(min), None) => Cell::Line(vec![Cell::Text(min.to_string()), Cell::dim("or more")]),
+        (None, Some(max)) => Cell::Line(vec![Cell::dim("up to"), Cell::Text(max.to_string())]),
+        (None, None) => Cell::Absent,
+    }
+}

@@ -1,0 +1,68 @@
+//! What the lists share: their filters, and what they say when nothing matches.
+
+use leptos::prelude::*;
+use quarterdeck_core::api::{Collection, Connection, MAX_LIMIT, Page};
+use quarterdeck_core::resource::Phase;
+
+use crate::query::Query;
+use crate::route::adjust;
+use crate::router;
+use crate::ui::{
+    Action, Empty, Icon, Look, Options, choice_filter, list_path, search_filter, toggle_filter, toolbar,
+};
+use crate::wording::capital;
+
+pub type Connections = Query<Page<Connection>>;
+
+/// Whether a resource is stale depends on its connection, so both are followed.
+pub const ESTATE: &[Collection] = &[Collection::Clusters, Collection::Connections];
+pub const RESOURCE_FILTERS: &[&str] = &["q", "connection", "phase", "stale", "deleted"];
+pub const TROUBLED: &str = "failed,degraded,unknown";
+pub const BUSY: &str = "creating,updating,deleting";
+
+pub fn connections() -> Connections {
+    Query::live(&[Collection::Connections], || format!("/connections?limit={MAX_LIMIT}"))
+}
+
+pub fn resource_path(path: &str) -> String {
+    list_path(path, &[RESOURCE_FILTERS, &["sort", "order"]].concat())
+}
+
+pub fn resource_filters(label: &'static str, connections: Connections) -> AnyView {
+    let groups = [(TROUBLED, "Needs attention"), (BUSY, "In progress")];
+    let phases = [options(&groups), words(Phase::ALL.iter().map(|phase| phase.as_str()))].concat();
+    toolbar(vec![
+        search_filter(label, "Search by name or id"),
+        connection_filter(connections),
+        choice_filter("Status", "phase", "Any status", phases.into()),
+        toggle_filter("Stale", "stale"),
+        toggle_filter("Deleted", "deleted"),
+    ])
+}
+
+pub fn connection_filter(connections: Connections) -> AnyView {
+    let names = move || {
+        connections.map(|page| page.items.iter().map(|it| (it.name.clone(), it.name.clone())).collect())
+    };
+    choice_filter("Connection", "connection", "All connections", Signal::derive(names))
+}
+
+pub fn options(pairs: &[(&str, &str)]) -> Options {
+    pairs.iter().map(|(value, label)| ((*value).to_owned(), (*label).to_owned())).collect()
+}
+
+/// Options that are their own labels.
+pub fn words<'a>(words: impl Iterator<Item = &'a str>) -> Options {
+    words.map(|word| (word.to_owned(), capital(word))).collect()
+}
+
+/// "Nothing matches" if one of the filters is set, and otherwise the list's own empty state.
+pub fn unless_filtered(filters: &[&str], empty: Empty) -> Empty {
+    let filters = [filters, &["cursor"]].concat();
+    if filters.iter().all(|name| router::param(name).is_empty()) {
+        return empty;
+    }
+    let cleared: Vec<_> = filters.iter().map(|name| (*name, "")).collect();
+    let clear = Action::new("Clear the filters", adjust(&cleared), Look::Button);
+    Empty::new(Icon::Search, "Nothing matches", "Try other words, or fewer filters.").offer(Some(clear))
+}

@@ -1,0 +1,43 @@
+//! The nodes of a cluster or of a fleet.
+
+use leptos::prelude::*;
+use quarterdeck_core::api::{Node, Page};
+use quarterdeck_core::resource::Phase;
+
+use super::lists::ESTATE;
+use super::resource;
+use crate::query::Query;
+use crate::route::Route;
+use crate::ui::{Cell, Column, Empty, Icon, list_path, paged_table};
+
+type Of = Column<Node>;
+
+const COLUMNS: &[Of] = &[
+    Of::new("Name", |it| Cell::text(&it.resource.name)),
+    Of::new("Status", status),
+    Of::new("Address", |it| it.address.clone().map_or(Cell::Absent, Cell::Id)).minor(),
+    Of::new("Member of", |it| Cell::link(&Route::fleet(&it.fleet), &it.fleet_name)),
+    Of::new("Role", |it| Cell::maybe(&it.role)).minor(),
+    Of::new("Machine", |it| Cell::maybe(&it.machine)).minor(),
+];
+
+/// `parent` is the API's path of the cluster or the fleet.
+pub fn table(parent: String, has_been_read: Signal<bool>) -> AnyView {
+    let nodes = Query::<Page<Node>>::live(ESTATE, move || list_path(&format!("{parent}/nodes"), &[]));
+    let empty = move || match has_been_read.get() {
+        true => Empty::new(
+            Icon::Node,
+            "No nodes listed",
+            "Some providers give a count of nodes without listing them.",
+        ),
+        false => Empty::new(Icon::Clock, "Not read yet", "The nodes have yet to be read from the provider."),
+    };
+    paged_table("Nodes", nodes, |it| &it.resource.id, COLUMNS, empty)
+}
+
+/// A provider that gives its nodes no status is not reporting an unknown one.
+fn status(Node { resource, .. }: &Node) -> Cell {
+    let unreported =
+        resource.phase == Phase::Unknown && resource.provider_status.is_none() && !resource.stale;
+    if unreported { Cell::dim("Not reported") } else { resource::status(resource) }
+}

@@ -1,0 +1,68 @@
+//! What clusters, fleets and nodes show alike.
+
+use leptos::prelude::*;
+use quarterdeck_core::api::{Resource, Section};
+use quarterdeck_core::resource::Phase;
+
+use crate::route::Route;
+use crate::ui::{Cell, Head, Icon, Notice, Status, Tone, all, card, fact_list, nothing, watch};
+use crate::wording::provider_title;
+
+/// The badge, and beside it how long it has been so or, for stale data, what was last seen.
+pub fn status(resource: &Resource) -> Cell {
+    let beside = match resource {
+        Resource { deleted_at: Some(at), .. } => Cell::Since(*at),
+        Resource { stale: true, phase, .. } => Cell::Dim(format!("was {phase}")),
+        Resource { phase: Phase::Unknown, provider_status, .. } => Cell::note(provider_status),
+        Resource { phase_since, .. } => Cell::Since(*phase_since),
+    };
+    Cell::Line(vec![Cell::Status(Status::of_resource(resource)), beside])
+}
+
+pub fn head(resource: &Resource, parents: Vec<Cell>) -> Head {
+    let connection = Cell::Link {
+        href: Route::Clusters.with(&[("connection", &resource.connection)]),
+        text: resource.connection.clone(),
+    };
+    let about = [Cell::dim(provider_title(&resource.provider)), connection, Cell::dim(&resource.region)];
+    let about = Cell::Line([&about[..], &[Cell::Id(resource.provider_id.clone())]].concat());
+    Head { parents, title: resource.name.clone(), status: status(resource), about, actions: vec![] }
+}
+
+/// What a reader must know before anything else on the page.
+pub fn warnings(resource: &Resource) -> Vec<Notice> {
+    let when = |words: &str, time| Cell::Line(vec![Cell::text(words), Cell::Exact(time)]);
+    if let Some(at) = resource.deleted_at {
+        let notice =
+            Notice::new(Tone::Neutral, "This no longer exists").line(when("It was found to be gone on", at));
+        return vec![notice.say(Some("What follows is how it was last seen."))];
+    }
+    let stale = resource.stale.then(|| {
+        let notice = Notice::new(Tone::Warn, "This may be out of date").say(resource.stale_reason.as_deref());
+        notice
+            .line(resource.synced_at.map_or(Cell::Blank, |at| when("The provider last confirmed it on", at)))
+    });
+    let tone = match resource.phase {
+        Phase::Failed => Some(Tone::Bad),
+        Phase::Degraded | Phase::Unknown => Some(Tone::Warn),
+        _ => None,
+    };
+    let title =
+        format!("The provider reports {}", resource.provider_status.as_deref().unwrap_or("no status"));
+    let trouble = tone.map(|tone| {
+        let title = if resource.phase == Phase::Degraded { "Degraded" } else { &title };
+        Notice::new(tone, title).say(resource.reason.as_deref())
+    });
+    stale.into_iter().chain(trouble).collect()
+}
+
+/// The provider's own groups of facts.
+pub fn sections(read: impl Fn() -> Vec<Section> + Send + Sync + 'static) -> AnyView {
+    let section = |section: Section| {
+        let rows = section.rows.into_iter().map(|row| (row.label, Cell::text(&row.value))).collect();
+        let alarm = Status::new(Tone::Bad, Icon::Warning, "needs attention");
+        card(&section.title, if section.alarming { alarm.view() } else { nothing() }, fact_list(rows))
+    };
+    let cards = watch(read, move |sections: Vec<Section>| all(sections.into_iter().map(section)));
+    view! { <div class="masonry">{cards}</div> }.into_any()
+}

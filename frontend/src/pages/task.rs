@@ -1,0 +1,134 @@
+//! One task.
+
+use leptos::prelude::*;
+use quarterdeck_core::access::Role;
+use quarterdeck_core::api::Collection;
+use quarterdeck_core::task::{Event, Origin, Task, TaskDetail, TaskState};
+
+use super::tasks;
+use crate::api::Request;
+use crate::query::Query;
+use crate::route::{Overlay, Route};
+use crate::ui::{
+    Action, Cell, Column, Confirmation, Head, Look, Status, Table, Tone, all, card, confirm, facts, loaded,
+    nothing, notices, page, watch, when,
+};
+use crate::{change, router, session};
+
+const CANCEL: &str = "task.cancel";
+const RESUME: &str = "task.resume";
+
+const FACTS: &[Column<TaskDetail>] = &[
+    Column::new("Cluster", |it| tasks::cluster(&it.task)),
+    Column::new("Connection", |it| Cell::text(&it.task.connection)),
+    Column::new("Action", |it| Cell::Code(it.task.kind.clone())),
+    Column::new("Origin", |it| Cell::text(tasks::origin_title(it.task.origin))),
+    Column::new("By", |it| Cell::maybe(&it.task.actor)),
+    Column::new("Started", |it| Cell::Exact(it.task.started_at)),
+    Column::new("Ended", |it| it.task.ended_at.map_or(Cell::Absent, Cell::Exact)),
+    Column::new("Took", |it| tasks::took(&it.task)),
+    Column::new("Provider's status", |it| Cell::code(&it.task.provider_status)),
+    Column::new("Provider's id", |it| it.task.provider_id.clone().map_or(Cell::Absent, Cell::Id)),
+];
+
+const EVENTS: &[Column<Event>] =
+    &[Column::new("When", |it| Cell::Exact(it.at)), Column::new("What", |it| Cell::text(&it.message))];
+
+pub fn view(id: String) -> AnyView {
+    let task = Query::<TaskDetail>::live(&[Collection::Tasks], move || format!("/tasks/{id}"));
+    let head = move || {
+        let head = task.map(|detail| Some(head(&detail.task))).unwrap_or_else(|| Head::new("Task", ""));
+        Head { parents: vec![Cell::link(&Route::Tasks, "Tasks")], ..head }
+    };
+    page(head, vec![loaded(task.source, move || body(task))])
+}
+
+fn head(task: &Task) -> Head {
+    let refusal = (!session::may(|access| access.role >= Role::Operator))
+        .then(|| "This needs the operator role.".to_owned());
+    let action =
+        |label, name, look| Action::new(label, Overlay::link(name, ""), look).unless(refusal.clone());
+    let ours = task.origin == Origin::Console;
+    let head = Head {
+        title: task.title.clone(),
+        status: Cell::Status(Status::of_task(task.state)),
+        about: Cell::Id(task.id.clone()),
+        ..Head::default()
+    };
+    head.offer((ours && task.state.is_open()).then(|| action(cancel_verb(task.state), CANCEL, Look::Button)))
+        .offer(
+            (ours && task.state == TaskState::Paused)
+                .then(|| action("Confirm and send", RESUME, Look::Primary)),
+        )
+}
+
+fn body(task: Query<TaskDetail>) -> AnyView {
+    let part =
+        move |title: &'static str, has: fn(&TaskDetail) -> bool, draw: fn(Query<TaskDetail>) -> AnyView| {
+            when(move || task.map(has), move || card(title, nothing(), draw(task)))
+        };
+    let story = all([
+        part(
+            "Conflicts",
+            |it| !it.conflicts.is_empty(),
+            |task| watch(move || task.map(|it| it.conflicts.clone()), change::conflicts),
+        ),
+        part("Steps", |it| !it.stages.is_empty(), change::stages),
+        part(
+            "Changes",
+            |it| !it.changes.is_empty(),
+            |task| watch(move || task.map(|it| it.changes.clone()), change::changes),
+        ),
+        part(
+            "What was confirmed",
+            |it| !it.consequences.is_empty(),
+            |task| change::consequences(task.map(|it| it.consequences.clone()), Tone::Neutral),
+        ),
+        part(
+            "Events",
+            |it| !it.events.is_empty(),
+            |task| {
+                watch(
+                    move || task.map(|it| it.events.clone()),
+                    |events| Table::fixed("Events", &events, EVENTS),
+                )
+            },
+        ),
+    ]);
+    // The question changes with the state, so that nobody withdraws what has meanwhile been sent.
+    let asked = move || (router::overlay().name, task.map(|it| Some(it.task.state)));
+    view! {
+        <div role="status">{notices(move || task.map(|detail| vec![change::task_notice(&detail.task)]))}</div>
+        <div class="split"><div>{story}</div><div>{card("Details", nothing(), facts(move |make| task.map(make), FACTS))}</div></div>
+        {watch(asked, move |(name, _)| task.map(|detail| question(&name, detail)).map_or_else(nothing, confirm))}
+    }
+    .into_any()
+}
+
+fn cancel_verb(state: TaskState) -> &'static str {
+    if state == TaskState::Running { "Stop following" } else { "Withdraw" }
+}
+
+fn question(name: &str, TaskDetail { task, consequences, .. }: &TaskDetail) -> Option<Confirmation> {
+    let about = format!("{}, on {} at {}.", task.title, task.cluster_name, task.connection);
+    let (verb, lines, path) = match (name, task.state) {
+        (RESUME, TaskState::Paused) => ("Confirm and send", consequences.clone(), "resume"),
+        (CANCEL, TaskState::Running) => {
+            let text = "The provider already has this change, and will carry on with it. Quarterdeck only stops \
+                        watching for the result, and sends no further step.";
+            (cancel_verb(task.state), vec![text.to_owned()], "cancel")
+        }
+        (CANCEL, TaskState::Queued | TaskState::Paused) => {
+            (cancel_verb(task.state), vec!["What has not been sent never will be.".to_owned()], "cancel")
+        }
+        _ => return None,
+    };
+    let request = Request::post(format!("/tasks/{}/{path}", task.id));
+    Some(Confirmation {
+        title: format!("{verb} this change?"),
+        lines: [vec![about], lines].concat(),
+        verb,
+        danger: false,
+        request,
+    })
+}

@@ -1,0 +1,102 @@
+//! What surrounds every page, and who gets to see it.
+
+mod palette;
+mod sidebar;
+mod sign_in;
+mod top_bar;
+mod welcome;
+
+use leptos::prelude::*;
+use leptos::{ev, html};
+
+use crate::route::Route;
+use crate::session::{self, Standing};
+use crate::ui::{self, Buttons, Form, Notice, Shape, Tone, dialog, watch, when};
+use crate::{change, live, pages, router};
+
+#[derive(Clone, PartialEq)]
+enum Screen {
+    Welcome,
+    Outside(Standing),
+    /// With the person's id: when another signs in, nothing of the last one's page remains.
+    Console(String),
+}
+
+pub fn app() -> AnyView {
+    let screen = || match session::current() {
+        _ if router::route() == Route::Welcome => Screen::Welcome,
+        Some(session) => Screen::Console(session.actor.id),
+        None => Screen::Outside(session::standing()),
+    };
+    watch(screen, |screen| match screen {
+        Screen::Welcome => welcome::page(),
+        Screen::Console(_) => console(),
+        Screen::Outside(Standing::SignedOut) => sign_in::page(),
+        Screen::Outside(Standing::Unknown(problem)) => {
+            let notice = Notice::new(Tone::Bad, "Still trying").problem(&problem);
+            sign_in::frame(
+                "Quarterdeck cannot be reached",
+                view! { <div class="form-body">{notice.view()}</div> }.into_any(),
+            )
+        }
+        Screen::Outside(_) => ui::nothing(),
+    })
+}
+
+fn console() -> AnyView {
+    let (menu, searching) = (RwSignal::new(false), RwSignal::new(false));
+    let main = NodeRef::<html::Main>::new();
+    let page = Memo::new(|_| router::route().page());
+    let signed_out = || session::standing() == Standing::SignedOut;
+
+    // A new page takes the focus, as it would after a real navigation.
+    Effect::new(move |earlier: Option<()>| {
+        page.with(|_| menu.set(false));
+        if earlier.is_some() {
+            focus(main);
+        }
+    });
+    let shortcut = window_event_listener(ev::keydown, move |key| {
+        if (key.ctrl_key() || key.meta_key()) && key.key().eq_ignore_ascii_case("k") {
+            key.prevent_default();
+            searching.set(!searching.get_untracked() && !signed_out());
+        }
+    });
+    on_cleanup(|| shortcut.remove());
+    let skip = move |click: ev::MouseEvent| {
+        click.prevent_default();
+        focus(main);
+    };
+
+    view! {
+        <div class=move || if live::is_lost() || signed_out() { "app old" } else { "app" }>
+            <a class="skip button" href="#main" on:click=skip>"Skip to content"</a>
+            {top_bar::view(menu, searching)}
+            {sidebar::view(menu, searching)}
+            <main id="main" tabindex="-1" node_ref=main>
+                {top_bar::banners()}
+                {watch(move || page.get(), pages::view)}
+            </main>
+            {watch(router::overlay, change::overlay)}
+            {when(move || searching.get(), move || palette::view(searching))}
+            {when(router::is_held, unsaved_edits)}
+            {when(signed_out, sign_in::over_page)}
+        </div>
+    }
+    .into_any()
+}
+
+fn focus(main: NodeRef<html::Main>) {
+    let options = web_sys::FocusOptions::new();
+    options.set_prevent_scroll(true);
+    main.get_untracked().inspect(|main| _ = main.focus_with_options(&options));
+}
+
+fn unsaved_edits() -> AnyView {
+    let stay = Callback::new(|()| router::stay());
+    let text =
+        view! { <p>"What you entered in this form has not been sent, and will be lost."</p> }.into_any();
+    let buttons = Buttons::new("Discard").danger(true).back("Keep editing", stay);
+    let form = Form::unchecked().view(text, buttons, router::discard_and_go);
+    dialog(Shape::Centred, "Discard your edits?".into(), Some(stay), form)
+}

@@ -1,0 +1,103 @@
+//! The way to every page, the theme and the account.
+
+use leptos::prelude::*;
+use quarterdeck_core::access::{Access, Role};
+
+use crate::route::Route;
+use crate::ui::{Icon, all, icon, nothing, watch};
+use crate::{browser, router, session};
+
+#[derive(Clone, PartialEq)]
+pub struct Destination {
+    pub title: &'static str,
+    pub icon: Icon,
+    pub route: Route,
+    admin: bool,
+}
+
+/// The pages that this person's role opens.
+pub fn destinations() -> Vec<Destination> {
+    let accounts = session::may(Access::manages_accounts);
+    let audit = session::may(|access| access.role == Role::Admin);
+    let pages = [
+        ("Overview", Icon::Overview, Route::Overview, None),
+        ("Clusters", Icon::Cluster, Route::Clusters, None),
+        ("Fleets", Icon::Fleet, Route::Fleets, None),
+        ("Tasks", Icon::Task, Route::Tasks, None),
+        ("Connections", Icon::Connection, Route::Connections, None),
+        ("People", Icon::People, Route::People, Some(accounts)),
+        ("Tokens", Icon::Key, Route::Tokens, Some(accounts)),
+        ("Audit log", Icon::Audit, Route::Audit, Some(audit)),
+    ];
+    let open = pages.into_iter().filter(|(.., allowed)| *allowed != Some(false));
+    open.map(|(title, icon, route, allowed)| Destination { title, icon, route, admin: allowed.is_some() })
+        .collect()
+}
+
+pub fn view(open: RwSignal<bool>, searching: RwSignal<bool>) -> AnyView {
+    let account = move || session::current().map(|session| (session.actor.name, session.actor.access.role));
+    view! {
+        <nav id="sidebar" class=move || if open.get() { "sidebar open" } else { "sidebar" } aria-label="Main">
+            <a class="brand" href="/"><img src="/assets/mark.svg" alt="" />"Quarterdeck"</a>
+            <button type="button" class="button find" aria-keyshortcuts="Control+K Meta+K" on:click=move |_| searching.set(true)>
+                {icon(Icon::Search)}"Search"<kbd aria-hidden="true">"Ctrl K"</kbd>
+            </button>
+            {watch(destinations, links)}
+            <div class="sidebar-foot">
+                <a class="nav-link account" href=Route::Account.href() aria-current=|| current(&Route::Account)>
+                    {icon(Icon::Person)}
+                    <span class="stack">
+                        <span>{move || account().map(|(name, _)| name).unwrap_or_default()}</span>" "
+                        <span class="dim">{move || account().map_or("", |(_, role)| role.as_str())}</span>
+                    </span>
+                </a>
+                {themes()}
+            </div>
+        </nav>
+    }
+    .into_any()
+}
+
+fn links(pages: Vec<Destination>) -> AnyView {
+    let first_admin = pages.iter().position(|page| page.admin);
+    all(pages.into_iter().enumerate().map(|(index, Destination { title, icon: symbol, route, .. })| {
+        let heading = if Some(index) == first_admin { view! { <p class="nav-heading">"Administration"</p> }.into_any() } else { nothing() };
+        let href = route.href();
+        view! { {heading}<a class="nav-link" href=href aria-current=move || current(&route)>{icon(symbol)}{title}</a> }
+            .into_any()
+    }))
+}
+
+fn current(section: &Route) -> Option<&'static str> {
+    let own = match router::route() {
+        Route::Cluster(..) | Route::NewCluster => Route::Clusters,
+        Route::Fleet(..) => Route::Fleets,
+        Route::Task(_) => Route::Tasks,
+        other => other,
+    };
+    (own == *section).then_some("true")
+}
+
+fn themes() -> AnyView {
+    let chosen = RwSignal::new(browser::theme());
+    let themes = [
+        ("system", "Follow the system", Icon::Screen),
+        ("light", "Light", Icon::Sun),
+        ("dark", "Dark", Icon::Moon),
+    ];
+    let buttons = all(themes.map(|(theme, label, symbol)| {
+        let choose = move |_| {
+            // Where storage is refused, the theme still holds until the next load.
+            _ = browser::set_theme(theme);
+            chosen.set(theme.to_owned());
+        };
+        view! {
+            <button type="button" class="icon-button" aria-label=label title=label
+                aria-pressed=move || (chosen.get() == theme).to_string() on:click=choose>
+                {icon(symbol)}
+            </button>
+        }
+        .into_any()
+    }));
+    view! { <div class="themes" role="group" aria-label="Theme">{buttons}</div> }.into_any()
+}

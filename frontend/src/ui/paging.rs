@@ -1,0 +1,123 @@
+//! A table over one page of a list, with the page's cursor in the address.
+
+use leptos::prelude::*;
+use quarterdeck_core::api::Page;
+
+use super::{Column, Empty, Row, Table, loaded, when};
+use crate::query::{Query, Source};
+use crate::route::adjust;
+use crate::router;
+
+const PAGE_SIZE: usize = 50;
+
+/// The API's path for the page that the address asks for, with its values for these `filters`.
+pub fn list_path(path: &str, filters: &[&str]) -> String {
+    let path = router::forward(path, &[filters, &["cursor"]].concat());
+    format!("{path}{}limit={PAGE_SIZE}", if path.contains('?') { '&' } else { '?' })
+}
+
+pub fn paged_table<T: Send + Sync + 'static>(
+    label: &str,
+    query: Query<Page<T>>,
+    key: fn(&T) -> &str,
+    columns: &'static [Column<T>],
+    empty: impl Fn() -> Empty + Send + Sync + 'static,
+) -> AnyView {
+    let read = move || {
+        query.map(|page| {
+            Page {
+                items: page.items.iter().map(|item| Row::of(key(item), item, columns)).collect(),
+                total: page.total,
+                total_capped: page.total_capped,
+                next: page.next.clone(),
+            }
+            .into()
+        })
+    };
+    erased(Table::new(label, columns), query.source, Box::new(read), Signal::derive(empty))
+}
+
+type Read = Box<dyn Fn() -> Option<Page<Row>> + Send + Sync>;
+
+fn erased(table: Table, source: Source, read: Read, empty: Signal<Empty>) -> AnyView {
+    let page = Memo::new(move |_| {
+        read().unwrap_or(Page { items: vec![], total: 0, total_capped: false, next: None })
+    });
+    let content = loaded(source, move || {
+        let rows = Signal::derive(move || page.with(|page| page.items.clone()));
+        let has_footer =
+            move || page.with(|page| !page.items.is_empty()) || !router::param("cursor").is_empty();
+        view! { {table.clone().view(rows, empty)}{when(has_footer, move || footer(page, source))} }.into_any()
+    });
+    view! { <div class="card">{content}</div> }.into_any()
+}
+
+fn footer(page: Memo<Page<Row>>, source: Source) -> AnyView {
+    // Cursors lead only forwards, so the way back is remembered. After a reload it is not known.
+    let visited = StoredValue::new(vec![String::new()]);
+    let position = move || {
+        let cursor = router::param("cursor");
+        visited.with_value(|visited| visited.iter().position(|known| *known == cursor))
+    };
+    let turn_to = |cursor: &str| router::go(&adjust(&[("cursor", cursor)]));
+    let back = move |_| {
+        let before =
+            position().and_then(|at| visited.with_value(|visited| visited.get(at.checked_sub(1)?).cloned()));
+        turn_to(&before.unwrap_or_default());
+    };
+    let next = move || page.with(|page| page.next.clone());
+    let forward = move |_| {
+        let Some(next) = next().filter(|_| !source.is_behind()) else { return };
+        if let Some(at) = position() {
+            visited.update_value(|visited| _ = visited.splice(at + 1.., [next.clone()]));
+        }
+        turn_to(&next);
+    };
+    let buttons = move || {
+        view! {
+            <nav class="actions" aria-label="Pages">
+                <button type="button" class="button" aria-disabled=move || (position() == Some(0)).to_string() on:click=back>
+                    {move || if position().is_some() { "Previous" } else { "First page" }}
+                </button>
+                <button type="button" class="button" aria-disabled=move || next().is_none().to_string() on:click=forward>
+                    "Next"
+                </button>
+            </nav>
+        }
+        .into_any()
+    };
+    view! {
+        <div class="table-footer">
+            <span role="status">{move || page.with(|page| range(page, position()))}</span>
+            {when(move || next().is_some() || position() != Some(0), buttons)}
+        </div>
+    }
+    .into_any()
+}
+
+fn range<T>(page: &Page<T>, position: Option<usize>) -> String {
+    let total = format!("{}{}", page.total, if page.total_capped { "+" } else { "" });
+    match position.map(|at| at * PAGE_SIZE) {
+        Some(0) if page.next.is_none() => format!("{total} in all"),
+        Some(before) if !page.items.is_empty() => {
+            format!("{}–{} of {total}", before + 1, before + page.items.len())
+        }
+        _ => format!("{} of {total}", page.items.len()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn says_no_more_than_it_knows() {
+        let page = Page { items: vec![(); 50], total: 1000, total_capped: true, next: Some("c".into()) };
+        assert_eq!(range(&page, Some(1)), "51–100 of 1000+");
+        assert_eq!(range(&page, None), "50 of 1000+");
+        assert_eq!(
+            range(&Page { items: vec![(); 3], total: 3, total_capped: false, next: None }, Some(0)),
+            "3 in all"
+        );
+    }
+}

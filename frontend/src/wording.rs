@@ -1,0 +1,32 @@
+//! Words that depend on a provider or a role.
+
+use quarterdeck_core::access::Role;
+use quarterdeck_core::provider::provider;
+
+pub fn provider_title(name: &str) -> &str {
+    provider(name).map_or(name, |provider| provider.title)
+}
+
+/// The provider's own word for a fleet, in lower case.
+pub fn fleet_word(name: &str) -> &'static str {
+    provider(name).map_or("fleet", |provider| provider.fleet_word)
+}
+
+/// The same as a heading: "Node groups".
+pub fn fleets_title(name: &str) -> String {
+    capital(fleet_word(name)) + "s"
+}
+
+pub fn capital(text: &str) -> String {
+    let mut letters = text.chars();
+    letters.next().into_iter().map(|first| first.to_ascii_uppercase()).chain(letters).collect()
+}
+
+pub fn role_summary(role: Role) -> &'static str {
+    match role {
+        Role::Viewer => "Reads clusters, fleets and history.",
+        Role::Support => "Reads everything a viewer does, for support work. Changes no cluster.",
+        Role::Operator => "Also creates, scales, upgrades and deletes.",
+        Role::Admin => "Also downloads kubeconfigs, reads the audit log and manages access.",
+    }
+}
