@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use crate::redact::Redactor;
 use crate::{Environment, Error, PROVIDERS};
 
 /// A connection that could be written to the config file.
@@ -22,7 +23,7 @@ pub fn discover(environment: &Environment) -> Vec<Result<Found, Error>> {
     let mut all = Vec::new();
     for provider in PROVIDERS {
         all.extend((provider.discover)(environment).into_iter().map(|found| {
-            let mut found = found?;
+            let mut found = found.map_err(|error| Redactor::default().scrubber().error(error))?;
             found.name = names.claim(&found.name, provider.name);
             found.table.insert("provider".to_owned(), provider.name.into());
             Ok(found)

@@ -27,7 +27,7 @@ pub async fn obtain(api: &Api, id: &str) -> Result<Kubeconfig, Error> {
         )
     })?;
 
-    let key = KeyPair::generate().map_err(cannot_make)?;
+    let key = KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256).map_err(cannot_make)?;
     let (mut cluster, mut user) = (json!({"server": server}), json!({}));
     if uses_tls(api, &document).await? {
         let (authority, certificate) =
