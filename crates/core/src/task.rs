@@ -102,7 +102,7 @@ pub struct Task {
     pub target: String,
     /// An action, such as `fleet.scale`, or `cluster.kubeconfig`.
     pub kind: String,
-    /// One line, such as "Scale gpu from 2 to 5".
+    /// One line, such as "Scale workers from 2 to 5".
     pub title: String,
     pub state: TaskState,
     pub provider_status: Option<String>,

@@ -1,0 +1,41 @@
+//! Support for tests that go through the real server: a world of sandbox, store and server, and a
+//! client for the API.
+#![allow(clippy::unwrap_used, reason = "all of this is test code")]
+
+mod client;
+mod world;
+
+use std::time::{Duration, Instant};
+
+pub use client::{Client, Reply};
+use serde_json::Value;
+pub use world::{Server, World, connection};
+
+/// Long enough for a busy machine. A passing test never waits this long.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+/// Reads until `holds`, and returns what was read.
+pub async fn until<T: std::fmt::Debug>(mut read: impl AsyncFnMut() -> T, holds: impl Fn(&T) -> bool) -> T {
+    let began = Instant::now();
+    loop {
+        let value = read().await;
+        if holds(&value) {
+            return value;
+        }
+        assert!(began.elapsed() < PATIENCE, "gave up waiting; the last read was {value:#?}");
+        tokio::time::sleep(Duration::from_millis(50)).await;
+    }
+}
+
+pub fn id(item: &Value) -> &str {
+    item["id"].as_str().unwrap_or_else(|| panic!("no id in {item}"))
+}
+
+pub fn items(page: &Value) -> &[Value] {
+    page["items"].as_array().unwrap_or_else(|| panic!("no items in {page}"))
+}
+
+/// One text field of each item on a page.
+pub fn column<'a>(page: &'a Value, field: &str) -> Vec<&'a str> {
+    items(page).iter().map(|item| item[field].as_str().unwrap_or("null")).collect()
+}

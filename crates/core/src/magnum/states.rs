@@ -11,6 +11,9 @@ use crate::facts::Facts;
 use crate::provider::Availability::{self, Later, Never, Now};
 use crate::resource::Reading;
 
+/// The kinds of work after whose completion the conductor takes a change.
+const WORK: [&str; 8] = ["CREATE", "UPDATE", "RESUME", "RESTORE", "ROLLBACK", "SNAPSHOT", "CHECK", "ADOPT"];
+
 pub fn create_cluster(facts: &Facts) -> Availability {
     may_write(facts)
 }
@@ -101,7 +104,7 @@ fn in_status(resource: Option<&Reading>, noun: &str, after_failed_update: bool) 
         "" => Later(format!("the {noun} has no status yet")),
         "DELETE_IN_PROGRESS" | "DELETE_COMPLETE" => Never(format!("The {noun} is being deleted.")),
         "UPDATE_FAILED" if after_failed_update => Now,
-        status if status.ends_with("_COMPLETE") => Now,
+        status if status.strip_suffix("_COMPLETE").is_some_and(|work| WORK.contains(&work)) => Now,
         status if status.ends_with("_IN_PROGRESS") => Later(format!("the {noun} is {status}")),
         status if status.ends_with("_FAILED") => {
             Never(format!("Magnum does not do this to a {noun} that is {status}."))

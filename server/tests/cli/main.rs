@@ -1,0 +1,7 @@
+//! The `quarterdeck` binary, run as a person would run it.
+#![cfg(test)]
+
+mod commands;
+mod config;
+mod process;
+mod secrets;
