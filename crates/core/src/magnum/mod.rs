@@ -14,7 +14,8 @@ mod group_forms;
 mod group_plans;
 #[cfg(feature = "server")]
 mod states;
-#[cfg(all(test, feature = "server"))]
+#[cfg(test)]
+#[cfg(feature = "server")]
 mod tests;
 
 use crate::facts::Facts;
