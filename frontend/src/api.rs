@@ -55,6 +55,8 @@ impl Request {
         // Under /session a 401 is the answer to a wrong password or a used link.
         if response.status() == 401 && !self.path.starts_with("/session") {
             session::end();
+            let detail = "Your session had ended, so nothing was done. Try again.".to_owned();
+            return Err(Box::new(Problem { status: 401, detail, ..Problem::default() }));
         }
         Err(refusal(response.status(), &text))
     }

@@ -113,6 +113,11 @@ impl Source {
         self.data().is_some()
     }
 
+    /// Whether a read has ended, well or badly.
+    pub fn has_answered(self) -> bool {
+        self.has_data() || self.problem().is_some()
+    }
+
     /// Why the last read failed. Any data is then from [`Self::read_at`].
     pub fn problem(self) -> Option<Box<Problem>> {
         self.answer.with(|answer| answer.problem.clone())

@@ -25,8 +25,8 @@ pub fn capital(text: &str) -> String {
 pub fn role_summary(role: Role) -> &'static str {
     match role {
         Role::Viewer => "Reads clusters, fleets and history.",
-        Role::Support => "Reads everything a viewer does, for support work. Changes no cluster.",
-        Role::Operator => "Also creates, scales, upgrades and deletes.",
-        Role::Admin => "Also downloads kubeconfigs, reads the audit log and manages access.",
+        Role::Support => "Reads clusters, fleets and history, for support work.",
+        Role::Operator => "Reads, creates, scales, upgrades and deletes clusters and fleets.",
+        Role::Admin => "Makes any change, downloads kubeconfigs, reads the audit log and manages access.",
     }
 }

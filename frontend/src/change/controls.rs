@@ -97,7 +97,8 @@ fn control(form: Form, draft: RwSignal<Draft>, field: &Field) -> AnyView {
 }
 
 fn wording(choice: &Choice) -> String {
-    choice.hint.as_ref().map_or_else(|| choice.label.clone(), |hint| format!("{} ({hint})", choice.label))
+    let hint = choice.hint.as_ref().filter(|hint| !choice.label.contains(*hint));
+    hint.map_or_else(|| choice.label.clone(), |hint| format!("{} ({hint})", choice.label))
 }
 
 fn suggesting(input: Input, wiring: Wiring, choices: &[Choice]) -> AnyView {

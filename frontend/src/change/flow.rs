@@ -3,28 +3,18 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use quarterdeck_core::api::{FormContext, Plan, PlanRequest};
-use quarterdeck_core::form::{Field, Submission, check};
-use quarterdeck_core::provider::{Action, Style, provider};
-use quarterdeck_core::resource::Kind;
-use serde::Deserialize;
-use serde_json::Value;
+use quarterdeck_core::api::{FormContext, Plan};
+use quarterdeck_core::provider::{Action, provider};
 
 use super::controls::controls;
-use super::draft::{Draft, start_like};
+use super::draft::Draft;
 use super::review::{self, review};
+use super::sheet::{Original, Sheet};
 use crate::api::Request;
 use crate::query::Query;
 use crate::route::with_params;
-use crate::ui::{Buttons, Cell, Form, Notice, Tone, all, loaded, nothing, skeleton, watch, when};
-use crate::{router, wording};
-
-/// The resource that a new one is made like.
-#[derive(Deserialize)]
-struct Original {
-    name: String,
-    document: Value,
-}
+use crate::router;
+use crate::ui::{Buttons, Form, Notice, Tone, all, loaded, nothing, skeleton, watch, when};
 
 #[derive(Clone, Copy)]
 pub struct Flow {
@@ -32,18 +22,10 @@ pub struct Flow {
     pub context: Query<FormContext>,
     original: Option<Query<Original>>,
     /// It outlives the form's controls: through a review, a change of connection and a sign-in.
-    draft: RwSignal<Draft>,
+    pub(super) draft: RwSignal<Draft>,
     pub(super) plan: RwSignal<Option<Plan>>,
     /// Whether the form asks for its plan as soon as it is drawn.
     replan: StoredValue<bool>,
-}
-
-/// An action, with what its form was drawn from.
-pub struct Sheet {
-    pub action: &'static Action,
-    pub context: Arc<FormContext>,
-    pub fields: Vec<Field>,
-    copied: Option<Notice>,
 }
 
 /// What the owner of a flow does when it ends.
@@ -81,10 +63,6 @@ impl Flow {
         self.plan.with(Option::is_some)
     }
 
-    pub(super) fn submission(self, sheet: &Sheet) -> Submission {
-        self.draft.with(|draft| draft.submission(sheet.action.style, &sheet.fields))
-    }
-
     pub(super) fn review_again(self) {
         self.replan.set_value(true);
         self.plan.set(None);
@@ -112,7 +90,8 @@ impl Flow {
     }
 
     fn steps(self, exits: Exits) -> AnyView {
-        let Some(sheet) = self.sheet().map(Arc::new) else { return nothing() };
+        let Some((action, context)) = self.action().zip(self.context.get()) else { return nothing() };
+        let sheet = Arc::new(Sheet::new(action, context, self.original.and_then(Query::get).as_deref()));
         if let Some(reason) = &sheet.context.unavailable {
             let notice = Notice::new(Tone::Warn, "This cannot be done now").say(Some(reason));
             return view! { <div class="form-body">{notice.view()}</div> }.into_any();
@@ -126,22 +105,9 @@ impl Flow {
         )
     }
 
-    fn sheet(self) -> Option<Sheet> {
-        let (action, context) = (self.action()?, self.context.get()?);
-        let mut fields = (action.fields)(&context.facts);
-        let copied = self.original.and_then(Query::get).map(|original| {
-            let secrets = start_like(&mut fields, &original.name, &original.document);
-            copy_notice(&original.name, &secrets, action, &context)
-        });
-        Some(Sheet { action, context, fields, copied })
-    }
-
     fn form(self, sheet: Arc<Sheet>, exits: Exits) -> AnyView {
         let checked = sheet.clone();
-        let form = Form::new(Signal::derive(move || {
-            let repeated = self.draft.with(|draft| draft.repeated_names(&checked.fields));
-            [repeated, check(checked.action, &self.submission(&checked), &checked.context.facts)].concat()
-        }));
+        let form = Form::new(Signal::derive(move || self.draft.with(|draft| checked.errors(draft))));
         let body = all([
             review::subject_line(&sheet.context.subject),
             sheet.copied.clone().map_or_else(nothing, Notice::view),
@@ -152,7 +118,7 @@ impl Flow {
         let at_once = self.replan.try_update_value(std::mem::take) == Some(true) || sheet.fields.is_empty();
         let ask = move || {
             let asked = self.draft.get_untracked();
-            form.send(Request::post("/plans").body(&self.request(&sheet)), move |reply| {
+            form.send(Request::post("/plans").body(&sheet.request(&asked)), move |reply| {
                 // A plan for what the form no longer says is of no use.
                 if self.draft.get_untracked() == asked {
                     self.plan.set(Some(reply.json()?));
@@ -165,36 +131,4 @@ impl Flow {
         }
         form.view(body, Buttons::new("Review").back("Cancel", Callback::new(move |()| (exits.cancel)())), ask)
     }
-
-    fn request(self, Sheet { action, context, fields, .. }: &Sheet) -> PlanRequest {
-        let Submission { input, mut options } =
-            self.draft.with_untracked(|draft| draft.submission(action.style, fields));
-        if context.regions.len() > 1 {
-            options["region"] = context.subject.region.as_str().into();
-        }
-        let target = context.facts.target().filter(|_| matches!(action.style, Style::Edit | Style::Command));
-        let base = target.map(|target| target.document.clone());
-        PlanRequest {
-            action: action.name.to_owned(),
-            target: context.subject.id.clone(),
-            input,
-            options,
-            base,
-        }
-    }
-}
-
-fn copy_notice(name: &str, secrets: &[String], action: &Action, context: &FormContext) -> Notice {
-    let mut notice = Notice::new(Tone::Busy, &format!("Filled in from {name}"));
-    if action.target == Kind::Connection {
-        let word = wording::fleet_word(&context.subject.provider);
-        let text = format!(
-            "Its {word}s are not copied, and the number of workers is the sum over all of them. Check it."
-        );
-        notice = notice.line(Cell::Text(text));
-    }
-    if !secrets.is_empty() {
-        notice = notice.line(Cell::Text(format!("Secrets are left out: {}.", secrets.join(", "))));
-    }
-    notice
 }

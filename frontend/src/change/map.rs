@@ -6,7 +6,7 @@ use quarterdeck_core::secret::is_secret_key;
 
 use super::controls::Slot;
 use crate::browser;
-use crate::ui::{Icon, all, icon, watch};
+use crate::ui::{Icon, all, button, icon_button, watch};
 
 pub fn map_rows(slot: Slot) -> AnyView {
     let root = NodeRef::<html::Div>::new();
@@ -16,7 +16,7 @@ pub fn map_rows(slot: Slot) -> AnyView {
             root.try_get_untracked().flatten().inspect(|root| _ = browser::focus_first(root, selector));
         });
     };
-    let add = move |_| {
+    let add = move |()| {
         slot.edit(&|entry| entry.pairs.push(Default::default()));
         focus(".pair:last-of-type input");
     };
@@ -31,7 +31,7 @@ pub fn map_rows(slot: Slot) -> AnyView {
     view! {
         <div class="pairs" node_ref=root>
             {rows}
-            <button type="button" class="button" on:click=add>{icon(Icon::Plus)}"Add an entry"</button>
+            {button(Some(Icon::Plus), "Add an entry".into(), Callback::new(add))}
         </div>
     }
     .into_any()
@@ -42,18 +42,17 @@ fn row(slot: Slot, index: usize, remove: Callback<usize>) -> AnyView {
     let put = move |pair: (String, String)| {
         slot.edit(&|entry| entry.pairs.get_mut(index).into_iter().for_each(|own| own.clone_from(&pair)));
     };
-    let number = index + 1;
+    let (number, remove) = (index + 1, Callback::new(move |()| remove.run(index)));
     view! {
         <div class="pair">
-            <input aria-label=format!("Entry {number} name") placeholder="Name" spellcheck="false" autocomplete="off"
-                prop:value=move || pair().0 on:input=move |event| put((event_target_value(&event), pair().1)) />
+            <input aria-label=format!("Entry {number} name") placeholder="Name" spellcheck="false"
+                autocomplete="off" prop:value=move || pair().0
+                on:input=move |event| put((event_target_value(&event), pair().1)) />
             <input aria-label=format!("Entry {number} value") placeholder="Value" spellcheck="false"
-                type=move || if is_secret_key(&pair().0) { "password" } else { "text" } autocomplete="new-password"
-                prop:value=move || pair().1 on:input=move |event| put((pair().0, event_target_value(&event))) />
-            <button type="button" class="icon-button" aria-label=format!("Remove entry {number}")
-                on:click=move |_| remove.run(index)>
-                {icon(Icon::Close)}
-            </button>
+                type=move || if is_secret_key(&pair().0) { "password" } else { "text" }
+                autocomplete="new-password" prop:value=move || pair().1
+                on:input=move |event| put((pair().0, event_target_value(&event))) />
+            {icon_button(Icon::Close, &format!("Remove entry {number}"), "", remove)}
         </div>
     }
     .into_any()

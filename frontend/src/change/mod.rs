@@ -9,6 +9,7 @@ mod map;
 mod offers;
 mod progress;
 mod review;
+mod sheet;
 
 pub use diff::{changes, conflicts, consequences};
 pub use flow::Flow;

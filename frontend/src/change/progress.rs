@@ -9,8 +9,7 @@ use crate::query::Query;
 use crate::route::Route;
 use crate::router;
 use crate::ui::{
-    Action, Cell, Column, Look, Notice, Shape, Status, Table, Tone, cell, loaded, nothing, notices, overlay,
-    watch,
+    Action, Cell, Column, Look, Notice, Shape, Status, Table, Tone, cell, loaded, notices, overlay, watch,
 };
 
 const STAGES: &[Column<Stage>] = &[
@@ -34,7 +33,7 @@ pub fn panel(id: String) -> AnyView {
             <div class="form-body">
                 <p class="subject">{cell(move || task.map(|detail| heading(&detail.task)))}</p>
                 <div role="status">{notices(move || task.map(|detail| vec![task_notice(&detail.task)]))}</div>
-                {watch(conflicts, |conflicts| if conflicts.is_empty() { nothing() } else { diff::conflicts(conflicts) })}
+                {watch(conflicts, diff::conflicts)}
                 {stages(task)}
             </div>
         }
@@ -45,7 +44,9 @@ pub fn panel(id: String) -> AnyView {
             {body}
             <div class="form-buttons">
                 {open.button()}
-                <button type="button" class="button primary" autofocus on:click=|_| router::finish_overlay()>"Back to the page"</button>
+                <button type="button" class="button primary" autofocus on:click=|_| router::finish_overlay()>
+                    "Back to the page"
+                </button>
             </div>
         </div>
     };
@@ -60,16 +61,13 @@ fn heading(task: &Task) -> Cell {
 }
 
 pub fn stages(task: Query<TaskDetail>) -> AnyView {
-    watch(
-        move || task.map(|detail| detail.stages.clone()),
-        |stages| if stages.is_empty() { nothing() } else { Table::fixed("Steps", &stages, STAGES) },
-    )
+    watch(move || task.map(|detail| detail.stages.clone()), |stages| Table::fixed("Steps", &stages, STAGES))
 }
 
 /// Where a task stands, in words that keep "requested" apart from "done".
 pub fn task_notice(task: &Task) -> Notice {
     let (tone, title, text) = match task.state {
-        TaskState::Queued => (Tone::Neutral, "Requested", "Nothing has been sent to the provider yet."),
+        TaskState::Queued => (Tone::Neutral, "Requested", "It is waiting to be sent to the provider."),
         TaskState::Running => (
             Tone::Busy,
             "In progress",
@@ -81,7 +79,7 @@ pub fn task_notice(task: &Task) -> Notice {
         TaskState::Cancelled => (Tone::Neutral, "Cancelled", ""),
         TaskState::Unknown => (Tone::Warn, "The outcome is not known", ""),
     };
-    let notice = Notice::new(tone, title).say(task.note.as_deref()).say(Some(text));
+    let notice = Notice::new(tone, title).say(task.note.as_deref().or(Some(text)));
     match &task.error {
         Some(fault) => notice.fault(fault),
         None => notice,

@@ -8,9 +8,12 @@ use quarterdeck_core::task::{Change, TaskDetail};
 use serde_json::Value;
 
 use super::diff;
-use super::flow::{Exits, Flow, Sheet};
+use super::flow::{Exits, Flow};
+use super::sheet::Sheet;
 use crate::api::Request;
-use crate::ui::{Buttons, Cell, Form, Input, Notice, Tone, all, errors_of, fact_list, nothing, watch, when};
+use crate::ui::{
+    Buttons, Cell, Form, Input, Notice, Tone, all, button, errors_of, fact_list, nothing, watch, when,
+};
 use crate::{live, wording};
 
 pub fn review(flow: Flow, sheet: &Sheet, plan: Plan, exits: Exits) -> AnyView {
@@ -29,7 +32,7 @@ pub fn review(flow: Flow, sheet: &Sheet, plan: Plan, exits: Exits) -> AnyView {
         let wrong = wanted.as_ref().filter(|name| typed.get().trim() != name.trim());
         errors_of(vec![("/confirm", wrong.map_or(Ok(()), |_| Err("This does not match yet.".to_owned())))])
     }));
-    let input = flow.submission(sheet).input;
+    let input = sheet.submission(&flow.draft.get()).input;
     let secrets =
         plan.secrets.iter().map(|path| (path.clone(), input.pointer(path).cloned().unwrap_or_default()));
     let apply = Apply { confirm: plan.confirm.clone(), secrets: Some(secrets.collect()) };
@@ -37,13 +40,14 @@ pub fn review(flow: Flow, sheet: &Sheet, plan: Plan, exits: Exits) -> AnyView {
 
     let danger = plan.confirm.is_some();
     let title = plan.title;
+    // A change to the resource as a whole says nothing that the title does not.
+    let changes = plan.changes.into_iter().filter(|change| !change.path.is_empty());
+    let changes: Vec<_> = changes.map(|change| by_label(change, &sheet.fields)).collect();
     let body = all([
-        view! { <h3 class="plan-title">{title}</h3> }.into_any(),
+        view! { <div class="subject"><h3>{title}</h3><small>"Nothing has changed yet."</small></div> }
+            .into_any(),
         fact_list(subject_facts(&plan.subject)),
-        part(
-            "Changes",
-            diff::changes(plan.changes.into_iter().map(|change| by_label(change, &sheet.fields)).collect()),
-        ),
+        if changes.is_empty() { nothing() } else { part("Changes", diff::changes(changes)) },
         part(
             "What happens",
             diff::consequences(plan.consequences, if danger { Tone::Bad } else { Tone::Neutral }),
@@ -89,7 +93,10 @@ fn subject_facts(subject: &Subject) -> Vec<(String, Cell)> {
         ("Cluster", subject.cluster_name.as_deref().map(Cell::text)),
         ("Connection", Some(Cell::text(&subject.connection))),
         ("Region", Some(Cell::text(&subject.region))),
-        ("ID", subject.provider_id.clone().map(Cell::Code)),
+        (
+            if subject.kind == Kind::Connection { "Account" } else { "ID" },
+            subject.provider_id.clone().map(Cell::Code),
+        ),
         ("Nodes now", subject.nodes.map(|nodes| Cell::number(Some(nodes)))),
     ];
     facts.into_iter().filter_map(|(label, value)| Some((label.to_owned(), value?))).collect()
@@ -115,12 +122,13 @@ pub fn conflict(flow: Flow, form: Form) -> AnyView {
             if conflicts.is_empty() {
                 return nothing();
             }
+            let restart = Callback::new(move |()| flow.start_over());
             let notice = Notice::new(Tone::Warn, "Someone else changed this while you were editing");
             view! {
                 <div class="part conflict" role="alert">
                     {notice.say(Some("Nothing was sent.")).view()}
                     {diff::conflicts(conflicts)}
-                    <button type="button" class="button" on:click=move |_| flow.start_over()>"Start from the new values"</button>
+                    {button(None, "Start from the new values".into(), restart)}
                 </div>
             }
             .into_any()
@@ -132,8 +140,8 @@ fn expired(flow: Flow, form: Form) -> AnyView {
     when(
         move || form.problem.get().is_some_and(|problem| problem.code == "plan_expired"),
         move || {
-            view! { <button type="button" class="button last" on:click=move |_| flow.review_again()>"Review again"</button> }
-                .into_any()
+            let again = button(None, "Review again".into(), Callback::new(move |()| flow.review_again()));
+            view! { <div class="last">{again}</div> }.into_any()
         },
     )
 }

@@ -7,8 +7,8 @@ use super::access;
 use crate::api::{Method, Request};
 use crate::route::Route;
 use crate::ui::{
-    Buttons, Cell, Column, Form, Head, Icon, Input, Notice, Tone, all, card, errors_of, facts, icon, nothing,
-    page, watch,
+    Buttons, Cell, Column, Form, Head, Icon, Input, Notice, Tone, all, button, card, errors_of, facts,
+    nothing, page, watch,
 };
 use crate::wording::role_summary;
 use crate::{live, router, session};
@@ -24,20 +24,20 @@ const FACTS: &[Column<Session>] = &[
 
 pub fn view() -> AnyView {
     let leaving = Form::unchecked();
-    let sign_out = move |_| {
+    let sign_out = move |()| {
         leaving.send(Request::new(Method::DELETE, "/session"), |_| {
             session::forget();
             router::replace(&Route::Overview.href());
             Ok(())
         });
     };
-    let button = view! { <button type="button" class="button" on:click=sign_out>{icon(Icon::SignOut)}"Sign out"</button> };
+    let button = button(Some(Icon::SignOut), "Sign out".into(), Callback::new(sign_out));
     let about = facts(|make| session::current().as_ref().map(make).unwrap_or_default(), FACTS);
     // Each change draws an empty form.
     let changes = RwSignal::new(0_usize);
     let password = watch(move || changes.get(), move |count| password_form(changes, count > 0));
     let cards = all([
-        card("Signed in", button.into_any(), all([leaving.failure(), about])),
+        card("Signed in", button, all([leaving.failure(), about])),
         card("Password", nothing(), password),
     ]);
     page(|| Head::new("Your account", ""), vec![view! { <div class="cards">{cards}</div> }.into_any()])
@@ -46,7 +46,8 @@ pub fn view() -> AnyView {
 fn password_form(changes: RwSignal<usize>, changed: bool) -> AnyView {
     let (current, password) = (RwSignal::new(String::new()), RwSignal::new(String::new()));
     let form =
-        Form::new(Signal::derive(move || errors_of(vec![("/password", check_password(&password.get()))])));
+        Form::new(Signal::derive(move || errors_of(vec![("/password", check_password(&password.get()))])))
+            .unfocused();
     let done = if changed { Notice::new(Tone::Good, "Your password is changed").view() } else { nothing() };
     let help = format!("At least {MIN_PASSWORD} characters.");
     let body = all([

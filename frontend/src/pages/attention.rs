@@ -1,6 +1,6 @@
 //! What needs attention, worst first.
 
-use quarterdeck_core::api::{ConnectionState, Overview, Resource};
+use quarterdeck_core::api::{ConnectionState, Overview, Page, Resource};
 use quarterdeck_core::text::count;
 
 use super::{lists, tasks};
@@ -31,7 +31,7 @@ pub fn rows(overview: &Overview) -> Vec<Row> {
             href: Route::Clusters.with(&[("stale", "true")]),
             text: count(overview.stale, "cluster"),
         };
-        row("stale", name, "The provider has not confirmed them lately.", Status::stale(), Cell::Blank)
+        row("stale", name, "Not confirmed by the provider lately.", Status::stale(), Cell::Blank)
     });
     let clusters = overview.troubled_clusters.items.iter().map(|it| &it.resource);
     let clusters = clusters.map(|it| resource(it, Cell::link(&Route::cluster(&it.id), &it.name)));
@@ -40,7 +40,9 @@ pub fn rows(overview: &Overview) -> Vec<Row> {
         resource(&it.resource, Cell::link(&Route::fleet(&it.resource.id), &name))
     });
     let tasks = overview.troubled_tasks.items.iter().map(|task| {
-        tasks::feed_row(task, &task.error.as_ref().map(|fault| fault.message.clone()).or(task.note.clone()))
+        let why = task.error.as_ref().map(|fault| &fault.message).or(task.note.as_ref());
+        let detail = why.map_or(task.cluster_name.clone(), |why| format!("{} · {why}", task.cluster_name));
+        tasks::feed_row(task, &Some(detail))
     });
 
     let is_bad = |row: &Row| matches!(row.cells.get(1), Some(Cell::Status(Status { tone: Tone::Bad, .. })));
@@ -51,28 +53,20 @@ pub fn rows(overview: &Overview) -> Vec<Row> {
 }
 
 /// Links to what did not fit.
-pub fn more(
-    Overview { troubled_clusters: clusters, troubled_fleets: fleets, troubled_tasks: tasks, .. }: &Overview,
-) -> Cell {
-    let lists = [
-        (
-            clusters.total - clusters.items.len() as i64,
+pub fn more(overview: &Overview) -> Cell {
+    fn rest<T>(page: &Page<T>, noun: &str, href: String) -> Cell {
+        let left = page.total - page.items.len() as i64;
+        if left > 0 { Cell::Link { href, text: count(left, noun) } } else { Cell::Blank }
+    }
+    Cell::Line(vec![
+        rest(
+            &overview.troubled_clusters,
             "more cluster",
             Route::Clusters.with(&[("phase", lists::TROUBLED)]),
         ),
-        (
-            fleets.total - fleets.items.len() as i64,
-            "more fleet",
-            Route::Fleets.with(&[("phase", "failed,degraded")]),
-        ),
-        (
-            tasks.total - tasks.items.len() as i64,
-            "more task",
-            Route::Tasks.with(&[("state", "paused,failed,unknown")]),
-        ),
-    ];
-    let links = lists.into_iter().filter(|(left, ..)| *left > 0);
-    Cell::Line(links.map(|(left, noun, href)| Cell::Link { href, text: count(left, noun) }).collect())
+        rest(&overview.troubled_fleets, "more fleet", Route::Fleets.with(&[("phase", "failed,degraded")])),
+        rest(&overview.troubled_tasks, "more task", Route::Tasks.with(&[("state", "paused,failed,unknown")])),
+    ])
 }
 
 pub fn all_clear(overview: &Overview) -> Empty {

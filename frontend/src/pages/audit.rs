@@ -13,16 +13,16 @@ use crate::ui::{
 type Of = Column<AuditEntry>;
 
 const COLUMNS: &[Of] = &[
-    Of::new("When", |it| Cell::Exact(it.at)),
-    Of::new("Who", |it| Cell::Stack(vec![Cell::text(&it.actor), Cell::note(&it.address)])),
     Of::new("What", |it| {
-        let summary =
-            it.task.clone().map_or(Cell::text(&it.summary), |id| Cell::link(&Route::Task(id), &it.summary));
-        Cell::Stack(vec![summary, Cell::Code(it.action.clone())])
+        let link = it.task.clone().map(|id| Cell::link(&Route::Task(id), &it.summary));
+        let request = it.request_id.clone().map_or(Cell::Blank, Cell::Id);
+        let action = Cell::Line(vec![Cell::Code(it.action.clone()), request]);
+        Cell::Stack(vec![link.unwrap_or_else(|| Cell::text(&it.summary)), action])
     }),
-    Of::new("Target", |it| Cell::Stack(vec![Cell::text(&it.target), Cell::note(&it.connection)])).minor(),
     Of::new("Outcome", |it| Cell::Status(Status::of_task(it.outcome))),
-    Of::new("Request", |it| it.request_id.clone().map_or(Cell::Absent, Cell::Id)).minor(),
+    Of::new("Target", |it| Cell::Stack(vec![Cell::text(&it.target), Cell::note(&it.connection)])).minor(),
+    Of::new("By", |it| Cell::Stack(vec![Cell::text(&it.actor), Cell::note(&it.address)])).minor(),
+    Of::new("When", |it| Cell::Exact(it.at)).minor(),
 ];
 
 pub fn view() -> AnyView {

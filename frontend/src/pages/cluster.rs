@@ -28,6 +28,8 @@ pub fn view(id: String) -> AnyView {
         let parents = vec![Cell::link(&Route::Clusters, "Clusters")];
         let Some(detail) = cluster.get() else { return Head { parents, ..Head::new("Cluster", "") } };
         let actions = cluster_actions(&detail, connections.get().as_ref().map_or(&[], |page| &page.items));
+        // The buttons come all at once, as a late one would close an open menu.
+        let actions = if connections.source.has_answered() { actions } else { vec![] };
         Head { actions, ..resource::head(&detail.cluster.resource, parents) }
     };
     page(head, vec![loaded(cluster.source, move || body(id.clone(), cluster))])

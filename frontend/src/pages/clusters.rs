@@ -13,17 +13,18 @@ use crate::ui::{Action, Cell, Column, Empty, Head, Icon, Look, page, paged_table
 type Of = Column<Cluster>;
 
 const COLUMNS: &[Of] = &[
-    Of::new("Name", |it| Cell::link(&Route::cluster(&it.resource.id), &it.resource.name)).sort(Sort::Name),
+    Of::new("Name", |it| Cell::link(&Route::cluster(&it.resource.id), &it.resource.name))
+        .first_sort(Sort::Name),
     Of::new("Status", |it| resource::status(&it.resource)).sort(Sort::Phase),
     Of::new("Version", |it| Cell::maybe(&it.resource.version)).sort(Sort::Version).minor(),
-    Of::new("Nodes", |it| Cell::number(it.nodes)).sort(Sort::Size).number(),
+    Of::new("Nodes", |it| Cell::number(it.nodes)).sort(Sort::Size).number().minor(),
     Of::new("Connection", |it| Cell::text(&it.resource.connection)).minor(),
-    Of::new("Region", |it| Cell::text(&it.resource.region)).sort(Sort::Region).minor(),
-    Of::new("Created", |it| Cell::ago(it.resource.created_at)).sort(Sort::Created).minor(),
+    Of::new("Region", |it| Cell::text(&it.resource.region)).sort(Sort::Region).wide(),
+    Of::new("Created", |it| Cell::ago(it.resource.created_at)).sort(Sort::Created).wide(),
 ];
 
 pub fn view() -> AnyView {
-    let clusters = Query::<Page<Cluster>>::live(ESTATE, || lists::resource_path("/clusters"));
+    let clusters = Query::<Page<Cluster>>::live(ESTATE, || lists::resource_path("/clusters", Sort::Name));
     let connections = lists::connections();
     let head = move || Head::new("Clusters", "").offer(connections.map(|page| create_cluster(&page.items)));
     let empty = move || {

@@ -9,8 +9,8 @@ use super::lists::{self, Connections};
 use crate::api::Request;
 use crate::route::Route;
 use crate::ui::{
-    Cell, Column, Form, Head, Icon, Notice, Status, Table, Tone, all, card, cell, code_block, each, facts,
-    icon, loaded, nothing, notices, page, watch, when,
+    Cell, Column, Form, Head, Icon, Notice, Status, Table, all, button, card, cell, code_block, each, facts,
+    loaded, nothing, notices, page, watch, when,
 };
 use crate::wording::provider_title;
 use crate::{live, session};
@@ -76,29 +76,29 @@ fn connection_card(connections: Connections, id: String) -> AnyView {
             Ok(())
         });
     });
-    let button = move || {
-        view! {
-            <button type="button" class="button" aria-live="polite" on:click=move |_| retry.run(())>
-                {icon(Icon::Refresh)}{move || if asked.get() { "Requested" } else { "Read now" }}
-            </button>
-        }
-        .into_any()
-    };
+    let label = Signal::derive(move || if asked.get() { "Requested" } else { "Read now" }.to_owned());
+    let button = move || button(Some(Icon::Refresh), label, retry);
     let status = cell(move || show(|it| Cell::Status(Status::of_connection(it.state))));
     let aside = all([status, when(|| session::may(|access| access.role == Role::Admin), button)]);
-    let fault = move || {
-        Vec::from_iter(
-            own.get()
-                .and_then(|it| it.error)
-                .map(|fault| Notice::new(Tone::Bad, "It cannot be read").fault(&fault)),
-        )
-    };
+    let fault = move || Vec::from_iter(own.get().as_ref().and_then(fault));
     let regions = watch(
-        move || own.get().map(|it| it.regions).unwrap_or_default(),
-        |regions| if regions.is_empty() { nothing() } else { Table::fixed("Regions", &regions, REGIONS) },
+        move || own.get().map(regions).unwrap_or_default(),
+        |regions| Table::fixed("Regions", &regions, REGIONS),
     );
     let name = own.get_untracked().map(|it| it.name).unwrap_or_default();
     card(&name, aside, all([form.failure(), notices(fault), facts(show, FACTS), regions]))
+}
+
+fn fault(connection: &Connection) -> Option<Notice> {
+    let notice = Notice::new(Status::of_connection(connection.state).tone, "The last read failed");
+    Some(notice.fault(connection.error.as_ref()?))
+}
+
+/// A region does not repeat the error that the connection shows.
+fn regions(Connection { regions, error, .. }: Connection) -> Vec<Region> {
+    let own =
+        |region: Region| Region { error: region.error.filter(|own| Some(own) != error.as_ref()), ..region };
+    regions.into_iter().map(own).collect()
 }
 
 pub fn how_to_add(first: bool) -> AnyView {
@@ -111,9 +111,15 @@ pub fn how_to_add(first: bool) -> AnyView {
     }));
     let body = view! {
         <div class="prose">
-            <p>"Credentials stay on the server, so a connection is added there. This finds the ones that you already have, and writes "<code>"quarterdeck.toml"</code>":"</p>
+            <p>
+                "Credentials stay on the server, so a connection is added there. "
+                "This finds the ones that you already have, and writes "<code>"quarterdeck.toml"</code>":"
+            </p>
             {code_block("the command", "quarterdeck init".into_any())}
-            <p>"Or add a section to that file yourself. Then run "<code>"quarterdeck check"</code>", and start the server again."</p>
+            <p>
+                "Or add a section to that file yourself. "
+                "Then run "<code>"quarterdeck check"</code>", and start the server again."
+            </p>
             {examples}
         </div>
     };

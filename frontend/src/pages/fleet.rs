@@ -37,6 +37,8 @@ pub fn view(id: String) -> AnyView {
             Cell::link(&Route::cluster(&fleet.cluster), &fleet.cluster_name),
         ];
         let actions = fleet_actions(fleet, &cluster.map(|cluster| cluster.actions.clone()));
+        // The buttons come all at once, as a late one would close an open menu.
+        let actions = if cluster.source.has_answered() { actions } else { vec![] };
         Head { actions, ..resource::head(&fleet.resource, parents) }
     };
     page(head, vec![loaded(fleet.source, move || body(id.clone(), fleet))])

@@ -16,18 +16,20 @@ type Of = Column<Fleet>;
 
 const NAME: Of = Of::new("Name", |it| Cell::link(&Route::fleet(&it.resource.id), &it.resource.name));
 const STATUS: Of = Of::new("Status", |it| resource::status(&it.resource));
-const SIZE: Of = Of::new("Nodes", |it| Cell::number(it.size)).number();
-const BOUNDS: Of = Of::new("Bounds", bounds).minor();
+const SIZE: Of = Of::new("Nodes", |it| Cell::number(it.size)).number().minor();
+const BOUNDS: Of = Of::new("Bounds", bounds).wide();
 const MACHINE: Of = Of::new("Machine", |it| Cell::maybe(&it.machine)).minor();
 
 const EVERYWHERE: &[Of] = &[
     NAME.sort(Sort::Name),
-    Of::new("Cluster", |it| Cell::link(&Route::cluster(&it.cluster), &it.cluster_name)).sort(Sort::Cluster),
+    Of::new("Cluster", |it| Cell::link(&Route::cluster(&it.cluster), &it.cluster_name))
+        .first_sort(Sort::Cluster)
+        .minor(),
     STATUS.sort(Sort::Phase),
-    SIZE.sort(Sort::Size).minor(),
+    SIZE.sort(Sort::Size),
     BOUNDS,
     MACHINE,
-    Of::new("Connection", |it| Cell::text(&it.resource.connection)).minor(),
+    Of::new("Connection", |it| Cell::text(&it.resource.connection)).wide(),
 ];
 
 const IN_CLUSTER: &[Of] = &[
@@ -35,15 +37,15 @@ const IN_CLUSTER: &[Of] = &[
     STATUS,
     SIZE,
     BOUNDS,
-    Of::new("Role", |it| Cell::maybe(&it.role)).minor(),
+    Of::new("Role", |it| Cell::maybe(&it.role)).wide(),
     MACHINE,
     Of::new("", |it| Cell::Actions(it.resource.name.clone(), fleet_actions(it, &[]))),
 ];
 
 pub fn view() -> AnyView {
-    let fleets = Query::<Page<Fleet>>::live(ESTATE, || lists::resource_path("/fleets"));
+    let fleets = Query::<Page<Fleet>>::live(ESTATE, || lists::resource_path("/fleets", Sort::Cluster));
     let words: Vec<_> = providers().iter().map(|it| format!("{}s at {}", it.fleet_word, it.title)).collect();
-    let about = format!("Groups of like nodes: {}.", words.join(", "));
+    let about = format!("Sets of nodes that scale together, known as {}.", words.join(", "));
     let empty = || {
         let empty = Empty::new(
             Icon::Fleet,
@@ -95,8 +97,9 @@ pub fn of_cluster(id: &str, cluster: Query<ClusterDetail>) -> AnyView {
 pub fn bounds(fleet: &Fleet) -> Cell {
     match (fleet.min, fleet.max) {
         (Some(min), Some(max)) => Cell::Text(format!("{min} to {max}")),
-        (Some(min), None) => Cell::Line(vec![Cell::Text(min.to_string()), Cell::dim("or more")]),
-        (None, Some(max)) => Cell::Line(vec![Cell::dim("up to"), Cell::Text(max.to_string())]),
+        (Some(0), None) => Cell::dim("None"),
+        (Some(min), None) => Cell::Text(format!("{min} or more")),
+        (None, Some(max)) => Cell::Text(format!("Up to {max}")),
         (None, None) => Cell::Absent,
     }
 }

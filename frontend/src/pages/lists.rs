@@ -1,7 +1,7 @@
 //! What the lists share: their filters, and what they say when nothing matches.
 
 use leptos::prelude::*;
-use quarterdeck_core::api::{Collection, Connection, MAX_LIMIT, Page};
+use quarterdeck_core::api::{Collection, Connection, MAX_LIMIT, Page, Sort};
 use quarterdeck_core::resource::Phase;
 
 use crate::query::Query;
@@ -24,8 +24,9 @@ pub fn connections() -> Connections {
     Query::live(&[Collection::Connections], || format!("/connections?limit={MAX_LIMIT}"))
 }
 
-pub fn resource_path(path: &str) -> String {
-    list_path(path, &[RESOURCE_FILTERS, &["sort", "order"]].concat())
+pub fn resource_path(path: &str, first_sort: Sort) -> String {
+    let sort = router::param("sort").parse().unwrap_or(first_sort);
+    format!("{}&sort={sort}", list_path(path, &[RESOURCE_FILTERS, &["order"]].concat()))
 }
 
 pub fn resource_filters(label: &'static str, connections: Connections) -> AnyView {
@@ -35,8 +36,8 @@ pub fn resource_filters(label: &'static str, connections: Connections) -> AnyVie
         search_filter(label, "Search by name or id"),
         connection_filter(connections),
         choice_filter("Status", "phase", "Any status", phases.into()),
-        toggle_filter("Stale", "stale"),
-        toggle_filter("Deleted", "deleted"),
+        toggle_filter("Only stale", "stale"),
+        toggle_filter("Include deleted", "deleted"),
     ])
 }
 

@@ -16,9 +16,9 @@ const COLUMNS: &[Of] = &[
     Of::new("Name", |it| Cell::text(&it.resource.name)),
     Of::new("Status", status),
     Of::new("Address", |it| it.address.clone().map_or(Cell::Absent, Cell::Id)).minor(),
-    Of::new("Member of", |it| Cell::link(&Route::fleet(&it.fleet), &it.fleet_name)),
-    Of::new("Role", |it| Cell::maybe(&it.role)).minor(),
-    Of::new("Machine", |it| Cell::maybe(&it.machine)).minor(),
+    Of::new("Member of", |it| Cell::link(&Route::fleet(&it.fleet), &it.fleet_name)).minor(),
+    Of::new("Role", |it| Cell::maybe(&it.role)).wide(),
+    Of::new("Machine", |it| Cell::maybe(&it.machine)).wide(),
 ];
 
 /// `parent` is the API's path of the cluster or the fleet.

@@ -67,6 +67,7 @@ fn shares(overview: &Overview) -> Vec<(Status, i64, String)> {
 
 fn tally(shares: Vec<(Status, i64, String)>) -> AnyView {
     let total: i64 = shares.iter().map(|(_, count, _)| count).sum();
+    let noun = if total == 1 { "Cluster" } else { "Clusters" };
     let bar = all(shares.iter().map(|(status, count, _)| {
         let (class, share) = (status.tone.class(), count.to_string());
         view! { <i class=class style:flex-grow=share></i> }.into_any()
@@ -78,7 +79,7 @@ fn tally(shares: Vec<(Status, i64, String)>) -> AnyView {
         <section class="card tally" aria-label="Clusters by status">
             <div class="legend">
                 <a class="total" href=Route::Clusters.href()>
-                    <strong>{total.to_string()}</strong>" "<span class="dim">{if total == 1 { "Cluster" } else { "Clusters" }}</span>
+                    <strong>{total.to_string()}</strong>" "<span class="dim">{noun}</span>
                 </a>
                 {legend}
             </div>

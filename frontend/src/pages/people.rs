@@ -26,7 +26,7 @@ const COLUMNS: &[Of] = &[
         let own = session::current().is_some_and(|session| session.actor.id == it.id);
         Cell::Line(vec![Cell::text(&it.name), Cell::dim(if own { "you" } else { "" })])
     }),
-    Of::new("Role", |it| access::role(&it.access)),
+    Of::new("Role", |it| access::role(&it.access)).minor(),
     Of::new("Connections", |it| access::reach(&it.access)).minor(),
     Of::new("Status", |it| match it.has_password {
         true => Cell::Status(Status::new(Tone::Good, Icon::Done, "active")),
@@ -137,7 +137,7 @@ fn reset(person: Person) -> AnyView {
 }
 
 fn remove(person: &Person) -> AnyView {
-    let text = "They are signed out at once, and the tokens that they made are revoked. What they did stays in the audit log.";
+    let text = "They are signed out at once, and the tokens that they made are revoked.";
     confirm(Confirmation {
         title: format!("Remove {}?", person.name),
         lines: vec![text.to_owned(), "A kubeconfig that they downloaded keeps working.".to_owned()],

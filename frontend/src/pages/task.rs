@@ -95,12 +95,13 @@ fn body(task: Query<TaskDetail>) -> AnyView {
             },
         ),
     ]);
+    let details = card("Details", nothing(), facts(move |make| task.map(make), FACTS));
     // The question changes with the state, so that nobody withdraws what has meanwhile been sent.
     let asked = move || (router::overlay().name, task.map(|it| Some(it.task.state)));
     view! {
         <div role="status">{notices(move || task.map(|detail| vec![change::task_notice(&detail.task)]))}</div>
-        <div class="split"><div>{story}</div><div>{card("Details", nothing(), facts(move |make| task.map(make), FACTS))}</div></div>
-        {watch(asked, move |(name, _)| task.map(|detail| question(&name, detail)).map_or_else(nothing, confirm))}
+        <div class="split"><div>{story}</div><div>{details}</div></div>
+        {watch(asked, move |(name, _)| task.map(|it| question(&name, it)).map_or_else(nothing, confirm))}
     }
     .into_any()
 }
@@ -114,8 +115,8 @@ fn question(name: &str, TaskDetail { task, consequences, .. }: &TaskDetail) -> O
     let (verb, lines, path) = match (name, task.state) {
         (RESUME, TaskState::Paused) => ("Confirm and send", consequences.clone(), "resume"),
         (CANCEL, TaskState::Running) => {
-            let text = "The provider already has this change, and will carry on with it. Quarterdeck only stops \
-                        watching for the result, and sends no further step.";
+            let text = "The provider already has this change, and will carry on with it. Quarterdeck only \
+                        stops watching for the result, and sends no further step.";
             (cancel_verb(task.state), vec![text.to_owned()], "cancel")
         }
         (CANCEL, TaskState::Queued | TaskState::Paused) => {

@@ -20,9 +20,9 @@ pub const OPEN: &str = "queued,running,paused";
 
 const TITLE: Of = Of::new("Task", link);
 const STATE: Of = Of::new("State", |it| Cell::Status(Status::of_task(it.state)));
-const BY: Of = Of::new("By", actor).minor();
+const BY: Of = Of::new("By", actor).wide();
 const STARTED: Of = Of::new("Started", |it| Cell::Relative(it.started_at)).minor();
-const TOOK: Of = Of::new("Took", took).number().minor();
+const TOOK: Of = Of::new("Took", took).number().wide();
 const EVERYWHERE: &[Of] = &[TITLE, Of::new("Cluster", cluster).minor(), STATE, BY, STARTED, TOOK];
 const IN_CLUSTER: &[Of] = &[TITLE, STATE, BY, STARTED, TOOK];
 
@@ -34,12 +34,15 @@ pub fn view() -> AnyView {
     let origins =
         Origin::ALL.iter().map(|origin| (origin.as_str().to_owned(), origin_title(*origin).to_owned()));
     let export = || router::forward(&format!("{}/tasks.csv", api::ROOT), FILTERS);
+    let export = view! {
+        <a class="button last" href=export download="tasks.csv">{icon(Icon::Download)}"Export CSV"</a>
+    };
     let filters = toolbar(vec![
         search_filter("Search tasks", "Search by name, person or any id"),
         lists::connection_filter(lists::connections()),
         choice_filter("State", "state", "Any state", states.into()),
         choice_filter("Origin", "origin", "Any origin", origins.collect::<Vec<_>>().into()),
-        view! { <a class="button last" href=export download="tasks.csv">{icon(Icon::Download)}"Export CSV"</a> }.into_any(),
+        export.into_any(),
     ]);
     let table =
         paged_table("Tasks", tasks, |it| &it.id, EVERYWHERE, || lists::unless_filtered(FILTERS, none_yet()));

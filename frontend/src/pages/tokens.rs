@@ -23,14 +23,15 @@ type Of = Column<Token>;
 
 const COLUMNS: &[Of] = &[
     Of::new("Name", |it| Cell::text(&it.name)),
-    Of::new("Role", |it| access::role(&it.access)),
+    Of::new("Role", |it| access::role(&it.access)).minor(),
     Of::new("Connections", |it| access::reach(&it.access)).minor(),
-    Of::new("Made by", |it| Cell::text(&it.created_by)).minor(),
+    Of::new("Made by", |it| Cell::text(&it.created_by)).wide(),
     Of::new("Last used", |it| it.used_at.map_or(Cell::dim("Never"), Cell::Relative)).minor(),
     Of::new("Expires", |it| match it.expires_at > clock::now() {
         true => Cell::Relative(it.expires_at),
         false => Cell::Status(Status::new(Tone::Neutral, Icon::Off, "expired")),
-    }),
+    })
+    .minor(),
     Of::new("", |it| {
         Cell::Actions(
             it.name.clone(),
@@ -87,9 +88,7 @@ fn create(issued: RwSignal<Option<Issued>>) -> AnyView {
         let new = NewToken { name: name.get(), role, connections, expires_in_days: lifetime().ok() };
         form.send(Request::post("/tokens").body(&new), move |reply| {
             let IssuedToken { token, secret } = reply.json()?;
-            let instruction =
-                "Send it in the header “Authorization: Bearer …”. /api/v1/openapi.json describes the API."
-                    .to_owned();
+            let instruction = "Send it as a bearer token. /api/v1/openapi.json describes the API.".to_owned();
             issued.set(Some(Issued { noun: "token", secret, instruction, expires_at: token.expires_at }));
             Ok(())
         });

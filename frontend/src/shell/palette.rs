@@ -63,13 +63,15 @@ pub fn view(open: RwSignal<bool>) -> AnyView {
     let body = view! {
         <div class="search">
             {icon(Icon::Search)}
-            <input role="combobox" aria-label="Search" aria-expanded="true" aria-controls="hits" autocomplete="off"
-                spellcheck="false" placeholder="A name, an id or a page" aria-activedescendant=move || option_id(chosen.get())
-                on:input=input on:keydown=key />
+            <input role="combobox" aria-label="Search" aria-expanded="true" aria-controls="hits"
+                autocomplete="off" spellcheck="false" placeholder="A name, an id or a page"
+                aria-activedescendant=move || option_id(chosen.get()) on:input=input on:keydown=key />
         </div>
         {notices(failure)}
         <div id="hits" role="listbox" aria-label="Matches">{watch(move || hits.get(), options)}</div>
-        <p class="keys" aria-hidden="true"><kbd>"↑"</kbd><kbd>"↓"</kbd>"Choose"<kbd>"Enter"</kbd>"Open"<kbd>"Esc"</kbd>"Close"</p>
+        <p class="keys" aria-hidden="true">
+            <kbd>"↑"</kbd><kbd>"↓"</kbd>"Choose"<kbd>"Enter"</kbd>"Open"<kbd>"Esc"</kbd>"Close"
+        </p>
     };
     dialog(Shape::Palette, "Search".into(), Some(Callback::new(move |()| open.set(false))), body.into_any())
 }
@@ -124,7 +126,8 @@ fn hits(text: &str, matches: Option<&Matches>) -> Vec<Hit> {
         }));
     }
     for (noun, route) in [("clusters", Route::Clusters), ("tasks", Route::Tasks)] {
-        hits.push(page(Icon::Search, &format!("Search all {noun} for “{text}”"), route.with(&[("q", text)])));
+        let title = format!("Search all {noun} for “{text}”");
+        hits.push(page(Icon::Search, &title, route.with(&[("q", text)])));
     }
     hits
 }

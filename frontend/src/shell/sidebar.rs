@@ -4,7 +4,7 @@ use leptos::prelude::*;
 use quarterdeck_core::access::{Access, Role};
 
 use crate::route::Route;
-use crate::ui::{Icon, all, icon, nothing, watch};
+use crate::ui::{Icon, all, icon, watch};
 use crate::{browser, router, session};
 
 #[derive(Clone, PartialEq)]
@@ -36,15 +36,18 @@ pub fn destinations() -> Vec<Destination> {
 
 pub fn view(open: RwSignal<bool>, searching: RwSignal<bool>) -> AnyView {
     let account = move || session::current().map(|session| (session.actor.name, session.actor.access.role));
+    let class = move || if open.get() { "sidebar open" } else { "sidebar" };
     view! {
-        <nav id="sidebar" class=move || if open.get() { "sidebar open" } else { "sidebar" } aria-label="Main">
+        <nav id="sidebar" class=class aria-label="Main" on:click=move |_| open.set(false)>
             <a class="brand" href="/"><img src="/assets/mark.svg" alt="" />"Quarterdeck"</a>
-            <button type="button" class="button find" aria-keyshortcuts="Control+K Meta+K" on:click=move |_| searching.set(true)>
+            <button type="button" class="button find" aria-keyshortcuts="Control+K Meta+K"
+                on:click=move |_| searching.set(true)>
                 {icon(Icon::Search)}"Search"<kbd aria-hidden="true">"Ctrl K"</kbd>
             </button>
             {watch(destinations, links)}
             <div class="sidebar-foot">
-                <a class="nav-link account" href=Route::Account.href() aria-current=|| current(&Route::Account)>
+                <a class="nav-link account" href=Route::Account.href()
+                    aria-current=|| current(&Route::Account)>
                     {icon(Icon::Person)}
                     <span class="stack">
                         <span>{move || account().map(|(name, _)| name).unwrap_or_default()}</span>" "
@@ -59,13 +62,15 @@ pub fn view(open: RwSignal<bool>, searching: RwSignal<bool>) -> AnyView {
 }
 
 fn links(pages: Vec<Destination>) -> AnyView {
-    let first_admin = pages.iter().position(|page| page.admin);
-    all(pages.into_iter().enumerate().map(|(index, Destination { title, icon: symbol, route, .. })| {
-        let heading = if Some(index) == first_admin { view! { <p class="nav-heading">"Administration"</p> }.into_any() } else { nothing() };
+    let link = |Destination { title, icon: symbol, route, .. }| {
         let href = route.href();
-        view! { {heading}<a class="nav-link" href=href aria-current=move || current(&route)>{icon(symbol)}{title}</a> }
+        view! { <a class="nav-link" href=href aria-current=move || current(&route)>{icon(symbol)}{title}</a> }
             .into_any()
-    }))
+    };
+    let (admin, everyday): (Vec<_>, Vec<_>) = pages.into_iter().partition(|page| page.admin);
+    let heading =
+        (!admin.is_empty()).then(|| view! { <p class="nav-heading">"Administration"</p> }.into_any());
+    all(everyday.into_iter().map(link).chain(heading).chain(admin.into_iter().map(link)))
 }
 
 fn current(section: &Route) -> Option<&'static str> {

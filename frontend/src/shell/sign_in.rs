@@ -17,7 +17,7 @@ pub fn page() -> AnyView {
 
 pub fn over_page() -> AnyView {
     let name = session::current().map(|session| session.actor.name).unwrap_or_default();
-    let text = view! { <p>"Sign in to carry on. The page, and anything you have typed, will be as you left it."</p> };
+    let text = view! { <p>"Sign in to carry on. The page and what you typed are kept."</p> };
     dialog(Shape::Centred, "Your session has ended".into(), None, form(name, text.into_any()))
 }
 
@@ -34,6 +34,7 @@ pub fn frame(title: &'static str, body: AnyView) -> AnyView {
 }
 
 fn form(name: String, lead: AnyView) -> AnyView {
+    let autofocus = !name.is_empty();
     let (name, password) = (RwSignal::new(name), RwSignal::new(String::new()));
     let given = |value: RwSignal<String>, what: &str| {
         if value.get().is_empty() { Err(format!("Enter your {what}.")) } else { Ok(()) }
@@ -44,7 +45,12 @@ fn form(name: String, lead: AnyView) -> AnyView {
     let body = all([
         lead,
         Input { autocomplete: "username", ..Input::of(name) }.field(form, "/name", "Name", ""),
-        Input::password(password, "current-password").field(form, "/password", "Password", ""),
+        Input { autofocus, ..Input::password(password, "current-password") }.field(
+            form,
+            "/password",
+            "Password",
+            "",
+        ),
     ]);
     form.view(body, Buttons::new("Sign in"), move || {
         let request = Request::post("/session").body(&SignIn { name: name.get(), password: password.get() });

@@ -3,15 +3,15 @@
 use leptos::prelude::*;
 
 use crate::session::{self, Standing};
-use crate::ui::{self, Cell, Icon, Notice, Tone, all, cell, icon, notices, watch, when};
-use crate::{live, query};
+use crate::ui::{self, Cell, Icon, Notice, Tone, all, cell, icon, icon_button, notices, watch, when};
+use crate::{clock, live, query};
 
 pub fn view(menu: RwSignal<bool>, searching: RwSignal<bool>) -> AnyView {
     let parents =
         |parents: Vec<Cell>| all(parents.into_iter().flat_map(|parent| [parent.view(), icon(Icon::Chevron)]));
     let simulated = || {
-        view! { <span class="simulated warn" title="These providers are simulated. Nothing here is a real cluster.">"Simulated"</span> }
-            .into_any()
+        let title = "These providers are simulated. Nothing here is a real cluster.";
+        view! { <span class="simulated warn" title=title>"Simulated"</span> }.into_any()
     };
     let read = || {
         query::read_at().map_or(Cell::Blank, |at| Cell::Line(vec![Cell::dim("Updated"), Cell::Relative(at)]))
@@ -28,12 +28,8 @@ pub fn view(menu: RwSignal<bool>, searching: RwSignal<bool>) -> AnyView {
             </nav>
             {when(|| session::current().is_some_and(|session| session.simulated), simulated)}
             <span class="freshness">{cell(read)}</span>
-            <button type="button" class="icon-button narrow" aria-label="Search" on:click=move |_| searching.set(true)>
-                {icon(Icon::Search)}
-            </button>
-            <button type="button" class="icon-button" aria-label="Refresh" title="Refresh" on:click=|_| live::refresh()>
-                {icon(Icon::Refresh)}
-            </button>
+            {icon_button(Icon::Search, "Search", "narrow", Callback::new(move |()| searching.set(true)))}
+            {icon_button(Icon::Refresh, "Refresh", "", Callback::new(|()| live::refresh()))}
         </header>
     }
     .into_any()
@@ -42,7 +38,8 @@ pub fn view(menu: RwSignal<bool>, searching: RwSignal<bool>) -> AnyView {
 pub fn banners() -> AnyView {
     let lost = || {
         let notice = Notice::new(Tone::Warn, "Connection lost");
-        let notice = notice.line(Cell::text("What you see may be out of date. It will catch up by itself."));
+        let read = query::read_at().map(|at| format!("What you see was read on {}.", clock::exact(at)));
+        let notice = notice.say(read.as_deref()).say(Some("It will catch up by itself."));
         Vec::from_iter((live::is_lost() && session::standing() == Standing::SignedIn).then_some(notice))
     };
     let told = || {

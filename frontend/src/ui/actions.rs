@@ -61,7 +61,9 @@ impl Action {
         match self.unavailable {
             None => view! { <a class=class href=self.href>{self.label}</a> }.into_any(),
             Some(reason) => view! {
-                <button type="button" class="item" aria-disabled="true">{self.label}" "<small>{reason}</small></button>
+                <button type="button" class="item" aria-disabled="true">
+                    {self.label}" "<small>{reason}</small>
+                </button>
             }
             .into_any(),
         }
@@ -86,7 +88,8 @@ fn menu(name: &str, items: AnyView) -> AnyView {
         }
     };
     view! {
-        <button type="button" class="button square" aria-label=format!("More actions for {name}") popovertarget=id.clone()>
+        <button type="button" class="button square" aria-label=format!("More actions for {name}")
+            popovertarget=id.clone()>
             {icon(Icon::More)}
         </button>
         <span class="popover menu" popover="auto" id=id node_ref=list on:click=close>{items}</span>

@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use leptos::{ev, html};
 
-use super::{Buttons, Form, Icon, all, icon, nothing};
+use super::{Buttons, Form, Icon, all, icon_button, nothing};
 use crate::api::{Outcome, Reply, Request};
 use crate::{live, router};
 
@@ -39,14 +39,7 @@ pub fn dialog(shape: Shape, title: Signal<String>, close: Option<Callback<()>>, 
         }
     };
     // It comes last, so that the focus starts in the body.
-    let button = close.map_or_else(nothing, |close| {
-        view! {
-            <button type="button" class="icon-button dismiss" aria-label="Close" on:click=move |_| close.run(())>
-                {icon(Icon::Close)}
-            </button>
-        }
-        .into_any()
-    });
+    let button = close.map_or_else(nothing, |close| icon_button(Icon::Close, "Close", "dismiss", close));
     let class = match shape {
         Shape::Centred => "centred",
         Shape::Panel => "panel",

@@ -19,8 +19,14 @@ impl Form {
         let (wiring, notes) = self.wire(path, help);
         let (id, label, path) = (wiring.id.clone(), label.to_owned(), path.to_owned());
         let control = control(wiring);
-        view! { <div class="field" on:input=move |_| self.touch(&path)><label for=id>{label}</label>{control}{notes}</div> }
-            .into_any()
+        view! {
+            <div class="field" on:input=move |_| self.touch(&path)>
+                <label for=id>{label}</label>
+                {control}
+                {notes}
+            </div>
+        }
+        .into_any()
     }
 
     /// A field that is several controls.
@@ -59,13 +65,14 @@ pub struct Input {
     pub autocomplete: &'static str,
     /// The id of a list of suggestions.
     pub list: Option<String>,
+    pub autofocus: bool,
     pub value: Signal<String>,
     pub set: Callback<String>,
 }
 
 impl Input {
     pub fn new(value: Signal<String>, set: Callback<String>) -> Self {
-        Self { kind: "text", mode: None, autocomplete: "off", list: None, value, set }
+        Self { kind: "text", mode: None, autocomplete: "off", list: None, autofocus: false, value, set }
     }
 
     pub fn of(value: RwSignal<String>) -> Self {
@@ -87,9 +94,9 @@ impl Input {
     pub fn view(self, wiring: Wiring) -> AnyView {
         let Self { value, set, .. } = self;
         view! {
-            <input id=wiring.id type=self.kind inputmode=self.mode autocomplete=self.autocomplete list=self.list
-                spellcheck="false" autocapitalize="off" aria-describedby=wiring.notes
-                aria-invalid=move || wiring.invalid.get().to_string()
+            <input id=wiring.id type=self.kind inputmode=self.mode autocomplete=self.autocomplete
+                list=self.list autofocus=self.autofocus spellcheck="false" autocapitalize="off"
+                aria-describedby=wiring.notes aria-invalid=move || wiring.invalid.get().to_string()
                 prop:value=move || value.get() on:input=move |event| set.run(event_target_value(&event)) />
         }
         .into_any()
@@ -101,7 +108,8 @@ impl Input {
         view! {
             <textarea id=wiring.id rows="3" placeholder="One on each line" spellcheck="false"
                 aria-describedby=wiring.notes aria-invalid=move || wiring.invalid.get().to_string()
-                prop:value=move || value.get() on:input=move |event| set.run(event_target_value(&event))></textarea>
+                prop:value=move || value.get()
+                on:input=move |event| set.run(event_target_value(&event))></textarea>
         }
         .into_any()
     }
@@ -109,7 +117,8 @@ impl Input {
 
 pub fn select(wiring: Wiring, options: Options, value: Signal<String>, set: Callback<String>) -> AnyView {
     view! {
-        <select id=wiring.id aria-describedby=wiring.notes aria-invalid=move || wiring.invalid.get().to_string()
+        <select id=wiring.id aria-describedby=wiring.notes
+            aria-invalid=move || wiring.invalid.get().to_string()
             on:change=move |event| set.run(event_target_value(&event))>
             {option_list(options.into(), value)}
         </select>
@@ -138,7 +147,8 @@ pub(super) fn option_list(options: Signal<Options>, chosen: Signal<String>) -> A
 pub fn checkbox(label: AnyView, on: Signal<bool>, set: Callback<bool>) -> AnyView {
     view! {
         <label class="check">
-            <input type="checkbox" prop:checked=move || on.get() on:change=move |event| set.run(event_target_checked(&event)) />
+            <input type="checkbox" prop:checked=move || on.get()
+                on:change=move |event| set.run(event_target_checked(&event)) />
             {label}
         </label>
     }

@@ -1,14 +1,14 @@
-//! The form shell: checking, sending once, and showing what went wrong without losing what was typed.
+//! A form's state: checking, sending once, and showing what went wrong without losing what was typed.
 
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use leptos::{ev, html};
+
 use quarterdeck_core::api::Problem;
 use quarterdeck_core::form::FieldError;
 
-use super::{Icon, Notice, Tone, icon, nothing, notices, when};
+use super::{Notice, Tone};
 use crate::api::{Outcome, Reply, Request};
-use crate::{browser, router};
+use crate::router;
 
 #[derive(Clone, Copy)]
 pub struct Form {
@@ -16,34 +16,11 @@ pub struct Form {
     pub problem: RwSignal<Option<Box<Problem>>>,
     busy: RwSignal<bool>,
     /// How often sending was refused, here or by the server.
-    refusals: RwSignal<u32>,
-    errors: Signal<Vec<FieldError>>,
+    pub(super) refusals: RwSignal<u32>,
+    pub(super) errors: Signal<Vec<FieldError>>,
+    pub(super) takes_focus: bool,
     /// The paths of the fields that are drawn, and whether each has been typed in.
     fields: RwSignal<Vec<(String, bool)>>,
-}
-
-pub struct Buttons {
-    verb: String,
-    danger: bool,
-    back: Option<(&'static str, Callback<()>)>,
-}
-
-impl Buttons {
-    pub fn new(verb: &str) -> Self {
-        Self { verb: verb.to_owned(), danger: false, back: None }
-    }
-
-    pub fn danger(self, danger: bool) -> Self {
-        Self { danger, ..self }
-    }
-
-    pub fn back(self, label: &'static str, back: Callback<()>) -> Self {
-        Self { back: Some((label, back)), ..self }
-    }
-
-    pub fn cancel(self) -> Self {
-        self.back("Cancel", Callback::new(|()| router::close_overlay()))
-    }
 }
 
 /// The failed ones among some checks, each named by its field's path.
@@ -55,7 +32,12 @@ impl Form {
     pub fn new(errors: Signal<Vec<FieldError>>) -> Self {
         let errors = Memo::new(move |_| errors.get()).into();
         let (problem, busy, refusals, fields) = Default::default();
-        Self { problem, busy, refusals, errors, fields }
+        Self { problem, busy, refusals, errors, takes_focus: true, fields }
+    }
+
+    /// For a form that is only one part of its page.
+    pub fn unfocused(self) -> Self {
+        Self { takes_focus: false, ..self }
     }
 
     pub fn unchecked() -> Self {
@@ -78,14 +60,11 @@ impl Form {
         self.fields.update(|fields| fields.push((path.to_owned(), false)));
     }
 
-    pub fn touch(self, path: &str) {
+    pub(super) fn touch(self, path: &str) {
         self.fields.update(|fields| {
             fields.iter_mut().filter(|(own, _)| own == path).for_each(|field| field.1 = true)
         });
-        if self
-            .problem
-            .with_untracked(|problem| problem.as_ref().is_some_and(|problem| !problem.errors.is_empty()))
-        {
+        if self.problem.get_untracked().is_some_and(|problem| !problem.errors.is_empty()) {
             self.problem.set(None);
         }
     }
@@ -123,80 +102,25 @@ impl Form {
         });
     }
 
-    /// What no field shows.
-    pub fn failure(self) -> AnyView {
-        let failure = move || {
-            let placed = |error: &FieldError| {
-                self.fields.with(|fields| fields.iter().any(|(path, _)| belongs(error, path)))
-            };
-            let notice = Notice::new(Tone::Bad, "That did not go through");
-            if let Some(problem) = self.problem.get().filter(|problem| problem.errors.is_empty()) {
-                return problem.conflicts.is_empty().then(|| notice.problem(&problem));
+    /// What went wrong that no field shows. A conflict is its owner's to draw.
+    pub(super) fn notice(self) -> Option<Notice> {
+        let refused = Notice::new(Tone::Bad, "That did not go through");
+        match self.problem.get().filter(|problem| problem.errors.is_empty()) {
+            Some(problem) if !problem.conflicts.is_empty() => None,
+            Some(problem) if problem.status == 401 => Some(Notice::new(Tone::Bad, &problem.detail)),
+            // Without the server's own word, the request may well have been carried out.
+            Some(problem) if problem.code.is_empty() => {
+                Some(Notice::new(Tone::Warn, "No clear answer came back").problem(&problem))
             }
-            let strays: Vec<_> = self.all_errors().into_iter().filter(|error| !placed(error)).collect();
-            let shown = !strays.is_empty() && self.refusals.get() > 0;
-            shown.then(|| strays.iter().fold(notice, |notice, error| notice.say(Some(&error.message))))
-        };
-        view! { <div class="form-failure" role="alert">{notices(move || Vec::from_iter(failure()))}</div> }
-            .into_any()
-    }
-
-    pub fn view(self, body: AnyView, buttons: Buttons, submit: impl Fn() + 'static) -> AnyView {
-        self.view_boxed(body, buttons, Box::new(submit))
-    }
-
-    fn view_boxed(self, body: AnyView, buttons: Buttons, submit: Box<dyn Fn()>) -> AnyView {
-        let element = NodeRef::<html::Form>::new();
-        self.manage_focus(element);
-        let submit = move |event: ev::SubmitEvent| {
-            event.prevent_default();
-            if self.errors.with(Vec::is_empty) { submit() } else { self.refusals.update(|count| *count += 1) }
-        };
-        let back = buttons.back.map_or_else(nothing, |(label, back)| {
-            view! { <button type="button" class="button" on:click=move |_| back.run(())>{label}</button> }
-                .into_any()
-        });
-        view! {
-            <form class="form" novalidate tabindex="-1" node_ref=element on:submit=submit>
-                <div class="form-body">{body}{self.failure()}</div>
-                <div class="form-buttons">
-                    {back}
-                    <button type="submit" class=if buttons.danger { "button danger" } else { "button primary" }
-                        aria-disabled=move || self.busy.get().to_string()>
-                        {when(move || self.busy.get(), || icon(Icon::Working))}
-                        {buttons.verb}
-                    </button>
-                </div>
-            </form>
+            Some(problem) => Some(refused.problem(&problem)),
+            None => {
+                let (fields, mut strays) = (self.fields.get(), self.all_errors());
+                strays.retain(|error| !fields.iter().any(|(path, _)| belongs(error, path)));
+                let shown = !strays.is_empty() && self.refusals.get() > 0;
+                shown.then(|| strays.iter().fold(refused, |notice, error| notice.say(Some(&error.message))))
+            }
         }
-        .into_any()
     }
-
-    /// The focus starts in the first field, and after a refusal goes to what is wrong.
-    fn manage_focus(self, element: NodeRef<html::Form>) {
-        Effect::new(move || {
-            let Some(form) = element.get() else { return };
-            if self.refusals.get() > 0 {
-                // By the next frame the errors are drawn, and a folded section that holds one is open.
-                request_animation_frame(move || {
-                    if !browser::focus_first(
-                        &form,
-                        "[aria-invalid=true]:is(input, select, textarea), [aria-invalid=true] input",
-                    ) {
-                        let shown = form.query_selector(".conflict, .form-failure .notice").ok().flatten();
-                        shown.inspect(|shown| shown.scroll_into_view_with_bool(false));
-                    }
-                });
-            } else if !choosing() && !browser::focus_first(&form, ":is(input, select):enabled") {
-                _ = form.focus();
-            }
-        });
-    }
-}
-
-/// Whether the person is in a list that decides which form is drawn, and so must keep the focus.
-fn choosing() -> bool {
-    document().active_element().is_some_and(|element| element.tag_name() == "SELECT")
 }
 
 /// A map's errors are one level below its field.

@@ -1,8 +1,9 @@
 //! What stands in for data: before it comes, when it cannot be read, and when there is none.
 
 use leptos::prelude::*;
+use quarterdeck_core::api::Problem;
 
-use super::{Action, Cell, Icon, Notice, Tone, all, icon, nothing, notices, watch};
+use super::{Action, Cell, Icon, Notice, Tone, all, button, icon, nothing, notices, watch};
 use crate::live;
 use crate::query::Source;
 
@@ -19,8 +20,8 @@ fn erased(source: Source, content: Box<dyn Fn() -> AnyView + Send>) -> AnyView {
                 return placeholder(source);
             }
             let class = move || if source.problem().is_some() { "contents old" } else { "contents" };
-            view! { {notices(move || Vec::from_iter(not_refreshed(source)))}<div class=class>{content()}</div> }
-                .into_any()
+            let warning = notices(move || Vec::from_iter(not_refreshed(source)));
+            view! { {warning}<div class=class>{content()}</div> }.into_any()
         },
     )
 }
@@ -33,25 +34,20 @@ fn not_refreshed(source: Source) -> Option<Notice> {
 }
 
 fn placeholder(source: Source) -> AnyView {
-    watch(
-        move || source.problem().filter(|problem| problem.status != 401),
-        move |problem| {
-            match problem {
-            None => skeleton(),
-            Some(problem) if problem.status == 403 => Empty::new(Icon::Key, "Not for your role", &problem.detail).view(),
-            Some(problem) if problem.status == 404 => {
-                Empty::new(Icon::Search, "Not found", "It does not exist, or your role does not reach it.").view()
-            }
-            Some(problem) => view! {
-                <div class="failure" role="alert">
-                    {Notice::new(Tone::Bad, "This could not be loaded").problem(&problem).view()}
-                    <button type="button" class="button" on:click=move |_| source.start_over()>"Try again"</button>
-                </div>
-            }
-            .into_any(),
+    let problem = move || source.problem().filter(|problem| problem.status != 401);
+    watch(problem, move |problem| problem.map_or_else(skeleton, |problem| failure(source, &problem)))
+}
+
+fn failure(source: Source, problem: &Problem) -> AnyView {
+    match problem.status {
+        403 => Empty::new(Icon::Key, "Not for your role", &problem.detail).view(),
+        404 => Empty::new(Icon::Search, "Not found", "It does not exist, or is not yours to see.").view(),
+        _ => {
+            let notice = Notice::new(Tone::Bad, "This could not be loaded").problem(problem).view();
+            let retry = button(None, "Try again".into(), Callback::new(move |()| source.start_over()));
+            view! { <div class="failure" role="alert">{notice}{retry}</div> }.into_any()
         }
-        },
-    )
+    }
 }
 
 pub fn skeleton() -> AnyView {

@@ -1,7 +1,9 @@
 //! The parts that pages are made of. Each exists once, and none knows which page it is on.
 
 mod actions;
+mod button;
 mod cell;
+mod column;
 mod copy;
 mod dialog;
 mod document;
@@ -9,6 +11,7 @@ mod facts;
 mod field;
 mod filters;
 mod form;
+mod form_shell;
 mod icon;
 mod loading;
 mod notice;
@@ -19,14 +22,17 @@ mod status;
 mod table;
 
 pub use actions::{Action, Look};
+pub use button::{button, icon_button};
 pub use cell::{Cell, cell};
+pub use column::Column;
 pub use copy::code_block;
 pub use dialog::{Confirmation, Shape, confirm, dialog, finish, overlay};
 pub use document::document_view;
 pub use facts::{fact_list, facts, figures};
 pub use field::{Input, Wiring, checkbox, select};
 pub use filters::{Options, choice_filter, search_filter, toggle_filter, toolbar};
-pub use form::{Buttons, Form, errors_of};
+pub use form::{Form, errors_of};
+pub use form_shell::Buttons;
 pub use icon::{Icon, icon};
 pub use loading::{Empty, loaded, skeleton};
 pub use notice::{Notice, notices};
@@ -34,4 +40,4 @@ pub use page::{Head, card, page, tabs, trail};
 pub use paging::{list_path, paged_table};
 pub use reactive::{all, each, nothing, watch, when};
 pub use status::{Status, Tone};
-pub use table::{Column, Row, Table};
+pub use table::{Row, Table};

@@ -76,10 +76,12 @@ fn footer(page: Memo<Page<Row>>, source: Source) -> AnyView {
     let buttons = move || {
         view! {
             <nav class="actions" aria-label="Pages">
-                <button type="button" class="button" aria-disabled=move || (position() == Some(0)).to_string() on:click=back>
+                <button type="button" class="button" aria-disabled=move || (position() == Some(0)).to_string()
+                    on:click=back>
                     {move || if position().is_some() { "Previous" } else { "First page" }}
                 </button>
-                <button type="button" class="button" aria-disabled=move || next().is_none().to_string() on:click=forward>
+                <button type="button" class="button" aria-disabled=move || next().is_none().to_string()
+                    on:click=forward>
                     "Next"
                 </button>
             </nav>
