@@ -1,0 +1,65 @@
+// Set QUARTERDECK_SCREENSHOTS to a directory to keep a picture of every stop of the tours.
+
+import { AxeBuilder } from "@axe-core/playwright";
+import type { Page } from "@playwright/test";
+import { expect, test } from "./support/fixtures.ts";
+import { button, link, title } from "./support/steps.ts";
+import { tour, tourOfTrouble } from "./support/tour.ts";
+
+const DESK = { width: 1360, height: 850 };
+const PHONE = { width: 375, height: 740 };
+
+test.setTimeout(300_000);
+
+async function keepPicture(page: Page, name: string) {
+  const dir = process.env.QUARTERDECK_SCREENSHOTS;
+  if (dir) await page.screenshot({ path: `${dir}/${name}.png`, caret: "initial" });
+}
+
+/** axe finds nothing serious in either theme, and on a phone nothing scrolls sideways. */
+async function inspect(page: Page, name: string) {
+  for (const colorScheme of ["dark", "light"] as const) {
+    await page.emulateMedia({ colorScheme });
+    await keepPicture(page, `${colorScheme}-${name}`);
+    const axe = new AxeBuilder({ page }).setLegacyMode().options({ resultTypes: ["violations"] });
+    const { violations } = await axe.analyze();
+    const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
+    const found = serious.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
+    expect.soft(found, `${name}, ${colorScheme}`).toEqual([]);
+  }
+
+  await page.setViewportSize(PHONE);
+  await keepPicture(page, `phone-${name}`);
+  const scrolling = await page.evaluate(() => {
+    const boxes = [...document.querySelectorAll("html, dialog, .table")];
+    return boxes
+      .filter((box) => box.scrollWidth > box.clientWidth)
+      .map((box) => box.className || box.tagName);
+  });
+  expect.soft(scrolling, `${name}, on a phone`).toEqual([]);
+  await page.setViewportSize(DESK);
+}
+
+test("every page and dialog is accessible, and fits a phone", async ({ page, demo, expectedErrors }) => {
+  expectedErrors.push(/status of 401/);
+  await tour(demo, (name) => inspect(page, name));
+});
+
+test("so is every sign of trouble", async ({ page, deck, sandbox, processes, web, expectedErrors }) => {
+  expectedErrors.push(/status of 40[19]/, /net::ERR_/);
+  await tourOfTrouble({ deck, sandbox, processes, web }, (name) => inspect(page, name));
+});
+
+test.describe("on a phone", () => {
+  test.use({ viewport: PHONE, hasTouch: true });
+
+  test("the menu leads to the pages, and the demo is marked as simulated", async ({ page, demo }) => {
+    await demo.open("/");
+    await button(page, "Menu").tap();
+    await keepPicture(page, "phone-navigation");
+    await link(page, "Tasks").tap();
+    await expect(title(page)).toBeVisible();
+    await expect(title(page)).toHaveText("Tasks");
+    await expect(page.getByText("Simulated", { exact: true })).toBeInViewport();
+  });
+});

@@ -1,0 +1,48 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { expect } from "@playwright/test";
+
+/** A path that `./dev test` provides. */
+export function given(name: "QUARTERDECK_BIN" | "QUARTERDECK_TEST_LAB"): string {
+  const path = process.env[name];
+  if (!path) throw new Error(`${name} is not set. Run these tests with ./dev test browser.`);
+  return resolve(path);
+}
+
+/** A directory, and the Quarterdeck processes that run in it. */
+export class Processes {
+  readonly dir = mkdtempSync(join(tmpdir(), "quarterdeck-browser-"));
+  /** Nothing is inherited, so no provider's variable or file in a home directory can be found. */
+  readonly env: NodeJS.ProcessEnv = { HOME: this.dir, TMPDIR: this.dir };
+  log = "";
+  private readonly children: ChildProcess[] = [];
+
+  start(...args: string[]) {
+    const child = spawn(given("QUARTERDECK_BIN"), args, { cwd: this.dir, env: this.env });
+    for (const stream of [child.stdout, child.stderr]) {
+      stream.on("data", (text) => {
+        this.log += text;
+      });
+    }
+    this.children.push(child);
+  }
+
+  /** Waits for the processes to print something. */
+  async printed(pattern: RegExp): Promise<string> {
+    await expect.poll(() => this.log, { intervals: [50] }).toMatch(pattern);
+    return this.log.match(pattern)?.[0] ?? "";
+  }
+
+  async kill() {
+    const running = this.children.filter((child) => child.exitCode === null && child.signalCode === null);
+    await Promise.all(running.map((child) => child.kill("SIGKILL") && once(child, "exit")));
+  }
+
+  async stop() {
+    await this.kill();
+    rmSync(this.dir, { recursive: true });
+  }
+}

@@ -1,0 +1,51 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect } from "@playwright/test";
+import type { Processes } from "./processes.ts";
+
+export type Write = { method: string; path: string; body: unknown };
+
+/** The simulated providers, and the control API that docs/sandbox.md describes. */
+export class Sandbox {
+  private constructor(
+    private readonly control: string,
+    /** The `[connections.*]` tables that lead here. */
+    readonly connections: string,
+  ) {}
+
+  static async start(processes: Processes): Promise<Sandbox> {
+    const read = (name: string) => readFileSync(join(processes.dir, name), "utf8");
+    processes.start("sandbox", "--dir", ".", "--clusters", "0", "--tasks", "0");
+    await expect
+      .poll(() => existsSync(join(processes.dir, "quarterdeck.toml")), { intervals: [50] })
+      .toBe(true);
+    const config = read("quarterdeck.toml");
+    return new Sandbox(read("control-url").trim(), config.slice(config.indexOf("[connections.")));
+  }
+
+  /** Reads or changes Magnum behind the console's back. */
+  magnum(command: string, args: object = {}) {
+    return this.call("POST", "/magnum", { command, ...args });
+  }
+
+  /** Fails every request about clusters, in Magnum's own error format. */
+  breakMagnum(detail: string) {
+    const fail = { status: 500, body: JSON.stringify({ errors: [{ status: 500, detail }] }) };
+    return this.call("POST", "/faults", { path_contains: "/v1/clusters", effect: { fail } });
+  }
+
+  mend() {
+    return this.call("DELETE", "/faults");
+  }
+
+  writes(): Promise<Write[]> {
+    return this.call("GET", "/writes");
+  }
+
+  private async call(method: string, path: string, body?: object) {
+    const reply = await fetch(this.control + path, { method, body: JSON.stringify(body) });
+    const text = await reply.text();
+    expect(reply.ok, text).toBe(true);
+    return text ? JSON.parse(text) : null;
+  }
+}
