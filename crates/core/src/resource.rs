@@ -48,6 +48,8 @@ pub struct Summary {
     pub provider_status: Option<String>,
     /// Why the phase is what it is, in the provider's words.
     pub reason: Option<String>,
+    /// Whether the last change failed and was undone, leaving the resource in working order.
+    pub rolled_back: bool,
     pub version: Option<String>,
     /// A cluster's worker nodes, or a fleet's size.
     pub size: Option<i64>,
@@ -59,6 +61,13 @@ pub struct Summary {
     pub machine: Option<String>,
     pub address: Option<String>,
     pub created_at: Option<Time>,
+}
+
+impl Summary {
+    /// The phase, as it bears on whether the last change worked.
+    pub fn outcome(&self) -> Phase {
+        if self.rolled_back { Phase::Failed } else { self.phase }
+    }
 }
 
 /// One resource as it was read from its provider, secrets already redacted.

@@ -2,33 +2,49 @@
 
 use serde_json::Value;
 
-use crate::text::pointer;
+use crate::text::{fold, pointer};
 
 /// What is shown and stored in place of a secret. It is refused as input.
 pub const REDACTED: &str = "[redacted]";
 
 /// Whether a key's name suggests that its value is a secret.
 pub fn is_secret_key(key: &str) -> bool {
-    const WORDS: [&str; 8] =
-        ["password", "passwd", "passphrase", "secret", "token", "apikey", "privatekey", "accesskey"];
+    const WORDS: [&str; 10] = [
+        "password",
+        "passwd",
+        "pwd",
+        "passphrase",
+        "secret",
+        "token",
+        "credential",
+        "apikey",
+        "privatekey",
+        "accesskey",
+    ];
     let letters: String =
         key.chars().filter(char::is_ascii_alphabetic).map(|c| c.to_ascii_lowercase()).collect();
-    WORDS.iter().any(|word| letters.contains(word))
+    // A bare `key` names a label or a taint.
+    let ends_in_key =
+        ["_key", "-key", ".key", "_KEY", "Key"].iter().any(|end| key.ends_with(end)) && letters != "key";
+    ends_in_key || WORDS.iter().any(|word| letters.contains(word))
 }
 
 /// `text` with the user and password of every URL in it replaced by the mark.
 pub fn without_userinfo(text: &str) -> String {
     let mut pieces = text.split("://");
-    let mut clean = pieces.next().unwrap_or_default().to_owned();
-    for piece in pieces {
-        clean.push_str("://");
-        let authority = piece.split(|c: char| c == '/' || c.is_whitespace()).next().unwrap_or_default();
-        match authority.rfind('@').and_then(|at| piece.get(at..)) {
-            Some(rest) => clean.extend([REDACTED, rest]),
-            None => clean.push_str(piece),
-        }
-    }
-    clean
+    let first = pieces.next().unwrap_or_default().to_owned();
+    pieces.fold(first, |clean, piece| clean + "://" + &without_leading_userinfo(piece))
+}
+
+/// The same, for text that starts where a URL's host would.
+fn without_leading_userinfo(text: &str) -> String {
+    let url = text.split(char::is_whitespace).next().unwrap_or_default();
+    let authority = url.split('/').next().unwrap_or_default();
+    // What looks like a port but is no number is the start of a password with an unescaped slash in it.
+    let cut_short = !authority.contains(['@', '['])
+        && authority.split_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_err());
+    let host = if cut_short { url } else { authority }.rfind('@').and_then(|at| text.get(at..));
+    host.map_or_else(|| text.to_owned(), |host| format!("{REDACTED}{host}"))
 }
 
 /// Replaces what looks secret in `value` by the mark, and returns what was there, by JSON Pointer.
@@ -51,6 +67,10 @@ fn redact_at(value: &mut Value, path: &str, secret: bool, taken: &mut Vec<(Strin
                 redact_at(inner, &format!("{path}/{index}"), secret, taken);
             }
             return;
+        }
+        // A proxy's address is often written without its scheme.
+        Value::String(text) if !secret && !text.contains("://") && fold(path).ends_with("proxy") => {
+            without_leading_userinfo(text)
         }
         Value::String(text) if !secret || text.is_empty() => without_userinfo(text),
         Value::String(_) | Value::Number(_) if secret => REDACTED.to_owned(),
@@ -100,5 +120,24 @@ mod tests {
         assert_eq!(taken.len(), 4);
         assert!(taken.contains(&("/labels/a~1API-Key".to_owned(), json!(7))));
         assert_eq!(redact(&mut document), []);
+    }
+
+    #[test]
+    fn knows_secrets_as_people_spell_them() {
+        for (key, value, shown) in [
+            ("encryption_key", "a", REDACTED),
+            ("deployKey", "a", REDACTED),
+            ("db_pwd", "a", REDACTED),
+            ("registry_credentials", "a", REDACTED),
+            ("https_proxy", "http://me:pa/ss@proxy:3128", "http://[redacted]@proxy:3128"),
+            ("HTTP_PROXY", "me:pass@proxy:3128", "[redacted]@proxy:3128"),
+            ("key", "dedicated", "dedicated"),
+            ("turnkey", "yes", "yes"),
+            ("image", "https://registry:5000/app@sha256:00", "https://registry:5000/app@sha256:00"),
+        ] {
+            let mut document = json!({key: value});
+            redact(&mut document);
+            assert_eq!(document[key], shown);
+        }
     }
 }

@@ -157,9 +157,6 @@ impl Connection {
     }
 
     fn redact(&self, readings: &mut [Reading]) {
-        let scrubber = self.redactor.scrubber();
-        for reading in readings {
-            scrubber.reading(reading, &|path, value| self.adapter.is_public(path, value));
-        }
+        self.redactor.clusters(readings, &|path, value| self.adapter.is_public(path, value));
     }
 }

@@ -1,7 +1,7 @@
 //! Takes secrets out of whatever a provider says, since it may echo what it was sent.
 
 use std::cmp::Reverse;
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 use std::sync::{Mutex, PoisonError};
 
 use quarterdeck_core::facts::Choice;
@@ -23,6 +23,8 @@ pub(crate) struct Redactor {
     credentials: Mutex<VecDeque<String>>,
     /// Kept apart, so that a large form cannot push the credentials out.
     typed: Mutex<VecDeque<String>>,
+    /// Those in each cluster's fleets, by the cluster's id. A listing has no fleets, yet may quote them.
+    inside: Mutex<HashMap<String, Vec<String>>>,
 }
 
 impl Redactor {
@@ -32,6 +34,24 @@ impl Redactor {
 
     pub fn remember_typed(&self, secret: &str) {
         remember(&self.typed, secret);
+    }
+
+    /// Takes the secrets out of clusters, listed or read in depth.
+    pub fn clusters(&self, clusters: &mut [Reading], is_public: IsPublic<'_>) {
+        let scrubber = self.scrubber();
+        let mut inside = self.inside.lock().unwrap_or_else(PoisonError::into_inner);
+        for cluster in clusters {
+            let found: Vec<String> = cluster
+                .children
+                .iter()
+                .flat_map(|fleet| take_secrets(&mut fleet.document.clone(), is_public))
+                .collect();
+            if !found.is_empty() {
+                inside.insert(cluster.provider_id.clone(), found);
+            }
+            let wider = inside.get(&cluster.provider_id).map(|secrets| scrubber.with(secrets.clone()));
+            wider.as_ref().unwrap_or(&scrubber).reading(cluster, is_public);
+        }
     }
 
     pub fn scrubber(&self) -> Scrubber {
@@ -64,7 +84,7 @@ impl Scrubber {
         }
     }
 
-    pub fn reading(&self, reading: &mut Reading, is_public: IsPublic<'_>) {
+    fn reading(&self, reading: &mut Reading, is_public: IsPublic<'_>) {
         let wider = self.document(&mut reading.document, is_public);
         let scrubber = wider.as_ref().unwrap_or(self);
         let summary = &mut reading.summary;
@@ -93,14 +113,7 @@ impl Scrubber {
     /// A document's own secrets may be quoted in its failure, so this returns a scrubber that knows
     /// them too, if it had any.
     fn document(&self, document: &mut Value, is_public: IsPublic<'_>) -> Option<Self> {
-        let mut own = Vec::new();
-        for (path, value) in redact(document) {
-            match document.pointer_mut(&path) {
-                Some(place) if is_public(&path, &value) => *place = value,
-                Some(place) if *place == REDACTED => own.push(plain(&value)),
-                _ => {}
-            }
-        }
+        let own = take_secrets(document, is_public);
         let wider = (!own.is_empty()).then(|| self.with(own));
         let scrubber = wider.as_ref().unwrap_or(self);
         match document {
@@ -142,6 +155,19 @@ impl Scrubber {
         spellings.sort_by_key(|spelling| Reverse(spelling.len()));
         Self(spellings)
     }
+}
+
+/// Marks the values under secret-looking keys, and returns what they were.
+fn take_secrets(document: &mut Value, is_public: IsPublic<'_>) -> Vec<String> {
+    let mut own = Vec::new();
+    for (path, value) in redact(document) {
+        match document.pointer_mut(&path) {
+            Some(place) if is_public(&path, &value) => *place = value,
+            Some(place) if *place == REDACTED => own.push(plain(&value)),
+            _ => {}
+        }
+    }
+    own
 }
 
 /// Plans and history hang on these fields, and a match in one is a coincidence.

@@ -44,6 +44,7 @@ CREATE TABLE resources (
     size_key BIGINT NOT NULL,
     created_key BIGINT NOT NULL,
     search TEXT NOT NULL,
+    read_at BIGINT,
     read_due BIGINT NOT NULL,
     read_urgent BIGINT NOT NULL,
     read_failed BIGINT NOT NULL,
@@ -67,6 +68,7 @@ CREATE TABLE sightings (
     cluster_id TEXT NOT NULL,
     connection_id TEXT NOT NULL,
     missing BIGINT NOT NULL,
+    forgotten BIGINT NOT NULL,
     body TEXT NOT NULL,
     PRIMARY KEY (cluster_id, connection_id)
 );
@@ -121,14 +123,15 @@ CREATE TABLE links (
     secret_hash TEXT PRIMARY KEY,
     purpose TEXT NOT NULL,
     person_id TEXT,
+    maker_id TEXT,
     expires_at BIGINT NOT NULL
 );
 
 CREATE TABLE tokens (
     id TEXT PRIMARY KEY,
     secret_hash TEXT NOT NULL UNIQUE,
-    -- The person who answers for it; null if it was made on the command line.
-    owner_id TEXT,
+    -- The person or token that made it, and with whose access it ends. Null for the command line.
+    maker_id TEXT,
     body TEXT NOT NULL
 );
 

@@ -13,6 +13,7 @@ use crate::{Paging, Reader, Result, Writer, now, ordered_id};
 #[derive(Clone, Debug, Default)]
 pub struct Entry {
     pub actor: String,
+    pub actor_id: Option<String>,
     pub address: Option<String>,
     pub request_id: Option<String>,
     pub action: String,
@@ -47,7 +48,7 @@ impl Reader {
             sql!(source, " AND a.connection_id");
             source.among(ids);
         }
-        require_words(&mut source, "a.search", words);
+        require_words(&mut source, "(a.search || ' ' || COALESCE(t.search, ''))", words);
         let keys = vec![Key::Text("a.id")];
         let listing =
             Listing { columns: "a.body, t.state, n.name", source, keys, descending: true, capped: true };
@@ -62,16 +63,28 @@ impl Reader {
 
 impl Writer {
     pub async fn audit(&mut self, entry: Entry) -> Result<()> {
-        let Entry { actor, address, request_id, action, target, summary, connection_id, task_id, refused } =
-            entry;
+        let Entry {
+            actor,
+            actor_id,
+            address,
+            request_id,
+            action,
+            target,
+            summary,
+            connection_id,
+            task_id,
+            refused,
+        } = entry;
         let texts = [&actor, &action, &target, &summary].map(|text| Some(text.as_str()));
-        let search =
-            haystack(texts.into_iter().chain([&address, &request_id, &task_id].map(Option::as_deref)));
+        let search = haystack(
+            texts.into_iter().chain([&actor_id, &address, &request_id, &task_id].map(Option::as_deref)),
+        );
         let at = now();
         let entry = AuditEntry {
             id: ordered_id("a", at),
             at,
             actor,
+            actor_id,
             action,
             target,
             summary,

@@ -22,6 +22,8 @@ pub struct ConnectionRecord {
     pub account_name: Option<String>,
     /// Why the last login failed.
     pub error: Option<Fault>,
+    /// Clusters that it no longer sees, but that are not known to be deleted.
+    pub missing: i64,
     pub regions: BTreeMap<String, RegionRecord>,
 }
 

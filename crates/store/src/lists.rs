@@ -2,6 +2,7 @@
 
 use quarterdeck_core::api::{Page, PhaseCount, Sort};
 use quarterdeck_core::resource::{Kind, Phase};
+use quarterdeck_core::time::Time;
 use sqlx::Row;
 
 use crate::paging::{Key, Listing};
@@ -13,8 +14,16 @@ use crate::{Paging, Reader, Record, Result};
 #[derive(Clone, Debug, Default)]
 pub struct View {
     pub connection_ids: Vec<String>,
-    /// The connection id and the region of each listing that is current.
-    pub fresh: Vec<(String, String)>,
+    pub fresh: Vec<Current>,
+}
+
+/// A region whose listing, by one connection, is current.
+#[derive(Clone, Debug)]
+pub struct Current {
+    pub connection_id: String,
+    pub region: String,
+    /// What is inside a cluster is current only if it was read since.
+    pub read_after: Time,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -26,7 +35,6 @@ pub struct ResourceFilter {
     pub cluster_phases: Vec<Phase>,
     pub cluster_id: Option<String>,
     pub parent_id: Option<String>,
-    /// Whether the cluster is stale.
     pub stale: Option<bool>,
     pub with_deleted: bool,
     pub sort: Sort,
@@ -82,7 +90,8 @@ fn source(kind: Kind, view: &View, filter: &ResourceFilter) -> Sql {
         kind.as_str()
     );
     source.among(&view.connection_ids);
-    sql!(source, ")");
+    let own_page = filter.with_deleted || filter.cluster_id.is_some();
+    sql!(source, if own_page { ")" } else { " AND s.forgotten = 0)" });
     if !filter.with_deleted {
         sql!(source, " AND r.deleted_at IS NULL");
     }
@@ -102,11 +111,16 @@ fn source(kind: Kind, view: &View, filter: &ResourceFilter) -> Sql {
         sql!(source, if stale { " AND NOT" } else { " AND" });
         sql!(
             source,
-            " (c.read_failed = 0 AND EXISTS (SELECT 1 FROM sightings s
-               WHERE s.cluster_id = c.id AND s.missing = 0 AND (s.connection_id || '/' || c.region)"
+            " (c.read_failed = 0 AND EXISTS (
+                 SELECT 1 FROM sightings s WHERE s.cluster_id = c.id AND s.missing = 0 AND (1 = 0"
         );
-        source.among(view.fresh.iter().map(|(connection_id, region)| format!("{connection_id}/{region}")));
-        sql!(source, "))");
+        for Current { connection_id, region, read_after } in &view.fresh {
+            sql!(source, " OR s.connection_id = ? AND c.region = ?", connection_id, region);
+            if kind != Kind::Cluster {
+                sql!(source, " AND c.read_at >= ?", *read_after);
+            }
+        }
+        sql!(source, ")))");
     }
     let text = if kind == Kind::Cluster { "r.search" } else { "(r.search || ' ' || c.name_key)" };
     require_words(&mut source, text, &filter.words);

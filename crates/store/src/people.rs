@@ -71,7 +71,7 @@ impl Writer {
     pub async fn remove_person(&mut self, id: &str) -> Result<()> {
         sql!("DELETE FROM people WHERE id = ?", id).run(self).await?;
         self.end_sessions_and_links(id).await?;
-        self.revoke_tokens_of(id).await
+        self.revoke_made_by(id).await
     }
 
     async fn end_sessions_and_links(&mut self, person_id: &str) -> Result<()> {

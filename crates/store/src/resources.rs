@@ -1,4 +1,4 @@
-//! Clusters, fleets and nodes, their documents, and which connections see them.
+//! Clusters, fleets and nodes and their documents.
 
 use std::collections::HashMap;
 
@@ -8,7 +8,6 @@ use quarterdeck_core::time::Time;
 use quarterdeck_core::version::Version;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use sqlx::Row;
 
 use crate::search::haystack;
 use crate::sql::{json, parse, sql};
@@ -47,18 +46,6 @@ impl Record {
         let Self { kind, provider_id, account, summary, .. } = self.clone();
         Reading { kind, provider_id, account, summary, document, children: vec![] }
     }
-}
-
-/// One connection's knowledge of one cluster.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Sighting {
-    /// The scope and roles under which it was last seen.
-    pub scope: String,
-    /// Of the cluster's entry in the last listing.
-    pub digest: String,
-    /// Set while listings lack the cluster: when one last had it.
-    pub missing_since: Option<Time>,
 }
 
 impl Reader {
@@ -100,41 +87,6 @@ impl Reader {
         select.rows(self).await?.iter().map(|row| Ok((parse(row, 0)?, parse(row, 1)?))).collect()
     }
 
-    /// The clusters that a connection has seen in a region, and that are not known to be deleted.
-    pub async fn sighted(&mut self, connection_id: &str, region: &str) -> Result<Vec<(Record, Sighting)>> {
-        let select = sql!(
-            "SELECT r.body, s.body FROM sightings s JOIN resources r ON r.id = s.cluster_id
-             WHERE s.connection_id = ? AND r.region = ? AND r.deleted_at IS NULL",
-            connection_id,
-            region,
-        );
-        select.rows(self).await?.iter().map(|row| Ok((parse(row, 0)?, parse(row, 1)?))).collect()
-    }
-
-    /// By cluster id and then connection id.
-    pub async fn sightings(
-        &mut self,
-        cluster_ids: &[&str],
-    ) -> Result<HashMap<String, HashMap<String, Sighting>>> {
-        let mut select = sql!("SELECT cluster_id, connection_id, body FROM sightings WHERE cluster_id");
-        select.among(cluster_ids.iter().copied());
-        let mut all = HashMap::<String, HashMap<_, _>>::new();
-        for row in select.rows(self).await? {
-            all.entry(row.try_get(0)?).or_default().insert(row.try_get(1)?, parse(&row, 2)?);
-        }
-        Ok(all)
-    }
-
-    pub async fn sighting(&mut self, cluster_id: &str, connection_id: &str) -> Result<Option<Sighting>> {
-        sql!(
-            "SELECT body FROM sightings WHERE cluster_id = ? AND connection_id = ?",
-            cluster_id,
-            connection_id
-        )
-        .body(self)
-        .await
-    }
-
     /// The cluster whose deep read has been due for longest.
     pub async fn most_overdue(
         &mut self,
@@ -166,11 +118,12 @@ impl Writer {
         let optional = [&summary.version, &summary.provider_status, &summary.machine, &summary.address];
         let upsert = sql!(
             "INSERT INTO resources (id, kind, identity, cluster_id, parent_id, region, phase, phase_key, name_key,
-                 version_key, size_key, created_key, search, read_due, read_urgent, read_failed, deleted_at, body)
-             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+                 version_key, size_key, created_key, search, read_at, read_due, read_urgent, read_failed, deleted_at, body)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
              ON CONFLICT (id) DO UPDATE SET phase = excluded.phase, phase_key = excluded.phase_key,
                  name_key = excluded.name_key, version_key = excluded.version_key, size_key = excluded.size_key,
-                 created_key = excluded.created_key, search = excluded.search, read_due = excluded.read_due,
+                 created_key = excluded.created_key, search = excluded.search, read_at = excluded.read_at,
+                 read_due = excluded.read_due,
                  read_urgent = excluded.read_urgent, read_failed = excluded.read_failed,
                  deleted_at = excluded.deleted_at, body = excluded.body",
             &record.id,
@@ -187,7 +140,7 @@ impl Writer {
             summary.size.unwrap_or(-1),
             summary.created_at.unwrap_or_default(),
             haystack(own.into_iter().chain(optional.map(Option::as_deref))),
-            record.read_due,
+            record.read_at, record.read_due,
             record.read_urgent,
             record.read_error.is_some(),
             record.deleted_at,
@@ -205,22 +158,5 @@ impl Writer {
             json(document)?,
         );
         Ok(upsert.run(self).await? > 0)
-    }
-
-    pub async fn put_sighting(
-        &mut self,
-        cluster_id: &str,
-        connection_id: &str,
-        sighting: &Sighting,
-    ) -> Result<()> {
-        let upsert = sql!(
-            "INSERT INTO sightings (cluster_id, connection_id, missing, body) VALUES (?, ?, ?, ?)
-             ON CONFLICT (cluster_id, connection_id) DO UPDATE SET missing = excluded.missing, body = excluded.body",
-            cluster_id,
-            connection_id,
-            sighting.missing_since.is_some(),
-            json(sighting)?,
-        );
-        upsert.run(self).await.map(drop)
     }
 }

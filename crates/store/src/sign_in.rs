@@ -90,15 +90,21 @@ impl Writer {
     }
 
     /// Returns the link's secret. An earlier link for the same person stops working.
-    pub async fn issue_link(&mut self, link: &Link, expires_at: Time) -> Result<String> {
+    pub async fn issue_link(
+        &mut self,
+        link: &Link,
+        maker_id: Option<&str>,
+        expires_at: Time,
+    ) -> Result<String> {
         let person_id = link.person_id.as_deref();
         sql!("DELETE FROM links WHERE person_id = ?", person_id).run(self).await?;
         let secret = new_secret();
         let insert = sql!(
-            "INSERT INTO links (secret_hash, purpose, person_id, expires_at) VALUES (?, ?, ?, ?)",
+            "INSERT INTO links (secret_hash, purpose, person_id, maker_id, expires_at) VALUES (?, ?, ?, ?, ?)",
             digest(&secret),
             link.purpose.as_str(),
             person_id,
+            maker_id,
             expires_at,
         );
         insert.run(self).await.map(|_| secret)

@@ -68,6 +68,9 @@ impl Reader {
 impl Writer {
     pub async fn put_task(&mut self, record: &TaskRecord) -> Result<()> {
         let task = &record.detail.task;
+        // A ticket is likelier to quote the provider's id of a cluster or a fleet than ours.
+        let about = self.resources(&[&task.target, task.cluster.as_deref().unwrap_or_default()]).await?;
+        let provider_ids = about.values().map(|resource| Some(resource.provider_id.as_str()));
         let texts = [&task.id, &task.kind, &task.title, &task.cluster_name, &task.target]
             .map(|text| Some(text.as_str()));
         let optional = [&task.provider_id, &task.actor, &task.cluster].map(Option::as_deref);
@@ -85,7 +88,7 @@ impl Writer {
             task.origin.as_str(),
             task.state.as_str(),
             task.ended_at,
-            haystack(texts.into_iter().chain(optional).chain(error).chain(requests)),
+            haystack(texts.into_iter().chain(optional).chain(error).chain(requests).chain(provider_ids)),
             json(&record.detail)?,
             record.work.as_ref().map(json).transpose()?.as_deref(),
         );

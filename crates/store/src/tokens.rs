@@ -27,15 +27,12 @@ impl Reader {
 impl Writer {
     /// Returns the token's secret. `maker_id` is the person or token that makes it.
     pub async fn issue_token(&mut self, token: &Token, maker_id: Option<&str>) -> Result<String> {
-        // A token made by a token belongs to the same person, so that it does not outlive them.
-        let maker = sql!("SELECT owner_id FROM tokens WHERE id = ?", maker_id).row(self).await?;
-        let owner: Option<String> = maker.map_or(Ok(maker_id.map(str::to_owned)), |row| row.try_get(0))?;
         let secret = format!("qd_{}", new_secret());
         let insert = sql!(
-            "INSERT INTO tokens (id, secret_hash, owner_id, body) VALUES (?, ?, ?, ?)",
+            "INSERT INTO tokens (id, secret_hash, maker_id, body) VALUES (?, ?, ?, ?)",
             &token.id,
             digest(&secret),
-            owner.as_deref(),
+            maker_id,
             json(token)?,
         );
         insert.run(self).await?;
@@ -50,11 +47,18 @@ impl Writer {
 
     pub async fn revoke_token(&mut self, id: &str) -> Result<()> {
         sql!("DELETE FROM tokens WHERE id = ?", id).run(self).await?;
-        self.announce("", Collection::Accounts).await
+        self.revoke_made_by(id).await
     }
 
-    pub async fn revoke_tokens_of(&mut self, person_id: &str) -> Result<()> {
-        sql!("DELETE FROM tokens WHERE owner_id = ?", person_id).run(self).await?;
+    /// Ends the tokens and links that a person or a token made, and those that these made in turn.
+    pub async fn revoke_made_by(&mut self, maker_id: &str) -> Result<()> {
+        let mut makers = vec![maker_id.to_owned()];
+        while let Some(maker) = makers.pop() {
+            sql!("DELETE FROM links WHERE maker_id = ?", &maker).run(self).await?;
+            for row in sql!("DELETE FROM tokens WHERE maker_id = ? RETURNING id", maker).rows(self).await? {
+                makers.push(row.try_get(0)?);
+            }
+        }
         self.announce("", Collection::Accounts).await
     }
 }

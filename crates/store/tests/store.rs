@@ -134,7 +134,10 @@ async fn a_view_limits_what_is_listed_and_what_is_fresh(backend: Backend) {
     for name in ["current", "old", "hidden"] {
         add_cluster(store, name, name, "1.30").await;
     }
-    let seen = View { fresh: vec![("current".into(), "north".into())], ..view(&["current", "old"]) };
+    let seen = View {
+        fresh: vec![Current { connection_id: "current".into(), region: "north".into(), read_after: now() }],
+        ..view(&["current", "old"])
+    };
     let stale = |stale| ResourceFilter { stale, ..Default::default() };
     assert_eq!(names(store, &seen, stale(None)).await, ["current", "old"]);
     assert_eq!(names(store, &seen, stale(Some(true))).await, ["old"]);
@@ -251,7 +254,7 @@ async fn secrets_are_hashed_expire_and_go_with_their_person(backend: Backend) {
     writer.put_person(&person).await.unwrap();
     let session = writer.open_session("p", start, end).await.unwrap();
     let link = Link { purpose: LinkPurpose::Reset, person_id: Some("p".into()) };
-    let link = writer.issue_link(&link, end).await.unwrap();
+    let link = writer.issue_link(&link, None, end).await.unwrap();
     let own = writer.issue_token(&token("own"), Some("p")).await.unwrap();
     let derived = writer.issue_token(&token("derived"), Some("own")).await.unwrap();
     let unowned = writer.issue_token(&token("unowned"), None).await.unwrap();

@@ -25,8 +25,9 @@ pub async fn setup_link(store: &Store, site: &Site) -> Result<Option<String>> {
     if writer.has_admin().await? {
         return Ok(None);
     }
-    let secret =
-        writer.issue_link(&Link { purpose: LinkPurpose::Setup, person_id: None }, now() + HOUR / 2).await?;
+    let secret = writer
+        .issue_link(&Link { purpose: LinkPurpose::Setup, person_id: None }, None, now() + HOUR / 2)
+        .await?;
     writer.commit().await?;
     Ok(Some(site.link(&secret)))
 }
@@ -43,7 +44,7 @@ pub async fn recover_admin(store: &Store, site: &Site, name: &str) -> Result<Iss
     writer
         .audit(command_line().about("person.recover", &person.name, "Made an admin, and given a link"))
         .await?;
-    let link = link_for(&mut writer, site, person).await?;
+    let link = link_for(&mut writer, site, person, None).await?;
     writer.commit().await?;
     Ok(link)
 }
@@ -61,7 +62,7 @@ pub async fn create_token(
     if !(1..=MAX_TOKEN_DAYS).contains(&days) {
         return Err(ApiError::invalid("/expires_in_days", format!("Must be from 1 to {MAX_TOKEN_DAYS}.")));
     }
-    let token = Token {
+    let mut token = Token {
         id: ordered_id("y", now()),
         name: request.name.trim().to_owned(),
         access: access(request.role, request.connections, configured)?,
@@ -71,6 +72,9 @@ pub async fn create_token(
         used_at: None,
     };
     let mut writer = store.write().await?;
+    if let Some(maker) = writer.token(maker_id.unwrap_or_default()).await? {
+        token.expires_at = token.expires_at.min(maker.expires_at);
+    }
     let secret = writer.issue_token(&token, maker_id).await?;
     writer
         .audit(by.about("token.create", &token.name, format!("Made a token: {}", describe(&token.access))))
@@ -109,13 +113,20 @@ pub(crate) async fn new_person(writer: &mut Writer, name: &str, access: Access) 
 }
 
 /// An invitation for someone with no password yet, and otherwise a reset link.
-pub(crate) async fn link_for(writer: &mut Writer, site: &Site, person: Person) -> Result<IssuedLink> {
+pub(crate) async fn link_for(
+    writer: &mut Writer,
+    site: &Site,
+    person: Person,
+    maker_id: Option<&str>,
+) -> Result<IssuedLink> {
     let (purpose, lifetime) = if person.has_password {
         (LinkPurpose::Reset, HOUR * 2)
     } else {
         (LinkPurpose::Invitation, HOUR * 72)
     };
     let expires_at = now() + lifetime;
-    let secret = writer.issue_link(&Link { purpose, person_id: Some(person.id.clone()) }, expires_at).await?;
+    let secret = writer
+        .issue_link(&Link { purpose, person_id: Some(person.id.clone()) }, maker_id, expires_at)
+        .await?;
     Ok(IssuedLink { person, url: site.link(&secret), expires_at })
 }

@@ -19,8 +19,8 @@ async fn no_marker_reaches_a_reply_the_log_or_the_database(backend: Backend) {
     magnum.set_password("colleague", "MARKER-password").unwrap();
     let labels =
         json!({"grafana_admin_passwd": "MARKER-label", "proxy": "http://me:MARKER-userinfo@proxy:3128"});
-    magnum.set_cluster("web", "labels", labels.clone()).unwrap();
-    magnum.set_group("web", "gpu", "labels", labels).unwrap();
+    magnum.set_cluster("web", "labels", labels).unwrap();
+    magnum.set_group("web", "gpu", "labels", json!({"ssh_key": "MARKER-in-group"})).unwrap();
     let database = match &world.location {
         Location::Sqlite(_) => "quarterdeck.db",
         Location::Postgres(url) => url,
@@ -51,7 +51,13 @@ async fn no_marker_reaches_a_reply_the_log_or_the_database(backend: Backend) {
             .await;
     }
     api.try_plan("fleet.create", &web, json!({"name": 1, "password": "MARKER-misplaced"})).await.expect(422);
-    magnum.set_cluster("web", "status_reason", "Cannot reach https://me:MARKER-reason@registry/").unwrap();
+    magnum
+        .set_cluster(
+            "web",
+            "status_reason",
+            "Cannot reach https://me:MARKER-reason@registry/ with MARKER-in-group",
+        )
+        .unwrap();
     magnum.set_cluster("web", "status", "UPDATE_FAILED").unwrap();
     api.get_until("/clusters", |page| page["items"][0]["phase"] == "failed").await;
 

@@ -164,6 +164,8 @@ pub struct AuditEntry {
     pub id: String,
     pub at: Time,
     pub actor: String,
+    /// The id of the signed-in person or the token, since two tokens can share a name.
+    pub actor_id: Option<String>,
     /// Such as `fleet.scale`, `cluster.kubeconfig`, `session.create` or `token.delete`.
     pub action: String,
     /// The name of what was acted on.

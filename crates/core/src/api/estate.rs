@@ -33,6 +33,8 @@ pub struct Connection {
     pub refresh_seconds: u64,
     pub labels: std::collections::BTreeMap<String, String>,
     pub clusters: i64,
+    /// Clusters that it no longer sees, but that are not known to be deleted.
+    pub missing: i64,
     pub regions: Vec<Region>,
     pub actions: Vec<Offer>,
 }

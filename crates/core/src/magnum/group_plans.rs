@@ -9,6 +9,7 @@ use super::operation;
 use crate::facts::Facts;
 use crate::form::Submission;
 use crate::plan::{Draft, Evidence, Goal, Step, Wanted, Watched};
+use crate::resource::Phase;
 use crate::task::Change;
 use crate::text::{count, plain};
 
@@ -33,7 +34,9 @@ pub fn scale(submission: &Submission, facts: &Facts) -> Draft {
     let from = facts.current("/node_count").as_i64().unwrap_or_default();
     let to = submission.input["size"].as_i64().unwrap_or(from);
     let title = format!("Scale {} from {from} to {to}", facts.target_name());
-    if to == from {
+    // Magnum keeps the size that it failed to reach, so asking for it again is how to retry.
+    let retry = facts.fleet().is_some_and(|group| group.summary.outcome() == Phase::Failed);
+    if to == from && !retry {
         return Draft::nothing(title);
     }
 
@@ -41,7 +44,9 @@ pub fn scale(submission: &Submission, facts: &Facts) -> Draft {
     let mut body = json!({"node_count": to, "nodegroup": facts.fleet_id});
     let mut wanted = vec![Wanted::value("/node_count", to)];
     let mut consequences = Vec::new();
-    if to > from {
+    if to == from {
+        consequences.push(format!("The last update failed. This asks again for {}.", count(to, "node")));
+    } else if to > from {
         consequences.push(starts(to.saturating_sub(from), facts.current("/flavor_id")));
     } else {
         consequences.push(format!("Removes {}. {LOSS}", count(from - to, "node")));

@@ -17,8 +17,8 @@ pub(super) fn since(base: &Value, changes: &[Change]) -> Vec<Conflict> {
     let fields = changes.iter().filter(|change| !change.path.is_empty());
     fields
         .filter_map(|change| {
-            let seen = base.pointer(&change.path).filter(|seen| **seen != change.from)?;
-            Some(conflict(change, seen, &change.from))
+            let seen = base.pointer(&change.path).unwrap_or(&Value::Null);
+            (*seen != change.from).then(|| conflict(change, seen, &change.from))
         })
         .collect()
 }

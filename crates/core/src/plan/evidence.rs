@@ -74,6 +74,8 @@ pub struct Progress {
     namesakes: Vec<String>,
     /// The watched resource's status and reason before the write.
     before: Option<(String, Option<String>)>,
+    /// Whether it had the wanted values even then.
+    shown_before: bool,
     /// Whether some read has differed from `before`, and so reflects the write.
     moved: bool,
     /// Whether the last read showed the wanted result without any read having shown the work.
@@ -92,15 +94,23 @@ impl Evidence {
             Watched::NewCluster { name } => (None, named(peers, name)),
             Watched::NewFleet { name } => (None, cluster.map_or(vec![], |c| named(&c.children, name))),
         };
-        Progress { namesakes, before: watched.map(standing), ..Progress::default() }
+        let shown_before = watched.is_some_and(|reading| self.is_shown_by(reading));
+        Progress { namesakes, before: watched.map(standing), shown_before, ..Progress::default() }
+    }
+
+    /// Whether the watched resource has the wanted values, whatever its status.
+    pub fn is_shown_by(&self, reading: &Reading) -> bool {
+        matches!(&self.goal, Goal::Settled(wanted) if wanted.iter().all(|one| one.shows(reading)))
     }
 
     /// After a lost reply: takes the new resource as ours, if it is the sole new one of its name.
-    pub fn adopt(&self, progress: &mut Progress, candidates: &[Reading]) {
+    /// `taken` are the ids of those that other changes made.
+    pub fn adopt(&self, progress: &mut Progress, candidates: &[Reading], taken: &[String]) {
         let (Watched::NewCluster { name } | Watched::NewFleet { name }) = &self.watched else { return };
         let mut new = candidates
             .iter()
-            .filter(|one| one.summary.name == *name && !progress.namesakes.contains(&one.provider_id));
+            .filter(|one| one.summary.name == *name && !progress.namesakes.contains(&one.provider_id))
+            .filter(|one| !taken.contains(&one.provider_id));
         if let (None, Some(sole), None) = (&progress.created_id, new.next(), new.next()) {
             progress.created_id = Some(sole.provider_id.clone());
         }
@@ -131,7 +141,7 @@ impl Evidence {
         // Just after a write, providers still report the old status, be it success or failure.
         progress.moved |= progress.before.as_ref() != Some(&standing(reading));
         let was_unconfirmed = std::mem::take(&mut progress.unconfirmed);
-        let phase = reading.summary.phase;
+        let phase = reading.summary.outcome();
         let failure = || Verdict::Failed(reading.summary.reason.clone().unwrap_or(reading.status().into()));
 
         let Goal::Settled(wanted) = &self.goal else {
@@ -141,7 +151,7 @@ impl Evidence {
                 _ => Verdict::NoSign,
             };
         };
-        let shown = wanted.iter().all(|one| one.shows(reading));
+        let shown = self.is_shown_by(reading);
         match phase {
             Phase::Deleting => Verdict::Failed("It is being deleted.".into()),
             Phase::Creating | Phase::Updating => Verdict::Working,
@@ -159,6 +169,8 @@ impl Evidence {
                 progress.unconfirmed = true;
                 Verdict::Working
             }
+            // A retry after a failure looks the same until the provider starts on it.
+            Phase::Failed if progress.shown_before => Verdict::NoSign,
             // The value was taken and the status is a failure again, though we missed the work between.
             Phase::Failed if shown && was_unconfirmed => failure(),
             Phase::Failed if shown => {
@@ -171,7 +183,7 @@ impl Evidence {
 }
 
 fn standing(reading: &Reading) -> (String, Option<String>) {
-    let failed = reading.summary.phase == Phase::Failed;
+    let failed = reading.summary.outcome() == Phase::Failed;
     // A healthy resource's reason changes with its health, which says nothing about our write.
     (reading.status().to_owned(), reading.summary.reason.clone().filter(|_| failed))
 }
@@ -269,7 +281,7 @@ mod tests {
         let all = ["old", "new", "rival"].map(|id| reading(id, Phase::Ready, "OK", 1));
         for (seen, adopted) in [(1, None), (2, Some("new")), (3, None)] {
             let mut progress = evidence.begin(None, &all[..1]);
-            evidence.adopt(&mut progress, &all[..seen]);
+            evidence.adopt(&mut progress, &all[..seen], &[]);
             assert_eq!(progress.created_id.as_deref(), adopted);
         }
     }

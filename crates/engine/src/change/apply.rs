@@ -74,8 +74,5 @@ fn queued_task(caller: &Caller, intent: &Intent) -> TaskDetail {
     detail.changes = draft.changes.clone();
     detail.consequences = draft.consequences.clone();
     detail.log(detail.task.started_at, format!("Confirmed by {}.", caller.actor.name));
-    if draft.steps.is_empty() {
-        detail.end(now(), TaskState::Succeeded, None);
-    }
     detail
 }

@@ -45,10 +45,16 @@ impl Engine {
         };
         let watched = step.evidence.locate(&progress, cluster);
         let verdict = step.evidence.judge(&mut progress, watched);
-        let status = match watched {
-            Sighting::Present(reading) => reading.summary.provider_status.clone(),
-            _ => None,
+        let (status, shown) = match watched {
+            Sighting::Present(reading) => {
+                (reading.summary.provider_status.clone(), step.evidence.is_shown_by(reading))
+            }
+            _ => (None, false),
         };
+        // Once we have given up on it, a failure is this change's only if the change is seen to have been taken.
+        if job.state() == TaskState::Unknown && verdict != Verdict::Succeeded && !shown {
+            return Ok(());
+        }
         // A request that may never have arrived gets less time to show than one that was accepted.
         let quiet = if doubt.is_some() { self.timing.quiet / 3 } else { self.timing.quiet };
         let silence = now().since(*active_at);
@@ -79,10 +85,10 @@ impl Engine {
 
     async fn look_for(&self, job: &Job, step: &Step, link: &Link, progress: &mut Progress) -> Result<Found> {
         let region = &job.work.intent.subject.region;
-        let may_adopt = progress.created_id.is_none() && !job.work.superseded;
+        let taken = self.taken_by_rivals(job, step).await?;
         let Some(cluster_id) = &job.detail.task.cluster else {
-            if may_adopt {
-                step.evidence.adopt(progress, &link.connection.list_clusters(region).await?);
+            if let Some(taken) = &taken {
+                step.evidence.adopt(progress, &link.connection.list_clusters(region).await?, taken);
             }
             let Some(provider_id) = &progress.created_id else { return Ok(Found::Nothing) };
             let read = self.read_deeply(link, region, provider_id, &[]).await?;
@@ -95,10 +101,29 @@ impl Engine {
             return Ok(Found::Deleted);
         }
         let Some(reading) = self.read_known(link, &cluster).await? else { return Ok(Found::Nothing) };
-        if may_adopt && matches!(step.evidence.watched, Watched::NewFleet { .. }) {
-            step.evidence.adopt(progress, &reading.children);
+        if let Some(taken) = &taken {
+            step.evidence.adopt(progress, &reading.children, taken);
         }
         Ok(Found::Cluster(reading.into(), cluster.id))
+    }
+
+    /// For a create whose reply was lost: the ids that our other creates of the same name made. `None` if
+    /// there is nothing to adopt, or if one of those lost its reply too, so that either may be the maker.
+    async fn taken_by_rivals(&self, job: &Job, step: &Step) -> Result<Option<Vec<String>>> {
+        let watched = &step.evidence.watched;
+        let creates = matches!(watched, Watched::NewCluster { .. } | Watched::NewFleet { .. });
+        if !creates || job.work.progress.created_id.is_some() {
+            return Ok(None);
+        }
+        let within = job.work.intent.subject.cluster.as_deref();
+        let mut rivals = Job::all(&mut self.store.read().await?, within, TaskState::ALL).await?;
+        rivals.retain(|other| {
+            let sent = other.work.delivery != Delivery::Unsent;
+            let refused = other.state() == TaskState::Failed && other.work.progress.created_id.is_none();
+            let alike = other.work.current_step().is_some_and(|step| step.evidence.watched == *watched);
+            other.id() != job.id() && alike && sent && !refused
+        });
+        Ok(rivals.into_iter().map(|rival| rival.work.progress.created_id).collect())
     }
 }
 

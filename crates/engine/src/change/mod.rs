@@ -31,7 +31,7 @@ impl Caller {
     /// An audit entry that so far says only who asked.
     pub fn signature(&self) -> Entry {
         let Self { actor, address, request_id } = self.clone();
-        Entry { actor: actor.name, address, request_id, ..Entry::default() }
+        Entry { actor: actor.name, actor_id: Some(actor.id), address, request_id, ..Entry::default() }
     }
 
     pub fn entry(&self, action: &str, target: &str, summary: impl Into<String>) -> Entry {

@@ -48,6 +48,9 @@ impl Engine {
 
     pub async fn plan(&self, caller: &Caller, request: PlanRequest) -> Result<Plan> {
         let PlanRequest { action, target, input, mut options, base } = request;
+        if base.as_ref().is_some_and(|base| !base.is_object()) {
+            return Err(Error::invalid("/base", "Must be the target's `document`."));
+        }
         let region = options.get("region").map(|region| region.as_str().unwrap_or_default().to_owned());
         let Target { route, action, subject, regions } =
             self.target(&caller.actor.access, &action, &target, region.as_deref()).await?;
@@ -79,9 +82,7 @@ impl Engine {
 
         let subject = Subject { nodes: facts.target().and_then(|target| target.summary.size), ..subject };
         let draft = planned.draft;
-        let waits = planned
-            .waits_for
-            .map(|state| format!("This will wait, because {state}. It is sent when that ends."));
+        let waits = planned.waits_for.map(|state| format!("This will wait, because {state}."));
         let shown = Plan {
             id: new_id("p"),
             action: action.name.to_owned(),

@@ -3,6 +3,7 @@
 use quarterdeck_core::form::check;
 use quarterdeck_core::plan::{Progress, Step, compare};
 use quarterdeck_core::provider::Availability;
+use quarterdeck_core::resource::Phase;
 use quarterdeck_core::task::{Conflict, Fault, TaskState};
 use quarterdeck_providers::{Receipt, SendError, TypedSecrets};
 use quarterdeck_store::{Writer, now};
@@ -16,21 +17,28 @@ use crate::view::permit;
 use crate::{Engine, Error, Result};
 
 /// What a fresh look says about a change that is first in line.
-enum Outlook {
-    Go { progress: Progress, cluster: Option<String> },
+enum Outlook<'a> {
+    Go { step: &'a Step, progress: Progress, cluster: Option<String> },
+    AlreadySo,
     Wait(String),
     Stop(Fault, Vec<Conflict>),
 }
 
 impl Engine {
     pub(super) async fn send(&self, job: &Job, link: &Link, stop: &CancellationToken) -> Result<()> {
-        let Some(step) = job.work.current_step() else { return Ok(()) };
         let secrets = self.secrets.lock().get(job.id()).cloned().unwrap_or_default();
-        let Some(outlook) = stop.run_until_cancelled(self.look_again(job, step, link, &secrets)).await else {
+        let Some(outlook) = stop.run_until_cancelled(self.look_again(job, link, &secrets)).await else {
             return Ok(());
         };
-        let (progress, cluster) = match outlook {
-            Ok(Outlook::Go { progress, cluster }) => (progress, cluster),
+        let (step, progress, cluster) = match outlook {
+            Ok(Outlook::Go { step, progress, cluster }) => (step, progress, cluster),
+            Ok(Outlook::AlreadySo) => {
+                let done = |job: &mut Job| {
+                    job.detail.log(now(), "A read shows that it is already so. Nothing was sent.");
+                    job.end(TaskState::Succeeded, None);
+                };
+                return self.advance(job, done).await;
+            }
             Ok(Outlook::Wait(state)) => return self.note(job, format!("Waiting, because {state}.")).await,
             Ok(Outlook::Stop(fault, conflicts)) => {
                 let stop = |job: &mut Job| {
@@ -66,7 +74,7 @@ impl Engine {
         self.advance(job, |job| record_doubt(job, fault)).await
     }
 
-    async fn look_again(&self, job: &Job, step: &Step, link: &Link, secrets: &Typed) -> Result<Outlook> {
+    async fn look_again<'a>(&self, job: &'a Job, link: &Link, secrets: &Typed) -> Result<Outlook<'a>> {
         let intent = &job.work.intent;
         let action = link
             .provider
@@ -98,8 +106,18 @@ impl Engine {
                 return Ok(Outlook::Stop(fault, conflicts));
             }
         }
+        let Some(step) = job.work.current_step() else {
+            // Providers store a wanted value before they work on it, so the value alone proves nothing.
+            return match facts.target().filter(|target| target.summary.outcome() == Phase::Failed) {
+                Some(target) => Err(Error::Unavailable(format!(
+                    "There is nothing to send: the provider has these values already, but reports {}.",
+                    target.status()
+                ))),
+                None => Ok(Outlook::AlreadySo),
+            };
+        };
         let progress = step.evidence.begin(facts.cluster.as_ref(), &peers);
-        Ok(Outlook::Go { progress, cluster: facts.cluster.map(|cluster| cluster.provider_id) })
+        Ok(Outlook::Go { step, progress, cluster: facts.cluster.map(|cluster| cluster.provider_id) })
     }
 
     /// The durable compare-and-set. Returns the claim if this server won it and may send.

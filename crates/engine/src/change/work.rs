@@ -8,7 +8,7 @@ use quarterdeck_core::plan::{Draft, Progress, Step, Watched};
 use quarterdeck_core::resource::Kind;
 use quarterdeck_core::task::{Fault, Origin, Stage, TaskDetail, TaskState};
 use quarterdeck_core::time::Time;
-use quarterdeck_store::{Record, TaskFilter, TaskRecord, Writer, now};
+use quarterdeck_store::{Reader, Record, TaskFilter, TaskRecord, Writer, now};
 use serde::{Deserialize, Serialize};
 
 use crate::{Engine, Result};
@@ -109,11 +109,11 @@ impl Job {
 
     /// Our changes in the given states, oldest first: all of them, or those on one cluster.
     pub async fn all(
-        writer: &mut Writer,
+        reader: &mut Reader,
         cluster_id: Option<&str>,
         states: &[TaskState],
     ) -> Result<Vec<Self>> {
-        let records = writer.task_records(&open_filter(cluster_id, states)).await?;
+        let records = reader.task_records(&open_filter(cluster_id, states)).await?;
         records.into_iter().filter_map(|record| Self::of(record).transpose()).collect()
     }
 

@@ -2,10 +2,7 @@
 
 use std::collections::HashMap;
 
-use quarterdeck_core::api::Collection;
-use quarterdeck_core::resource::{Reading, Summary};
-use quarterdeck_core::task::Fault;
-use quarterdeck_core::time::Time;
+use quarterdeck_core::resource::Summary;
 use quarterdeck_store::{Record, RegionRecord, Sighting, digest, now};
 
 use super::record::Recorder;
@@ -81,53 +78,10 @@ impl Engine {
         };
         self.update_region(link, region, |record| *record = synced).await?;
 
-        for (record, sighting) in missing.iter().filter(|(_, sighting)| sighting.scope == standing.scope) {
-            // Only this cluster is in doubt if its read fails; it stays, marked as no longer visible.
-            match self.confirm_deleted(link, record, &sighting.scope).await {
-                Err(Error::Provider(Fault { message, .. })) => {
-                    tracing::warn!(
-                        connection = link.name(),
-                        cluster = record.id,
-                        error = message,
-                        "cannot tell if it is gone"
-                    );
-                }
-                other => other?,
-            }
-            // The rest can wait for the next listing, which must not be late for their sake.
-            if now().since(began) > link.settings().refresh {
-                break;
-            }
-        }
-        Ok(())
-    }
-
-    async fn mark_missing(
-        &self,
-        link: &Link,
-        clusters: &[&(Record, Sighting)],
-        last_listed: Time,
-    ) -> Result<()> {
-        let mut writer = self.store.write().await?;
-        for (record, sighting) in clusters {
-            let sighting =
-                Sighting { missing_since: Some(last_listed.max(record.as_of)), ..sighting.clone() };
-            writer.put_sighting(&record.id, &link.id, &sighting).await?;
-        }
-        writer.announce(&link.id, Collection::Clusters).await?;
-        Ok(writer.commit().await?)
-    }
-
-    /// A cluster that a complete listing lacks is deleted if a direct read, under the scope that last
-    /// saw it, agrees.
-    async fn confirm_deleted(&self, link: &Link, cluster: &Record, scope: &str) -> Result<()> {
-        let found: Option<Reading> =
-            link.connection.read_cluster(&cluster.region, &cluster.provider_id, &[]).await?;
-        if found.is_none() && link.connection.standing(&cluster.region).await?.scope == scope {
-            let mut recorder = Recorder::begin(&self.store, link, &cluster.region, now()).await?;
-            recorder.deleted(&cluster.id).await?;
-            recorder.commit().await?;
-            self.queue_changed.notify_one();
+        if !missing.is_empty() {
+            self.explain_missing(link, &missing, &standing.scope, began).await?;
+            // For the count of those that are still missing.
+            self.update_region(link, region, |_| {}).await?;
         }
         Ok(())
     }
@@ -141,6 +95,7 @@ impl Engine {
         let mut writer = self.store.write().await?;
         let mut record = writer.connection_record(&link.id).await?.ok_or(Error::NotFound("connection"))?;
         update(record.regions.entry(region.to_owned()).or_default());
+        record.missing = writer.count_missing(&link.id).await?;
         writer.put_connection(&record).await?;
         Ok(writer.commit().await?)
     }

@@ -2,6 +2,7 @@
 
 mod deep_read;
 mod listing;
+mod missing;
 mod observe;
 mod record;
 
@@ -12,7 +13,7 @@ use std::time::{Duration, Instant};
 pub(crate) use observe::observed_task;
 use quarterdeck_core::api::Collection;
 use quarterdeck_providers::Login;
-use quarterdeck_store::{ConnectionRecord, Writer};
+use quarterdeck_store::{ConnectionRecord, Sighting, Writer};
 use tokio::sync::watch;
 use tokio_util::task::AbortOnDropHandle;
 
@@ -104,7 +105,14 @@ impl Engine {
                 }
             }
         }
-        record.regions.retain(|region, _| login.regions.contains(region));
+        for (region, was) in
+            record.regions.extract_if(.., |region, _| !login.regions.contains(region)).collect::<Vec<_>>()
+        {
+            for (cluster, sighting) in writer.sighted(&record.id, &region).await? {
+                let missing_since = sighting.missing_since.or(was.synced_at).or(Some(cluster.as_of));
+                writer.put_sighting(&cluster.id, &record.id, &Sighting { missing_since, ..sighting }).await?;
+            }
+        }
         for region in &login.regions {
             record.regions.entry(region.clone()).or_default();
         }

@@ -83,8 +83,8 @@ pub(super) async fn observe(
 
     let mut deeds = if transition.quiet { vec![] } else { transition.deeds(link) };
     deeds.retain(|deed| !tasks.iter().any(|task| explains(task, deed, after)));
-    let fell = transition.before.is_some_and(|(before, _)| before.summary.phase != Phase::Failed)
-        && after.summary.phase == Phase::Failed;
+    let fell = transition.before.is_some_and(|(before, _)| before.summary.outcome() != Phase::Failed)
+        && after.summary.outcome() == Phase::Failed;
     let under_way = |task: &TaskRecord| task.detail.task.ended_at.is_none_or(|end| end + AFTERMATH > now());
     if fell && !transition.quiet && deeds.is_empty() && !tasks.iter().any(under_way) {
         deeds.push(Deed { verb: "update", title: format!("Update {}", after.summary.name), changes: vec![] });
@@ -103,7 +103,7 @@ pub(super) async fn observe(
             now(),
         );
         detail.changes = deed.changes;
-        detail.log(now(), "Seen at the provider. It was not asked for here.");
+        detail.log(now(), "Seen at the provider, which does not say who did it.");
         tasks.push(TaskRecord { connection_id: link.id.clone(), detail, work: None });
     }
     for mut task in tasks {
@@ -115,7 +115,8 @@ pub(super) async fn observe(
 
 /// An observed task runs for as long as its resource is busy.
 fn follow(detail: &mut TaskDetail, resource: &Record) {
-    let Summary { phase, provider_status, reason, .. } = resource.summary.clone();
+    let (phase, Summary { provider_status, reason, .. }) =
+        (resource.summary.outcome(), resource.summary.clone());
     let deleting = detail.task.kind.ends_with(".delete");
     let (state, error) = match phase {
         _ if resource.deleted_at.is_some() && deleting => (TaskState::Succeeded, None),

@@ -6,14 +6,17 @@ use quarterdeck_core::api::{Connection, ConnectionState, Page, Region};
 use quarterdeck_core::facts::Facts;
 use quarterdeck_core::resource::Kind;
 use quarterdeck_core::task::Fault;
+use quarterdeck_core::text::count;
 use quarterdeck_core::time::Time;
-use quarterdeck_store::{Paging, View};
+use quarterdeck_store::{ConnectionRecord, Current, Entry, Paging, Sighting, View};
 
 use super::{Route, Seen, Viewpoint};
 use crate::{Error, Result};
 
 /// Missed refreshes after which a listing is stale.
 const MISSED: u32 = 3;
+/// The same for fleets: three turns of the sweep.
+const FLEETS_MISSED: u32 = 12;
 
 impl Viewpoint<'_> {
     pub fn connections(&self) -> Vec<Connection> {
@@ -40,6 +43,24 @@ impl Viewpoint<'_> {
         Ok(link.name())
     }
 
+    /// Takes the clusters that the connection no longer sees off the lists. Their history stays, and one
+    /// that is seen again comes back.
+    pub async fn forget_missing(&self, id: &str, by: &Entry) -> Result<()> {
+        let seen =
+            self.connections.iter().find(|seen| seen.record.id == id).ok_or(Error::NotFound("connection"))?;
+        let mut writer = self.engine.store.write().await?;
+        let forgotten = count(writer.forget_missing(id).await?, "cluster");
+        let record = writer.connection_record(id).await?.ok_or(Error::NotFound("connection"))?;
+        writer.put_connection(&ConnectionRecord { missing: 0, ..record }).await?;
+        let entry = by.about(
+            "connection.forget",
+            &seen.record.name,
+            format!("Took {forgotten}, no longer visible, off the lists"),
+        );
+        writer.audit(Entry { connection_id: Some(id.to_owned()), ..entry }).await?;
+        Ok(writer.commit().await?)
+    }
+
     /// Removed connections' clusters are listed only along with deleted ones.
     pub(super) fn store_view(&self, with_removed: bool) -> View {
         let mut view = View::default();
@@ -47,7 +68,11 @@ impl Viewpoint<'_> {
             view.connection_ids.push(seen.record.id.clone());
             let fresh =
                 seen.record.regions.keys().filter(|region| seen.staleness(region, self.now).is_none());
-            view.fresh.extend(fresh.map(|region| (seen.record.id.clone(), region.clone())));
+            view.fresh.extend(fresh.map(|region| Current {
+                connection_id: seen.record.id.clone(),
+                region: region.clone(),
+                read_after: seen.sweep_horizon(self.now),
+            }));
         }
         view
     }
@@ -89,6 +114,7 @@ impl Viewpoint<'_> {
             refresh_seconds: link.settings().refresh.as_secs(),
             labels: link.settings().labels.clone(),
             clusters: record.regions.values().map(|region| region.clusters).sum(),
+            missing: record.missing,
             regions,
             actions,
         })
@@ -96,7 +122,17 @@ impl Viewpoint<'_> {
 }
 
 impl Seen<'_> {
-    pub fn refresh_interval(&self) -> Duration {
+    /// Orders the connections that see a cluster, from the best view of it to the worst.
+    pub fn dimness(&self, sighting: &Sighting, region: &str, now: Time) -> [bool; 3] {
+        [self.link.is_none(), sighting.missing_since.is_some(), self.staleness(region, now).is_some()]
+    }
+
+    /// Fleets and nodes that were read before this are stale.
+    pub fn sweep_horizon(&self, now: Time) -> Time {
+        now - self.refresh_interval().saturating_mul(FLEETS_MISSED)
+    }
+
+    fn refresh_interval(&self) -> Duration {
         self.link.map(|link| link.settings().refresh).unwrap_or_default()
     }
 

@@ -39,7 +39,7 @@ fn require(access: &Access, role: Role, link: &Link, deed: &str) -> Result<()> {
 }
 
 impl<'a> Viewpoint<'a> {
-    /// The configured connections through which the caller sees the cluster, those that still list it first.
+    /// The configured connections through which the caller sees the cluster, the best view first.
     pub(crate) async fn routes(&self, cluster: &Record) -> Result<Vec<Route<'a>>> {
         let mut reader = self.engine.store.read().await?;
         let sightings = reader.sightings(&[&cluster.id]).await?.remove(&cluster.id).unwrap_or_default();
@@ -47,7 +47,7 @@ impl<'a> Viewpoint<'a> {
             return Ok(vec![]);
         }
         let reading = stored_reading(&mut reader, cluster).await?;
-        let mut routes: Vec<(bool, Route<'a>)> = Vec::new();
+        let mut routes = Vec::new();
         for seen in &self.connections {
             let region = seen.record.regions.get(&cluster.region);
             let (Some(link), Some(sighting), Some(region)) =
@@ -57,9 +57,9 @@ impl<'a> Viewpoint<'a> {
             };
             let facts =
                 Facts { traits: region.traits.clone(), cluster: Some(reading.clone()), ..Facts::default() };
-            routes.push((sighting.missing_since.is_some(), Route { link, facts }));
+            routes.push((seen.dimness(sighting, &cluster.region, self.now), Route { link, facts }));
         }
-        routes.sort_by_key(|(missing, _)| *missing);
+        routes.sort_by_key(|(dimness, _)| *dimness);
         Ok(routes.into_iter().map(|(_, route)| route).collect())
     }
 

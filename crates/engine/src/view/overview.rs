@@ -61,8 +61,13 @@ impl Viewpoint<'_> {
     pub async fn search(&self, words: &str) -> Result<Matches> {
         let rows = Paging::first(SEARCH_ROWS);
         let filter = ResourceFilter { words: words.to_owned(), ..Default::default() };
+        let mut clusters = self.clusters(&filter, &rows).await?.items;
+        if clusters.is_empty() {
+            clusters =
+                self.clusters(&ResourceFilter { with_deleted: true, ..filter.clone() }, &rows).await?.items;
+        }
         Ok(Matches {
-            clusters: self.clusters(&filter, &rows).await?.items,
+            clusters,
             fleets: self.fleets(&filter, &rows).await?.items,
             tasks: self
                 .tasks(TaskFilter { words: words.to_owned(), ..Default::default() }, &rows)

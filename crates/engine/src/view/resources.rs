@@ -11,9 +11,6 @@ use serde_json::Value;
 use super::{Route, Seen, Viewpoint};
 use crate::{Error, Result};
 
-/// Refreshes after which fleets are stale: three turns of the sweep.
-const FLEETS_MISSED: u32 = 12;
-
 /// What it takes to show some records: their clusters and parents, and who sees those clusters.
 struct Context {
     related: HashMap<String, Record>,
@@ -158,13 +155,7 @@ impl<'a> Viewpoint<'a> {
     fn seer<'s>(&'s self, record: &Record, context: &'s Context) -> Option<(&'s Seen<'a>, &'s Sighting)> {
         let sightings = context.sightings.get(&record.cluster_id)?;
         let seers = self.connections.iter().filter_map(|seen| Some((seen, sightings.get(&seen.record.id)?)));
-        seers.min_by_key(|(seen, sighting)| {
-            (
-                seen.link.is_none(),
-                sighting.missing_since.is_some(),
-                seen.staleness(&record.region, self.now).is_some(),
-            )
-        })
+        seers.min_by_key(|(seen, sighting)| seen.dimness(sighting, &record.region, self.now))
     }
 
     fn show(&self, record: &Record, context: &Context) -> Resource {
@@ -174,9 +165,8 @@ impl<'a> Viewpoint<'a> {
         let listed_at =
             missing_since.or(seen.and_then(|seen| seen.synced_at(&record.region))).max(Some(cluster.as_of));
         let synced_at = if record.kind == Kind::Cluster { listed_at } else { cluster.read_at };
-        let sweep_limit = seen.map(Seen::refresh_interval).unwrap_or_default().saturating_mul(FLEETS_MISSED);
         let overdue =
-            record.kind != Kind::Cluster && synced_at.is_none_or(|at| self.now.since(at) > sweep_limit);
+            record.kind != Kind::Cluster && synced_at < seen.map(|seen| seen.sweep_horizon(self.now));
 
         let stale_reason = seen
             .and_then(|seen| seen.staleness(&record.region, self.now))

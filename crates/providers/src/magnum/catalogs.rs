@@ -1,27 +1,33 @@
 //! The lists that forms choose from: Magnum's templates, and Nova's flavors, key pairs and servers.
 
+use std::time::Duration;
+
 use quarterdeck_core::facts::Choice;
 use quarterdeck_core::magnum::{FLAVORS, KEYPAIRS, SERVERS, TEMPLATES};
 use quarterdeck_core::resource::Reading;
 use serde_json::{Value, json};
+use tokio::time::timeout;
 
 use super::api::{Api, Service};
 use super::translate::{addresses, kube_tag, text};
 use super::{clusters, paging};
-use crate::Error;
+use crate::{Error, ErrorKind};
+
+const NOVA_PATIENCE: Duration = Duration::from_secs(6);
 
 pub async fn read(api: &Api, name: &str, target: Option<&Reading>) -> Result<Option<Vec<Choice>>, Error> {
     let from_nova = match (name, &api.nova, target) {
         (TEMPLATES, ..) => return templates(api).await.map(Some),
-        (FLAVORS, Some(nova), _) => flavors(api, nova).await,
-        (KEYPAIRS, Some(nova), _) => keypairs(api, nova).await,
-        (SERVERS, Some(nova), Some(group)) => servers(api, nova, &group.document).await,
+        (FLAVORS, Some(nova), _) => timeout(NOVA_PATIENCE, flavors(api, nova)).await,
+        (KEYPAIRS, Some(nova), _) => timeout(NOVA_PATIENCE, keypairs(api, nova)).await,
+        (SERVERS, Some(nova), Some(group)) => {
+            timeout(NOVA_PATIENCE, servers(api, nova, &group.document)).await
+        }
         _ => return Ok(None),
     };
     // Every form works without Nova, so its failure must not stand in the way of a change.
-    Ok(from_nova
-        .inspect_err(|error| tracing::warn!(catalog = name, kind = ?error.kind, "Nova gave no list"))
-        .ok())
+    let list = from_nova.map_or(Err(ErrorKind::Unreachable), |list| list.map_err(|error| error.kind));
+    Ok(list.inspect_err(|kind| tracing::warn!(catalog = name, ?kind, "Nova gave no list")).ok())
 }
 
 async fn templates(api: &Api) -> Result<Vec<Choice>, Error> {

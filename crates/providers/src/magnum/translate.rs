@@ -93,6 +93,7 @@ fn summary(document: &Value) -> Summary {
     Summary {
         name: text(&document["name"]).unwrap_or_else(|| uuid(document)),
         phase,
+        rolled_back: document["status"] == "ROLLBACK_COMPLETE",
         provider_status,
         reason,
         size: document["node_count"].as_i64(),

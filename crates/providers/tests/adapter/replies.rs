@@ -39,7 +39,7 @@ async fn lists_translate() {
     let expected = json!({
         "name": "web", "phase": "ready", "provider_status": "CREATE_COMPLETE", "reason": null, "version": "v1.31.4",
         "size": 2, "min": null, "max": null, "role": null, "machine": null, "address": "https://127.0.0.1:18202",
-        "created_at": "2027-01-01T02:01:39.539Z",
+        "created_at": "2027-01-01T02:01:39.539Z", "rolled_back": false,
     });
     assert_eq!(json!(clusters[0].summary), expected);
     let failed = &clusters[1].summary;
@@ -65,7 +65,7 @@ async fn a_deep_read_translates() {
     let expected = json!({
         "name": "gpu", "phase": "ready", "provider_status": "CREATE_COMPLETE", "reason": null, "version": "v1.31.4",
         "size": 2, "min": 1, "max": 4, "role": "worker", "machine": "m1.large", "address": null,
-        "created_at": "2027-01-01T02:01:51.855Z",
+        "created_at": "2027-01-01T02:01:51.855Z", "rolled_back": false,
     });
     assert_eq!((json!(cluster.children[0].summary), cluster.children[0].children.len()), (expected, 2));
 }

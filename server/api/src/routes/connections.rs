@@ -39,3 +39,17 @@ pub async fn refresh_connection(
     writer.commit().await?;
     Ok(StatusCode::ACCEPTED)
 }
+
+/// Take the clusters that the connection no longer sees off the lists. Nothing is changed at the provider
+#[utoipa::path(post, path = "/connections/{id}/forget", params(("id" = String, Path)), responses((status = NO_CONTENT)))]
+pub async fn forget_missing_clusters(
+    State(app): State<App>,
+    Extension(caller): Extension<Caller>,
+    Id(id): Id,
+) -> Result<StatusCode> {
+    if caller.actor.access.role < Role::Admin {
+        return Err(ApiError::forbidden("It takes the admin role to forget clusters."));
+    }
+    app.engine.viewpoint(&caller.actor.access).await?.forget_missing(&id, &caller.signature()).await?;
+    Ok(StatusCode::NO_CONTENT)
+}

@@ -15,8 +15,8 @@ mod session;
 mod tasks;
 mod tokens;
 
-use axum::Router;
 use axum::routing::get;
+use axum::{Router, middleware};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
@@ -32,6 +32,7 @@ fn described() -> OpenApiRouter<App> {
         .routes(routes!(overview::search_everything))
         .routes(routes!(connections::list_connections))
         .routes(routes!(connections::refresh_connection))
+        .routes(routes!(connections::forget_missing_clusters))
         .routes(routes!(clusters::list_clusters))
         .routes(routes!(clusters::get_cluster))
         .routes(routes!(clusters::list_cluster_fleets))
@@ -61,6 +62,7 @@ fn described() -> OpenApiRouter<App> {
 
 pub(crate) fn router() -> Router<App> {
     Router::from(described())
+        .route_layer(middleware::from_fn(openapi::refuse_unknown_parameters))
         .route("/healthz", get(health::is_alive))
         .route("/readyz", get(health::is_ready))
         .route("/metrics", get(health::get_metrics))

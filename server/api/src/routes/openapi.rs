@@ -1,11 +1,17 @@
-//! The OpenAPI document.
+//! The OpenAPI document, and holding requests to it.
 
 use std::sync::LazyLock;
 
 use axum::Json;
+use axum::extract::{MatchedPath, Request};
+use axum::middleware::Next;
+use axum::response::Response;
 use quarterdeck_core::api::{Changed, Problem};
 use serde_json::{Value, json};
 use utoipa::OpenApi;
+
+use crate::ApiError;
+use crate::problem::Result;
 
 #[derive(OpenApi)]
 #[openapi(components(schemas(Problem, Changed)))]
@@ -31,4 +37,20 @@ static DOCUMENT: LazyLock<Value> = LazyLock::new(|| {
 #[utoipa::path(get, path = "/openapi.json", responses((status = OK, description = "OpenAPI 3.1", body = Object)))]
 pub async fn get_openapi() -> Json<&'static Value> {
     Json(&DOCUMENT)
+}
+
+/// A misspelt filter would otherwise match everything, and a script would act on all of it.
+pub async fn refuse_unknown_parameters(route: MatchedPath, request: Request, next: Next) -> Result<Response> {
+    let operation = &DOCUMENT["paths"][route.as_str()][request.method().as_str().to_lowercase()];
+    let in_query =
+        operation["parameters"].as_array().into_iter().flatten().filter(|one| one["in"] == "query");
+    let known: Vec<&str> = in_query.filter_map(|one| one["name"].as_str()).collect();
+    let mut given = url::form_urlencoded::parse(request.uri().query().unwrap_or_default().as_bytes());
+    if let Some((name, _)) = given.find(|(name, _)| !known.is_empty() && !known.contains(&name.as_ref())) {
+        return Err(ApiError::bad_request(format!(
+            "`{name}` is not one of this call's parameters: {}.",
+            known.join(", ")
+        )));
+    }
+    Ok(next.run(request).await)
 }

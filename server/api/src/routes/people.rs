@@ -40,12 +40,12 @@ pub async fn invite_person(
             format!("Invited as {}", describe(&person.access)),
         ))
         .await?;
-    let link = link_for(&mut writer, &app.site, person).await?;
+    let link = link_for(&mut writer, &app.site, person, Some(&caller.actor.id)).await?;
     writer.commit().await?;
     Ok((StatusCode::CREATED, Json(link)))
 }
 
-/// Change a person's access. The tokens that they made are revoked
+/// Change a person's access. The tokens and links that they made are revoked
 #[utoipa::path(put, path = "/people/{id}", params(("id" = String, Path)), request_body = Grant, responses((status = OK, body = Person)))]
 pub async fn change_access(
     State(app): State<App>,
@@ -60,7 +60,7 @@ pub async fn change_access(
     };
     if person != before {
         writer.put_person(&person).await?;
-        writer.revoke_tokens_of(&id).await?;
+        writer.revoke_made_by(&id).await?;
         let summary = format!("Changed from {} to {}", describe(&before.access), describe(&person.access));
         writer.audit(caller.entry("person.edit", &person.name, summary)).await?;
         commit_keeping_an_admin(writer, &before).await?;
@@ -97,7 +97,7 @@ pub async fn reset_password(
 ) -> Result<Json<IssuedLink>> {
     let (mut writer, person) = open_account(&app, &id).await?;
     writer.audit(caller.entry("person.reset", &person.name, "Made a link to set a password")).await?;
-    let link = link_for(&mut writer, &app.site, person).await?;
+    let link = link_for(&mut writer, &app.site, person, Some(&caller.actor.id)).await?;
     writer.commit().await?;
     Ok(Json(link))
 }

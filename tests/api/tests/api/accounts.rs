@@ -155,9 +155,33 @@ async fn a_token_is_checked_when_made_and_expires() {
     let own = viewer.get("/session").await["actor"].clone();
     let mut writer = world.store.write().await.unwrap();
     let mut token = writer.token(id(&own)).await.unwrap().unwrap();
-    assert_eq!(token.expires_at.since(token.created_at).as_secs() / 86_400, 90);
+    let first = writer.token_by_secret(&world.token).await.unwrap().unwrap();
+    assert_eq!(first.expires_at.since(first.created_at).as_secs() / 86_400, 90);
     token.expires_at = quarterdeck_store::now();
     writer.update_token(&token).await.unwrap();
     writer.commit().await.unwrap();
     viewer.try_get("/session").await.expect(401);
+}
+
+#[tokio::test]
+async fn what_someone_made_ends_with_their_access() {
+    let world = World::new().await;
+    let api = world.serve().await;
+    let (keeper, _) = invite(&api, "keeper", "admin").await;
+    let (leaver, browser) = invite(&api, "leaver", "admin").await;
+    let brief = browser
+        .post("/tokens", json!({"name": "brief", "role": "admin", "expires_in_days": 1}))
+        .await
+        .expect(201);
+    let script = api.with_token(brief["secret"].as_str().unwrap());
+    let child = script.post("/tokens", json!({"name": "child", "role": "admin"})).await.expect(201);
+    assert_eq!(child["token"]["expires_at"], brief["token"]["expires_at"]);
+    let reset = browser.post(&format!("/people/{keeper}/reset"), json!({})).await.expect(200);
+    let invitation = script.post("/people", json!({"name": "spare", "role": "admin"})).await.expect(201);
+
+    api.call(Method::DELETE, &format!("/people/{leaver}"), json!({})).await.expect(204);
+    for link in [reset, invitation] {
+        api.redeem(link["url"].as_str().unwrap(), None, PASSWORD).await.expect(401);
+    }
+    api.with_token(child["secret"].as_str().unwrap()).try_get("/session").await.expect(401);
 }

@@ -50,6 +50,12 @@ async fn a_clusters_whole_life_is_in_tasks_and_the_audit_log(backend: Backend) {
     assert_eq!(column(&api.get("/tasks").await, "kind"), newest_first);
     assert_eq!(column(&api.get(&format!("/tasks?cluster={}", id(&shop))).await, "kind"), newest_first);
     assert_eq!(column(&api.get("/audit?q=SHOP").await, "action"), newest_first);
+
+    // The id in a ticket still finds all of it.
+    let uuid = shop["provider_id"].as_str().unwrap();
+    assert_eq!(api.get(&format!("/search?q={uuid}")).await["clusters"][0]["id"], shop["id"]);
+    assert_eq!(column(&api.get(&format!("/tasks?q={uuid}")).await, "kind"), newest_first);
+    assert_eq!(column(&api.get(&format!("/audit?q={uuid}")).await, "action"), newest_first);
 }
 
 #[tokio::test]
@@ -138,4 +144,12 @@ async fn a_typed_secret_is_carried_by_apply_and_lost_with_its_server() {
     world.sandbox.magnum().set_cluster("web", "status", "UPDATE_COMPLETE").unwrap();
     assert_eq!(world.serve().await.outcome(&waiting, "failed").await["error"]["code"], "secret_lost");
     assert_eq!(world.writes(), ["POST nodegroups"]);
+}
+
+#[tokio::test]
+async fn scaling_does_not_depend_on_the_list_of_servers() {
+    let world = World::new().await;
+    world.sandbox.inject(Fault::new("/v2.1", Effect::Hang));
+    let api = world.serve().await;
+    api.change("fleet.scale", &api.fleet("web", "gpu").await, size(4)).await;
 }

@@ -14,6 +14,7 @@ async fn a_bad_plan_names_its_field() {
         (json!({"target": gpu["id"]}), "/action"),
         (json!({"action": "fleet.scale", "target": 7}), "/target"),
         (json!({"action": "fleet.scale", "target": gpu["id"], "inptu": {}}), "/inptu"),
+        (json!({"action": "fleet.scale", "target": gpu["id"], "input": size(2), "base": "x"}), "/base"),
         (plan("fleet.explode", &gpu, json!({})), "/action"),
         (plan("fleet.scale", &web, size(2)), "/action"),
         (plan("fleet.scale", &gpu, json!({"size": "two"})), "/size"),
@@ -41,8 +42,17 @@ async fn a_bad_query_names_its_parameter() {
     let world = World::new().await;
     let api = world.serve().await;
     let long = format!("q={}", "a".repeat(201));
-    for query in ["limit=0", "limit=501", "limit=x", "cursor=x", "phase=happy", "sort=luck", "stale=7", &long]
-    {
+    for query in [
+        "limit=0",
+        "limit=501",
+        "limit=x",
+        "cursor=x",
+        "phase=happy",
+        "sort=luck",
+        "stale=7",
+        "phaze=failed",
+        &long,
+    ] {
         let problem = api.try_get(&format!("/clusters?{query}")).await.expect(400);
         assert!(says(&problem["detail"], query.split('=').next().unwrap()), "{problem}");
     }

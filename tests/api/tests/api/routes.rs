@@ -23,6 +23,7 @@ const ROUTES: &[(&str, &str, &str, u16)] = &[
     ("GET", "/search", "viewer", 200),
     ("GET", "/connections", "viewer", 200),
     ("POST", "/connections/{connection}/refresh", "admin", 202),
+    ("POST", "/connections/{connection}/forget", "admin", 204),
     ("GET", "/clusters", "viewer", 200),
     ("GET", "/clusters/{cluster}", "viewer", 200),
     ("GET", "/clusters/{cluster}/fleets", "viewer", 200),

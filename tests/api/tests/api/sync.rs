@@ -117,3 +117,35 @@ async fn lists_filter_sort_and_page() {
     );
     assert_eq!(column(&api.get("/fleets?q=web+worker").await, "name"), ["default-worker"]);
 }
+
+#[tokio::test]
+async fn a_change_avoids_a_failing_connection_when_another_sees_the_cluster() {
+    let mut world = World::new().await;
+    world.connections += &connection("colleague", "lab-colleague", "");
+    let api = world.serve().await;
+    api.get_until("/connections", |page| column(page, "state") == ["ok"; 2]).await;
+    world.sandbox.magnum().set_password("colleague", "changed-elsewhere").unwrap();
+    api.get_until("/connections", |page| column(page, "state") == ["failing", "ok"]).await;
+    assert_eq!(api.change("fleet.scale", &api.fleet("web", "gpu").await, size(4)).await["connection"], "lab");
+}
+
+#[tokio::test]
+async fn a_connection_that_is_narrowed_stops_showing_what_another_keeps_current() {
+    let mut world = World::new().await;
+    let own = world.connections.clone();
+    world.connections = own.clone() + &connection("wide", "lab-admin", "all_projects = true");
+    let api = world.serve().await;
+    let viewer = api.as_role("viewer", json!(["wide"])).await;
+    let path = format!("/clusters/{}", id(&viewer.cluster("web").await));
+    let token = api
+        .post("/tokens", json!({"name": "t", "role": "viewer", "connections": ["wide"]}))
+        .await
+        .expect(201);
+    api.shut_down().await;
+
+    world.connections = own + &connection("wide", "lab-admin", "");
+    let api = world.serve().await;
+    let viewer = api.with_token(token["secret"].as_str().unwrap());
+    until(async || viewer.try_get(&path).await.status, |status| *status == 404).await;
+    api.get_until(&path, |web| web["stale"] == false).await;
+}

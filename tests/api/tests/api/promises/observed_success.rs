@@ -53,3 +53,65 @@ async fn an_ignored_delete_does_not_succeed() {
     api.outcome(&api.start("cluster.delete", &api.cluster("web").await, json!({})).await, "unknown").await;
     assert_eq!(api.get("/clusters").await["total"], 1);
 }
+
+#[tokio::test]
+async fn having_nothing_to_send_is_success_only_if_a_read_says_so() {
+    let world = World::new().await;
+    let api = world.serve().await;
+    let gpu = api.fleet("web", "gpu").await;
+    let plan = api.plan("fleet.scale", &gpu, size(3)).await;
+    world.sandbox.magnum().set_group("web", "gpu", "node_count", 7).unwrap();
+    assert_eq!(api.outcome(&api.apply(&plan).await, "failed").await["error"]["code"], "conflict");
+
+    // Magnum has the size already, but is still working on it.
+    world.sandbox.magnum().set_group("web", "gpu", "status", "UPDATE_IN_PROGRESS").unwrap();
+    let repeat = api.start("fleet.scale", &gpu, size(7)).await;
+    api.task_until(&repeat, |task| says(&task["note"], "UPDATE_IN_PROGRESS")).await;
+    world.sandbox.magnum().set_group("web", "gpu", "status", "UPDATE_FAILED").unwrap();
+    api.outcome(&repeat, "failed").await;
+    assert_eq!(world.writes(), [""; 0]);
+
+    // Asking for the same size after a failure is a retry.
+    api.change("fleet.scale", &gpu, size(7)).await;
+    assert_eq!(world.writes(), ["POST resize"]);
+}
+
+#[tokio::test]
+async fn a_change_that_is_rolled_back_has_failed() {
+    let world = World::new().await;
+    world.sandbox.magnum().hold_operations();
+    let api = world.serve().await;
+    let task = api.start("fleet.scale", &api.fleet("web", "gpu").await, size(5)).await;
+    api.task_until(&task, |task| task["provider_status"] == "UPDATE_IN_PROGRESS").await;
+    world.sandbox.magnum().set_group("web", "gpu", "status", "ROLLBACK_COMPLETE").unwrap();
+    assert!(says(&api.outcome(&task, "failed").await["error"], "rolled back"));
+}
+
+#[tokio::test]
+async fn a_create_that_got_no_clear_reply_does_not_take_anothers_cluster() {
+    let world = World::new().await;
+    let api = world.serve().await;
+    let lab = api.connection().await;
+    world.sandbox.inject(Fault::once("POST", "/v1/clusters", Effect::Delay(Duration::from_secs(1))));
+    world.sandbox.inject(Fault::once("POST", "/v1/clusters", Effect::fail(503, "busy")));
+    let second = api.plan("cluster.create", &lab, new_cluster("twin")).await;
+    let first = api.start("cluster.create", &lab, new_cluster("twin")).await;
+    until(async || world.writes(), |writes| !writes.is_empty()).await;
+    let second = api.apply(&second).await;
+    api.outcome(&first, "succeeded").await;
+    let second = api.task_until(&second, |task| task["ended_at"].is_string()).await;
+    assert!(second["state"] != "succeeded" && second["cluster"].is_null(), "{second:#}");
+}
+
+#[tokio::test]
+async fn an_unknown_task_is_not_blamed_for_a_later_failure() {
+    let world = World::new().await;
+    world.sandbox.inject(Fault::once("POST", "/upgrade", Effect::fail(503, "busy")));
+    let api = world.serve().await;
+    let web = api.cluster("web").await;
+    let upgrade = api.start("cluster.upgrade", &web, json!({"cluster_template": "k8s-v1.32.1"})).await;
+    api.outcome(&upgrade, "unknown").await;
+    api.outcome(&api.start("fleet.create", &web, json!({"name": "will-fail"})).await, "failed").await;
+    api.refreshes(3).await;
+    api.outcome(&upgrade, "unknown").await;
+}

@@ -65,6 +65,17 @@ async fn what_another_scope_cannot_find_is_not_deleted() {
     let page = api.get("/clusters").await;
     assert!(page["total"] == 1 && says(&page["items"][0]["stale_reason"], "no longer visible"), "{page}");
     assert_eq!(api.get("/tasks").await["total"], 0);
+
+    // An admin can take it off the lists. It comes back when it is seen again.
+    let lab = api.connection().await;
+    assert_eq!(lab["missing"], 1);
+    api.post(&format!("/connections/{}/forget", id(&lab)), json!({})).await.expect(204);
+    api.refreshes(2).await;
+    assert_eq!([&api.get("/clusters").await["total"], &api.connection().await["missing"]], [0, 0]);
+    assert_eq!(api.get("/clusters?deleted=true").await["items"][0]["deleted_at"], Value::Null);
+    api.shut_down().await;
+    world.connections = connection("lab", "lab-password", "");
+    assert_eq!(world.serve().await.cluster("web").await["id"], page["items"][0]["id"]);
 }
 
 #[tokio::test]
@@ -76,4 +87,17 @@ async fn fleets_that_cannot_be_read_stay_and_are_stale() {
     assert_eq!(api.get_until("/fleets", |page| all_stale(page, true)).await["total"], 3);
     world.sandbox.clear_faults();
     api.get_until("/fleets", |page| all_stale(page, false)).await;
+}
+
+#[tokio::test]
+async fn fleets_whose_read_hangs_go_stale_by_their_own_age() {
+    let world = World::new().await;
+    let api = world.serve().await;
+    api.cluster("web").await;
+    world.sandbox.inject(Fault::new("/nodegroups", Effect::Hang));
+    api.get_until("/fleets", |page| all_stale(page, true)).await;
+    assert_eq!(
+        [&api.get("/fleets?stale=false").await["total"], &api.get("/fleets?stale=true").await["total"]],
+        [0, 3]
+    );
 }

@@ -1,0 +1,106 @@
+//! Which connections see which clusters.
+
+use std::collections::HashMap;
+
+use quarterdeck_core::api::Collection;
+use quarterdeck_core::time::Time;
+use serde::{Deserialize, Serialize};
+use sqlx::Row;
+
+use crate::sql::{json, parse, sql};
+use crate::{Reader, Record, Result, Writer};
+
+/// One connection's knowledge of one cluster.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Sighting {
+    /// The scope and roles under which it was last seen.
+    pub scope: String,
+    /// Of the cluster's entry in the last listing.
+    pub digest: String,
+    /// Set while listings lack the cluster: when one last had it.
+    pub missing_since: Option<Time>,
+}
+
+impl Reader {
+    /// The clusters that a connection has seen in a region, and that are not known to be deleted.
+    pub async fn sighted(&mut self, connection_id: &str, region: &str) -> Result<Vec<(Record, Sighting)>> {
+        let select = sql!(
+            "SELECT r.body, s.body FROM sightings s JOIN resources r ON r.id = s.cluster_id
+             WHERE s.connection_id = ? AND r.region = ? AND r.deleted_at IS NULL",
+            connection_id,
+            region,
+        );
+        select.rows(self).await?.iter().map(|row| Ok((parse(row, 0)?, parse(row, 1)?))).collect()
+    }
+
+    /// By cluster id and then connection id.
+    pub async fn sightings(
+        &mut self,
+        cluster_ids: &[&str],
+    ) -> Result<HashMap<String, HashMap<String, Sighting>>> {
+        let mut select = sql!("SELECT cluster_id, connection_id, body FROM sightings WHERE cluster_id");
+        select.among(cluster_ids.iter().copied());
+        let mut all = HashMap::<String, HashMap<_, _>>::new();
+        for row in select.rows(self).await? {
+            all.entry(row.try_get(0)?).or_default().insert(row.try_get(1)?, parse(&row, 2)?);
+        }
+        Ok(all)
+    }
+
+    pub async fn sighting(&mut self, cluster_id: &str, connection_id: &str) -> Result<Option<Sighting>> {
+        sql!(
+            "SELECT body FROM sightings WHERE cluster_id = ? AND connection_id = ?",
+            cluster_id,
+            connection_id
+        )
+        .body(self)
+        .await
+    }
+
+    /// How many clusters the connection's listings lack that are neither deleted nor forgotten.
+    pub async fn count_missing(&mut self, connection_id: &str) -> Result<i64> {
+        let count = sql!(
+            "SELECT COUNT(*) FROM sightings s JOIN resources r ON r.id = s.cluster_id
+             WHERE s.connection_id = ? AND s.missing = 1 AND s.forgotten = 0 AND r.deleted_at IS NULL",
+            connection_id
+        );
+        count.number(self).await
+    }
+}
+
+impl Writer {
+    pub async fn put_sighting(
+        &mut self,
+        cluster_id: &str,
+        connection_id: &str,
+        sighting: &Sighting,
+    ) -> Result<()> {
+        let upsert = sql!(
+            "INSERT INTO sightings (cluster_id, connection_id, missing, forgotten, body) VALUES (?, ?, ?, 0, ?)
+             ON CONFLICT (cluster_id, connection_id)
+             DO UPDATE SET missing = excluded.missing, forgotten = 0, body = excluded.body",
+            cluster_id,
+            connection_id,
+            sighting.missing_since.is_some(),
+            json(sighting)?,
+        );
+        upsert.run(self).await.map(drop)
+    }
+
+    /// Returns how many clusters that takes off the lists.
+    pub async fn forget_missing(&mut self, connection_id: &str) -> Result<i64> {
+        let count = self.count_missing(connection_id).await?;
+        sql!("UPDATE sightings SET forgotten = 1 WHERE connection_id = ? AND missing = 1", connection_id)
+            .run(self)
+            .await?;
+        self.announce(connection_id, Collection::Clusters).await.map(|()| count)
+    }
+
+    pub async fn remove_sighting(&mut self, cluster_id: &str, connection_id: &str) -> Result<()> {
+        sql!("DELETE FROM sightings WHERE cluster_id = ? AND connection_id = ?", cluster_id, connection_id)
+            .run(self)
+            .await?;
+        self.announce(connection_id, Collection::Clusters).await
+    }
+}
