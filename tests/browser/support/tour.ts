@@ -140,7 +140,7 @@ export async function tourOfTrouble({ deck, sandbox, processes, web }: Stage, vi
   await open("stale-connections", "/connections");
   await sandbox.mend();
   await open("spent-link", "/welcome#spent");
-  await open("recovered", "/clusters", page.getByRole("cell", { name: "Updating" }));
+  await open("recovered", "/clusters", page.getByRole("cell", { name: /^Updating/ }));
 
   await processes.kill();
   await stop("lost", page.getByText("Connection lost"));
