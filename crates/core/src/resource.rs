@@ -79,6 +79,8 @@ pub struct Reading {
     /// The account or project that owns a cluster; empty for what is inside one.
     pub account: String,
     pub summary: Summary,
+    /// When the provider last changed its record, so the phase is at least that old.
+    pub updated_at: Option<Time>,
     /// The provider's own description, without its envelope.
     pub document: Value,
     /// A cluster's fleets, a fleet's nodes. Filled by a deep read only.

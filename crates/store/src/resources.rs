@@ -44,7 +44,7 @@ impl Record {
     /// The resource as it was read, without what is inside it.
     pub fn reading(&self, document: Value) -> Reading {
         let Self { kind, provider_id, account, summary, .. } = self.clone();
-        Reading { kind, provider_id, account, summary, document, children: vec![] }
+        Reading { kind, provider_id, account, summary, updated_at: None, document, children: vec![] }
     }
 }
 

@@ -72,7 +72,7 @@ pub struct Resource {
     pub phase: Phase,
     pub provider_status: Option<String>,
     pub reason: Option<String>,
-    /// When it was first seen in this phase.
+    /// It has been in this phase at least since then.
     pub phase_since: Time,
     pub version: Option<String>,
     pub created_at: Option<Time>,

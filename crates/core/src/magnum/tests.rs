@@ -16,7 +16,15 @@ fn reading(kind: Kind, document: Value, children: Vec<Reading>) -> Reading {
         version: text("coe_version"),
         ..Summary::default()
     };
-    Reading { kind, provider_id: text("uuid").unwrap(), account: String::new(), summary, document, children }
+    Reading {
+        kind,
+        provider_id: text("uuid").unwrap(),
+        account: String::new(),
+        summary,
+        updated_at: None,
+        document,
+        children,
+    }
 }
 
 fn facts(action: &str, status: &str) -> Facts {

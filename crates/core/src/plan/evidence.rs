@@ -224,6 +224,7 @@ mod tests {
             provider_id: id.to_owned(),
             account: String::new(),
             summary: Summary { name: "web".into(), phase, provider_status, ..Summary::default() },
+            updated_at: None,
             document: json!({"size": size}),
             children: vec![],
         }

@@ -230,7 +230,7 @@ impl<'a> Recorder<'a> {
             region: self.region.to_owned(),
             provider_id: reading.provider_id.clone(),
             summary: reading.summary.clone(),
-            phase_since: self.began,
+            phase_since: reading.updated_at.map_or(self.began, |at| at.min(self.began)),
             as_of: self.began,
             read_at: None,
             read_error: None,

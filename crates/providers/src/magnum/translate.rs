@@ -21,6 +21,7 @@ pub fn cluster(document: Value, project: &str) -> Reading {
         provider_id: uuid(&document),
         account,
         summary,
+        updated_at: updated_at(&document),
         document,
         children: vec![],
     }
@@ -42,6 +43,7 @@ pub fn group(document: Value) -> Reading {
         provider_id: uuid(&document),
         account: String::new(),
         summary,
+        updated_at: updated_at(&document),
         document,
         children,
     }
@@ -74,6 +76,7 @@ fn node(address: String) -> Reading {
         kind: Kind::Node,
         account: String::new(),
         summary: Summary { name: address.clone(), address: Some(address.clone()), ..Summary::default() },
+        updated_at: None,
         document: json!({"address": address}),
         provider_id: address,
         children: vec![],
@@ -84,12 +87,20 @@ fn uuid(document: &Value) -> String {
     text(&document["uuid"]).unwrap_or_default()
 }
 
+fn time(value: &Value) -> Option<Time> {
+    Some(Time::from_millis(value.as_str()?.parse::<Timestamp>().ok()?.as_millisecond()))
+}
+
+/// Magnum leaves it null until the first change.
+fn updated_at(document: &Value) -> Option<Time> {
+    time(&document["updated_at"]).or_else(|| time(&document["created_at"]))
+}
+
 /// What clusters and groups have in common.
 fn summary(document: &Value) -> Summary {
     let provider_status =
         Some(&document["status"]).filter(|status| !status.is_null() && *status != "").map(plain);
     let (phase, reason) = condition(provider_status.as_deref(), document);
-    let created_at = document["created_at"].as_str().and_then(|time| time.parse::<Timestamp>().ok());
     Summary {
         name: text(&document["name"]).unwrap_or_else(|| uuid(document)),
         phase,
@@ -97,7 +108,7 @@ fn summary(document: &Value) -> Summary {
         provider_status,
         reason,
         size: document["node_count"].as_i64(),
-        created_at: created_at.map(|time| Time::from_millis(time.as_millisecond())),
+        created_at: time(&document["created_at"]),
         ..Summary::default()
     }
 }

@@ -149,3 +149,11 @@ async fn a_connection_that_is_narrowed_stops_showing_what_another_keeps_current(
     until(async || viewer.try_get(&path).await.status, |status| *status == 404).await;
     api.get_until(&path, |web| web["stale"] == false).await;
 }
+
+#[tokio::test]
+async fn a_failure_from_before_we_first_looked_is_not_shown_as_new() {
+    let world = World::new().await;
+    world.sandbox.magnum().set_cluster("web", "status", "UPDATE_FAILED").unwrap();
+    world.sandbox.magnum().set_cluster("web", "updated_at", "2020-02-03T04:05:06+00:00").unwrap();
+    assert_eq!(world.serve().await.cluster("web").await["phase_since"], "2020-02-03T04:05:06.000Z");
+}
