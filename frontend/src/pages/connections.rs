@@ -4,16 +4,19 @@ use leptos::prelude::*;
 use quarterdeck_core::access::Role;
 use quarterdeck_core::api::{Connection, Region};
 use quarterdeck_core::provider::providers;
+use quarterdeck_core::text::count;
 
 use super::lists::{self, Connections};
 use crate::api::Request;
-use crate::route::Route;
+use crate::route::{Overlay, Route};
 use crate::ui::{
-    Cell, Column, Form, Head, Icon, Notice, Status, Table, all, button, card, cell, code_block, each, facts,
-    loaded, nothing, notices, page, watch, when,
+    Action, Cell, Column, Confirmation, Form, Head, Icon, Look, Notice, Status, Table, Tone, all, button,
+    card, cell, code_block, confirm, each, facts, loaded, nothing, notices, page, watch, when,
 };
 use crate::wording::provider_title;
-use crate::{live, session};
+use crate::{live, router, session};
+
+const FORGET: &str = "connection.forget";
 
 const FACTS: &[Column<Connection>] = &[
     Column::new("Provider", |it| Cell::text(provider_title(&it.provider))),
@@ -56,9 +59,13 @@ pub fn view() -> AnyView {
         view! { <div class="cards">{cards}</div>{watch(move || ids.with(Vec::is_empty), how_to_add)} }
             .into_any()
     };
+    let dialogs = watch(
+        router::overlay,
+        |Overlay { name, on, .. }| if name == FORGET { forget(&on) } else { nothing() },
+    );
     page(
         || Head::new("Connections", "Each is one credential at one provider."),
-        vec![loaded(connections.source, content)],
+        vec![loaded(connections.source, content), dialogs],
     )
 }
 
@@ -79,19 +86,49 @@ fn connection_card(connections: Connections, id: String) -> AnyView {
     let label = Signal::derive(move || if asked.get() { "Requested" } else { "Read now" }.to_owned());
     let button = move || button(Some(Icon::Refresh), label, retry);
     let status = cell(move || show(|it| Cell::Status(Status::of_connection(it.state))));
-    let aside = all([status, when(|| session::may(|access| access.role == Role::Admin), button)]);
-    let fault = move || Vec::from_iter(own.get().as_ref().and_then(fault));
+    let is_admin = || session::may(|access| access.role == Role::Admin);
+    let missing = move || own.get().filter(|it| it.missing > 0 && is_admin()).map(|it| it.id);
+    let forget = watch(missing, |id| {
+        id.map_or_else(nothing, |id| {
+            Action::new("Forget missing", Overlay::link(FORGET, &id), Look::Button).button()
+        })
+    });
+    let aside = all([status, forget, when(is_admin, button)]);
+    let trouble = move || own.get().iter().flat_map(|it| [fault(it), out_of_sight(it)]).flatten().collect();
     let regions = watch(
         move || own.get().map(regions).unwrap_or_default(),
         |regions| Table::fixed("Regions", &regions, REGIONS),
     );
     let name = own.get_untracked().map(|it| it.name).unwrap_or_default();
-    card(&name, aside, all([form.failure(), notices(fault), facts(show, FACTS), regions]))
+    card(&name, aside, all([form.failure(), notices(trouble), facts(show, FACTS), regions]))
 }
 
 fn fault(connection: &Connection) -> Option<Notice> {
     let notice = Notice::new(Status::of_connection(connection.state).tone, "The last read failed");
     Some(notice.fault(connection.error.as_ref()?))
+}
+
+fn out_of_sight(connection: &Connection) -> Option<Notice> {
+    let title = format!("{} no longer visible", count(connection.missing, "cluster"));
+    let why = "Missing from the provider's list, but not known to be deleted. The credential's project or roles may have changed.";
+    let list = Cell::Link {
+        href: Route::Clusters.with(&[("connection", &connection.name), ("stale", "true")]),
+        text: "See the stale clusters".to_owned(),
+    };
+    (connection.missing > 0).then(|| Notice::new(Tone::Warn, &title).say(Some(why)).line(list))
+}
+
+fn forget(id: &str) -> AnyView {
+    confirm(Confirmation {
+        title: "Forget the missing clusters?".to_owned(),
+        lines: vec![
+            "The clusters that this connection no longer sees leave the lists. Nothing is changed at the provider.".to_owned(),
+            "Their history stays, and one that is seen again comes back.".to_owned(),
+        ],
+        verb: "Forget",
+        danger: false,
+        request: Request::post(format!("/connections/{id}/forget")),
+    })
 }
 
 /// A region does not repeat the error that the connection shows.

@@ -104,7 +104,7 @@ fn change(person: Person) -> AnyView {
         Form::new(Signal::derive(move || errors_of(vec![("/connections", access::check(&given.get()))])))
             .guarded();
     let warning = Notice::new(Tone::Warn, "")
-        .say(Some("Changing their access also revokes the tokens that they made."));
+        .say(Some("Changing their access also revokes the tokens and links that they made."));
     let form = form.view(
         all([access::fields(form, given), warning.view()]),
         Buttons::new("Change access").cancel(),
@@ -137,7 +137,7 @@ fn reset(person: Person) -> AnyView {
 }
 
 fn remove(person: &Person) -> AnyView {
-    let text = "They are signed out at once, and the tokens that they made are revoked.";
+    let text = "They are signed out at once, and the tokens and links that they made are revoked.";
     confirm(Confirmation {
         title: format!("Remove {}?", person.name),
         lines: vec![text.to_owned(), "A kubeconfig that they downloaded keeps working.".to_owned()],

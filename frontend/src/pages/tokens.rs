@@ -98,7 +98,7 @@ fn create(issued: RwSignal<Option<Issued>>) -> AnyView {
 fn revoke(token: &Token) -> AnyView {
     confirm(Confirmation {
         title: format!("Revoke {}?", token.name),
-        lines: vec!["Whatever uses this token is refused from now on. This cannot be undone.".to_owned()],
+        lines: vec!["Whatever uses this token is refused from now on, as are any tokens and links that it made. This cannot be undone.".to_owned()],
         verb: "Revoke",
         danger: true,
         request: Request::new(Method::DELETE, format!("/tokens/{}", token.id)),

@@ -38,6 +38,15 @@ export class Sandbox {
     return this.call("DELETE", "/faults");
   }
 
+  /** Magnum's address, once something has called it. */
+  async magnumUrl(): Promise<string> {
+    type Seen = { path: string; headers: { host: string } };
+    const first = async () =>
+      (await this.call("GET", "/requests")).find((seen: Seen) => seen.path.startsWith("/v1"));
+    await expect.poll(first).toBeDefined();
+    return `http://${(await first()).headers.host}/v1`;
+  }
+
   writes(): Promise<Write[]> {
     return this.call("GET", "/writes");
   }

@@ -139,6 +139,11 @@ export async function tourOfTrouble({ deck, sandbox, processes, web }: Stage, vi
   await open("stale-overview", "/");
   await open("stale-connections", "/connections");
   await sandbox.mend();
+  await sandbox.magnum("hide_cluster", { cluster: "web", hidden: true });
+  await open("missing-clusters", "/connections", link(page, "Forget missing"));
+  await link(page, "Forget missing").click();
+  await stop("forget", button(page, "Forget"));
+  await sandbox.magnum("hide_cluster", { cluster: "web", hidden: false });
   await open("spent-link", "/welcome#spent");
   await open("recovered", "/clusters", page.getByRole("cell", { name: /^Updating/ }));
 

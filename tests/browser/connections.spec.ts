@@ -1,0 +1,46 @@
+import { Deck } from "./support/deck.ts";
+import { expect, test } from "./support/fixtures.ts";
+import { button, field, link, row } from "./support/steps.ts";
+
+test("a cluster that is no longer visible stays until an admin forgets it", async ({
+  page,
+  deck,
+  sandbox,
+  web,
+}) => {
+  await sandbox.magnum("hide_cluster", { cluster: "web", hidden: true });
+  await deck.open("/connections");
+  await expect(page.getByText("1 cluster no longer visible")).toBeVisible();
+  await link(page, "See the stale clusters").click();
+  await expect(row(page, web.cluster.name)).toContainText("Stale");
+
+  await page.goBack();
+  await link(page, "Forget missing").click();
+  await button(page, "Forget").click();
+  await expect(page.getByText("1 cluster no longer visible")).toHaveCount(0);
+  expect((await deck.api("GET", "/clusters")).total).toBe(0);
+  expect(await sandbox.writes()).toEqual([]);
+});
+
+test("a new cluster goes to the region that was chosen", async ({ page, processes, sandbox }) => {
+  // The sandbox has one region, so both names lead to it.
+  processes.start("check");
+  const connection = `[connections.wide]
+provider = "magnum"
+clouds_yaml = "clouds.yaml"
+cloud = "science"
+regions = ["North", "South"]
+container_infra_endpoint_override = "${await sandbox.magnumUrl()}"`;
+  const deck = await (await Deck.serve(page, processes, connection)).enter();
+
+  await deck.open("/clusters/new");
+  await field(page, "Name").fill("orders");
+  await field(page, "Region").selectOption("South");
+  await expect(page).toHaveURL(/region=South/);
+  await expect(field(page, "Name")).toHaveValue("orders");
+  await button(page, "Review").click();
+  await button(page, "Create cluster").click();
+  await expect(page.getByText("Done", { exact: true })).toBeVisible();
+  const [task] = (await deck.api("GET", "/tasks?origin=console")).items;
+  expect((await deck.api("GET", `/clusters/${task.cluster}`)).region).toBe("South");
+});
