@@ -1,3 +1,5 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { Deck } from "./support/deck.ts";
 import { expect, test } from "./support/fixtures.ts";
 import { button, field, link, row } from "./support/steps.ts";
@@ -23,14 +25,20 @@ test("a cluster that is no longer visible stays until an admin forgets it", asyn
 });
 
 test("a new cluster goes to the region that was chosen", async ({ page, processes, sandbox }) => {
-  // The sandbox has one region, so both names lead to it.
+  // The sandbox has one region, so two spellings of its address stand for two.
   processes.start("check");
+  const url = await sandbox.magnumUrl();
+  const region = (name: string, address: string) => ({
+    name,
+    values: { container_infra_endpoint_override: address },
+  });
+  const regions = [region("North", url), region("South", `${url}/`)];
+  writeFileSync(join(processes.dir, "secure.yaml"), JSON.stringify({ clouds: { science: { regions } } }));
   const connection = `[connections.wide]
 provider = "magnum"
 clouds_yaml = "clouds.yaml"
 cloud = "science"
-regions = ["North", "South"]
-container_infra_endpoint_override = "${await sandbox.magnumUrl()}"`;
+regions = ["North", "South"]`;
   const deck = await (await Deck.serve(page, processes, connection)).enter();
 
   await deck.open("/clusters/new");
