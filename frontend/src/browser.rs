@@ -10,6 +10,14 @@ pub fn focus_first(root: &Element, selector: &str) -> bool {
     found.is_some_and(|element| element.unchecked_into::<HtmlElement>().focus().is_ok())
 }
 
+pub fn focus_main() {
+    let options = web_sys::FocusOptions::new();
+    options.set_prevent_scroll(true);
+    if let Some(main) = document().get_element_by_id("main") {
+        _ = main.unchecked_into::<HtmlElement>().focus_with_options(&options);
+    }
+}
+
 /// Copies an element's text. The Clipboard API is absent on plain-http origins, and this is not.
 pub fn copy_text_of(element: &Element) -> Result<bool, JsValue> {
     let selection = window().get_selection()?.ok_or(JsValue::NULL)?;

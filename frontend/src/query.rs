@@ -150,6 +150,10 @@ impl Source {
             let outcome = Request::new(Method::GET, &path).send().await;
             let own = |flight: &mut Flight| (flight.path == path).then(|| std::mem::take(flight));
             let Some(flight) = self.flight.try_update_value(own).flatten() else { return };
+            // The page may have gone back to a question whose answer it still holds.
+            if self.path.try_get_untracked().as_ref() != Some(&path) {
+                return;
+            }
             self.settle(path, outcome.and_then(|reply| (self.decode)(&reply)));
             if flight.again {
                 self.read();

@@ -10,11 +10,27 @@ use wasm_bindgen::{JsCast, JsValue};
 use crate::route::{Address, Overlay, Route, with_params};
 
 static ADDRESS: LazyLock<ArcRwSignal<Address>> = LazyLock::new(|| ArcRwSignal::new(in_address_bar()));
-/// Where the person asked to go while a form had edits.
-static HELD: LazyLock<ArcRwSignal<Option<Address>>> = LazyLock::new(Default::default);
+static HELD: LazyLock<ArcRwSignal<Option<Held>>> = LazyLock::new(Default::default);
+
+/// What leaving a form would lose, least first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Loss {
+    Edits,
+    /// One that is shown only once.
+    Secret,
+    /// The answer to a change that may have been sent.
+    Answer,
+}
+
+/// A move that waits for the person to agree to its loss.
+struct Held {
+    there: Address,
+    /// Whether they asked for it with Back or Forward.
+    through_history: bool,
+}
 
 thread_local! {
-    static GUARDS: RefCell<Vec<Signal<bool>>> = const { RefCell::new(Vec::new()) };
+    static GUARDS: RefCell<Vec<(Loss, Signal<bool>)>> = const { RefCell::new(Vec::new()) };
 }
 
 pub fn start() {
@@ -29,13 +45,13 @@ pub fn start() {
         if would_lose_edits(&there) {
             // The browser has already moved, so put the form's address back while the person decides.
             record(&here, false);
-            HELD.set(Some(there));
+            HELD.set(Some(Held { there, through_history: true }));
         } else {
             ADDRESS.set(there);
         }
     });
     window_event_listener(ev::beforeunload, |leaving| {
-        if has_edits() {
+        if at_stake().is_some() {
             leaving.prevent_default();
         }
     });
@@ -62,7 +78,11 @@ pub fn forward(path: &str, names: &[&str]) -> String {
 
 pub fn go(href: &str) {
     let there = resolve(href);
-    if would_lose_edits(&there) { HELD.set(Some(there)) } else { arrive(there, false) }
+    if would_lose_edits(&there) {
+        HELD.set(Some(Held { there, through_history: false }))
+    } else {
+        arrive(there, false)
+    }
 }
 
 /// Goes without asking, and without leaving a step for Back.
@@ -79,16 +99,17 @@ pub fn finish_overlay() {
     replace(&Overlay::default().href());
 }
 
-/// Asks before leaving, for as long as `edited` lives and is true.
-pub fn guard(edited: Signal<bool>) {
+/// Asks before leaving, for as long as `applies` lives and is true.
+pub fn guard(loss: Loss, applies: Signal<bool>) {
     GUARDS.with_borrow_mut(|guards| {
-        guards.retain(|guard| guard.try_get_untracked().is_some());
-        guards.push(edited);
+        guards.retain(|(_, guard)| guard.try_get_untracked().is_some());
+        guards.push((loss, applies));
     });
 }
 
-pub fn is_held() -> bool {
-    HELD.with(Option::is_some)
+/// What the move that is being held would lose.
+pub fn held() -> Option<Loss> {
+    HELD.with(Option::is_some).then(at_stake).flatten()
 }
 
 pub fn stay() {
@@ -96,8 +117,14 @@ pub fn stay() {
 }
 
 pub fn discard_and_go() {
-    if let Some(there) = HELD.try_update(Option::take).flatten() {
-        arrive(there, false);
+    match HELD.try_update(Option::take).flatten() {
+        // The form's address was put back on top of it, and must not be one step back from there.
+        Some(Held { there, through_history: true }) => {
+            ADDRESS.set(there);
+            _ = window().history().and_then(|history| history.back());
+        }
+        Some(Held { there, .. }) => arrive(there, false),
+        None => {}
     }
 }
 
@@ -105,15 +132,22 @@ fn resolve(href: &str) -> Address {
     ADDRESS.with_untracked(|here| here.follow(href))
 }
 
-fn has_edits() -> bool {
-    GUARDS.with_borrow(|guards| guards.iter().any(|guard| guard.try_get_untracked() == Some(true)))
+fn at_stake() -> Option<Loss> {
+    GUARDS.with_borrow(|guards| {
+        guards
+            .iter()
+            .filter(|(_, guard)| guard.try_get_untracked() == Some(true))
+            .map(|(loss, _)| *loss)
+            .max()
+    })
 }
 
 fn would_lose_edits(there: &Address) -> bool {
-    ADDRESS.with_untracked(|here| here.closes_form(there)) && has_edits()
+    ADDRESS.with_untracked(|here| here.closes_form(there)) && at_stake().is_some()
 }
 
 fn arrive(there: Address, replace: bool) {
+    HELD.set(None);
     let here = ADDRESS.get_untracked();
     record(&there, replace || here == there);
     if here.route().page() != there.route().page() {

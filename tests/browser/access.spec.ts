@@ -57,7 +57,7 @@ test("a viewer sees each action, and why it is not theirs", async ({ page, deck,
   await expect(page.getByRole("button", { name: /Delete cluster.*operator role/ })).toBeDisabled();
   await expect(link(page, "People")).toHaveCount(0);
   await deck.open("/audit");
-  await expect(page.getByText("Not for your role")).toBeVisible();
+  await expect(page.getByText("Not allowed")).toBeVisible();
 });
 
 test("an operator changes clusters, but takes no kubeconfig", async ({ page, deck, web }) => {

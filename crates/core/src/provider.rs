@@ -29,6 +29,8 @@ pub struct Provider {
     /// A connection to this provider, as it would stand in the config file.
     pub example_config: &'static str,
     pub actions: &'static [Action],
+    /// Takes out of a document what it only inherited, which a copy should inherit afresh.
+    pub drop_inherited: fn(&mut serde_json::Value),
     /// What a cluster's or a fleet's page says beyond the common summary.
     #[cfg(feature = "server")]
     pub describe: fn(&Reading) -> Vec<Section>,

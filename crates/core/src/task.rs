@@ -106,7 +106,7 @@ pub struct Task {
     pub title: String,
     pub state: TaskState,
     pub provider_status: Option<String>,
-    /// What an open task is waiting for, or why it is paused.
+    /// What an open task is waiting for, why it is paused, or how far a cancelled one had got.
     pub note: Option<String>,
     pub origin: Origin,
     pub actor: Option<String>,
@@ -146,6 +146,9 @@ pub struct TaskDetail {
     pub consequences: Vec<String>,
     /// Filled when `error.code` is `conflict`.
     pub conflicts: Vec<Conflict>,
+    /// For a change made here: where, and what was asked for, without its secrets.
+    pub region: Option<String>,
+    pub input: Option<Value>,
 }
 
 impl TaskDetail {
@@ -157,6 +160,8 @@ impl TaskDetail {
             changes: vec![],
             consequences: vec![],
             conflicts: vec![],
+            region: None,
+            input: None,
         }
     }
 

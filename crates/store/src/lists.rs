@@ -37,6 +37,8 @@ pub struct ResourceFilter {
     pub parent_id: Option<String>,
     pub stale: Option<bool>,
     pub with_deleted: bool,
+    /// Only what was deleted at this moment, along with what held it.
+    pub deleted_at: Option<Time>,
     pub sort: Sort,
     pub descending: bool,
 }
@@ -92,7 +94,9 @@ fn source(kind: Kind, view: &View, filter: &ResourceFilter) -> Sql {
     source.among(&view.connection_ids);
     let own_page = filter.with_deleted || filter.cluster_id.is_some();
     sql!(source, if own_page { ")" } else { " AND s.forgotten = 0)" });
-    if !filter.with_deleted {
+    if let Some(time) = filter.deleted_at {
+        sql!(source, " AND r.deleted_at = ?", time);
+    } else if !filter.with_deleted {
         sql!(source, " AND r.deleted_at IS NULL");
     }
     for (column, phases) in [(" AND r.phase", &filter.phases), (" AND c.phase", &filter.cluster_phases)] {

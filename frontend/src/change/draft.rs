@@ -77,6 +77,12 @@ impl Draft {
         }
     }
 
+    /// Drops the entries at these paths. If it has none of them, its fields are not the document's, and all go.
+    pub fn give_up(&mut self, paths: &[String]) {
+        let some_are_ours = paths.iter().any(|path| self.0.contains_key(path));
+        self.0.retain(|path, _| some_are_ours && !paths.contains(path));
+    }
+
     /// Leaves out what is empty; an edit holds only what changed, with null to clear.
     pub fn submission(&self, style: Style, fields: &[Field]) -> Submission {
         let mut submission = Submission { input: Map::new().into(), options: Map::new().into() };
@@ -124,8 +130,9 @@ fn patch(before: &Value, mut after: Value) -> Value {
     after
 }
 
-/// Starts each field from another resource's document, and returns the secrets that were left out.
-pub fn start_like(fields: &mut [Field], name: &str, document: &Value) -> Vec<String> {
+/// Starts each field from the document of the resource called `name`, or with no name from an earlier
+/// input. Returns the secrets that were left out.
+pub fn start_like(fields: &mut [Field], name: Option<&str>, document: &Value) -> Vec<String> {
     let mut secrets = Vec::new();
     for field in fields.iter_mut().filter(|field| !field.is_option) {
         let mut value = document.pointer(field.path).cloned().unwrap_or_default();
@@ -133,9 +140,9 @@ pub fn start_like(fields: &mut [Field], name: &str, document: &Value) -> Vec<Str
             secrets.extend(map.iter().filter(|(_, value)| holds_mark(value)).map(|(key, _)| key.clone()));
             map.retain(|_, value| !holds_mark(value) && !value.is_null());
         }
-        let is_name = field.path.ends_with("name") && value == name;
+        let is_name = field.path.ends_with("name") && name.is_some_and(|name| value == name);
         // A Boolean with a default of ours says how to create, which a document does not record.
-        let is_instruction = field.control == Control::Boolean && !field.initial.is_null();
+        let is_instruction = name.is_some() && field.control == Control::Boolean && !field.initial.is_null();
         if holds_mark(&value) {
             secrets.push(field.label.to_owned());
         } else if !value.is_null() && !is_name && !is_instruction {

@@ -16,6 +16,8 @@ use crate::route::with_params;
 use crate::router;
 use crate::ui::{Buttons, Form, Notice, Tone, all, loaded, nothing, skeleton, watch, when};
 
+pub(super) const AGAIN: &str = "task-";
+
 #[derive(Clone, Copy)]
 pub struct Flow {
     name: StoredValue<String>,
@@ -37,17 +39,20 @@ pub struct Exits {
 }
 
 impl Flow {
-    /// `like` is the id of a resource to copy, or empty.
+    /// `like` is the id of a resource to copy, or [`AGAIN`] and the id of a task to try again, or empty.
     pub fn new(name: String, target: Signal<String>, region: Signal<String>, like: String) -> Self {
         let collection = if name.starts_with("cluster.") { "clusters" } else { "fleets" };
-        let original = (!like.is_empty()).then(|| Query::once(move || format!("/{collection}/{like}")));
+        let source = like
+            .strip_prefix(AGAIN)
+            .map_or_else(|| format!("/{collection}/{like}"), |task| format!("/tasks/{task}"));
+        let original = (!like.is_empty()).then(|| Query::once(move || source.clone()));
         let path = format!("/forms/{name}");
         let context = Query::once(move || match target.get().as_str() {
             "" => String::new(),
             target => with_params(&path, &[("target", target), ("region", &region.get())]),
         });
         let (draft, plan, replan): (RwSignal<Draft>, _, _) = Default::default();
-        router::guard(Signal::derive(move || draft.with(Draft::is_edited)));
+        router::guard(router::Loss::Edits, Signal::derive(move || draft.with(Draft::is_edited)));
         Self { name: StoredValue::new(name), context, original, draft, plan, replan }
     }
 
@@ -68,9 +73,9 @@ impl Flow {
         self.plan.set(None);
     }
 
-    /// Drops the draft, and draws the form from what is there now.
-    pub(super) fn start_over(self) {
-        self.draft.set(Draft::default());
+    /// Drops the edits that are in conflict, and draws the form from what is there now.
+    pub(super) fn start_over(self, conflicts: &[String]) {
+        self.draft.update(|draft| draft.give_up(conflicts));
         self.plan.set(None);
         self.context.source.start_over();
     }

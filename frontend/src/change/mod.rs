@@ -14,7 +14,7 @@ mod sheet;
 pub use diff::{changes, conflicts, consequences};
 pub use flow::Flow;
 use leptos::prelude::*;
-pub use offers::{CREATE_CLUSTER, cluster_actions, create_cluster, fleet_actions};
+pub use offers::{CREATE_CLUSTER, cluster_actions, create_cluster, fleet_actions, try_again};
 pub use progress::{stages, task_notice};
 
 use crate::route::Overlay;

@@ -1,8 +1,10 @@
 //! The server's offers, as buttons.
 
 use quarterdeck_core::api::{ClusterDetail, Connection, Fleet, Offer};
+use quarterdeck_core::task::{TaskDetail, TaskState};
 
 use super::KUBECONFIG;
+use super::flow::AGAIN;
 use crate::route::{Overlay, Route};
 use crate::ui::{Action, Icon, Look};
 
@@ -47,6 +49,21 @@ pub fn cluster_actions(detail: &ClusterDetail, connections: &[Connection]) -> Ve
         );
     }
     actions
+}
+
+/// The form of a create that failed, as it was filled in. Other forms are too short to need it.
+pub fn try_again(TaskDetail { task, region, .. }: &TaskDetail) -> Option<Action> {
+    let (region, like) = (region.as_deref()?, format!("{AGAIN}{}", task.id));
+    let href = match task.kind.as_str() {
+        CREATE_CLUSTER => {
+            Route::NewCluster.with(&[("connection", &task.target), ("region", region), ("like", &like)])
+        }
+        kind if kind.ends_with(".create") => {
+            Overlay { name: kind.to_owned(), on: task.target.clone(), like }.href()
+        }
+        _ => return None,
+    };
+    (task.state == TaskState::Failed).then(|| Action::new("Edit and try again", href, Look::Button))
 }
 
 /// `cluster_offers` say whether another fleet can be made beside this one.

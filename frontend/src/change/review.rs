@@ -11,13 +11,21 @@ use super::diff;
 use super::flow::{Exits, Flow};
 use super::sheet::Sheet;
 use crate::api::Request;
+use crate::route::Route;
+use crate::router::{self, Loss};
 use crate::ui::{
     Buttons, Cell, Form, Input, Notice, Tone, all, button, errors_of, fact_list, nothing, watch, when,
 };
 use crate::{live, wording};
 
 pub fn review(flow: Flow, sheet: &Sheet, plan: Plan, exits: Exits) -> AnyView {
-    let back = Callback::new(move |()| flow.plan.set(None));
+    // Presses of the button that the server has not plainly refused: any of them may have sent the change.
+    let presses = RwSignal::new(0_u32);
+    let pressed = Signal::derive(move || presses.get() > 0);
+    router::guard(Loss::Answer, pressed);
+    let back = Callback::new(move |()| {
+        if pressed.get_untracked() { router::go(&Route::Tasks.href()) } else { flow.plan.set(None) }
+    });
     let cancel = Callback::new(move |()| (exits.cancel)());
     let (label, leave) = if sheet.fields.is_empty() { ("Cancel", cancel) } else { ("Back", back) };
     if plan.changes.is_empty() {
@@ -29,9 +37,22 @@ pub fn review(flow: Flow, sheet: &Sheet, plan: Plan, exits: Exits) -> AnyView {
     let typed = RwSignal::new(String::new());
     let wanted = plan.confirm.clone();
     let form = Form::new(Signal::derive(move || {
-        let wrong = wanted.as_ref().filter(|name| typed.get().trim() != name.trim());
+        let wrong =
+            wanted.as_ref().filter(|name| !typed.get().split_whitespace().eq(name.split_whitespace()));
         errors_of(vec![("/confirm", wrong.map_or(Ok(()), |_| Err("This does not match yet.".to_owned())))])
     }));
+    Effect::new(move || {
+        if form.problem.get().is_some_and(|problem| !problem.code.is_empty() && problem.status < 500) {
+            presses.update(|count| *count = count.saturating_sub(1));
+        }
+    });
+    let standing = move || {
+        if pressed.get() {
+            "This may have been sent. Pressing the button again is safe."
+        } else {
+            "Nothing has changed yet."
+        }
+    };
     let input = sheet.submission(&flow.draft.get()).input;
     let secrets =
         plan.secrets.iter().map(|path| (path.clone(), input.pointer(path).cloned().unwrap_or_default()));
@@ -44,8 +65,7 @@ pub fn review(flow: Flow, sheet: &Sheet, plan: Plan, exits: Exits) -> AnyView {
     let changes = plan.changes.into_iter().filter(|change| !change.path.is_empty());
     let changes: Vec<_> = changes.map(|change| by_label(change, &sheet.fields)).collect();
     let body = all([
-        view! { <div class="subject"><h3>{title}</h3><small>"Nothing has changed yet."</small></div> }
-            .into_any(),
+        view! { <div class="subject"><h3>{title}</h3><small>{standing}</small></div> }.into_any(),
         fact_list(subject_facts(&plan.subject)),
         if changes.is_empty() { nothing() } else { part("Changes", diff::changes(changes)) },
         part(
@@ -59,6 +79,7 @@ pub fn review(flow: Flow, sheet: &Sheet, plan: Plan, exits: Exits) -> AnyView {
         expired(flow, form),
     ]);
     form.view(body, Buttons::new(sheet.action.label).danger(danger).back(label, leave), move || {
+        presses.update(|count| *count += u32::from(!form.is_busy()));
         form.send(request.clone(), move |reply| {
             (exits.applied)(&reply.json::<TaskDetail>()?.task.id);
             live::refresh();
@@ -122,7 +143,8 @@ pub fn conflict(flow: Flow, form: Form) -> AnyView {
             if conflicts.is_empty() {
                 return nothing();
             }
-            let restart = Callback::new(move |()| flow.start_over());
+            let paths: Vec<String> = conflicts.iter().map(|conflict| conflict.path.clone()).collect();
+            let restart = Callback::new(move |()| flow.start_over(&paths));
             let notice = Notice::new(Tone::Warn, "Someone else changed this while you were editing");
             view! {
                 <div class="part conflict" role="alert">

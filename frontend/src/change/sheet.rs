@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use quarterdeck_core::api::{FormContext, PlanRequest};
 use quarterdeck_core::form::{Field, FieldError, Submission, check};
-use quarterdeck_core::provider::{Action, Style};
+use quarterdeck_core::provider::{Action, Style, provider};
 use quarterdeck_core::resource::Kind;
 use serde::Deserialize;
 use serde_json::Value;
@@ -13,10 +13,13 @@ use super::draft::{Draft, start_like};
 use crate::ui::{Cell, Notice, Tone};
 use crate::wording;
 
-/// The resource that a new one is made like.
-#[derive(Deserialize)]
+/// The resource that a new one is made like, or the task that is tried again.
+#[derive(Default, Deserialize)]
+#[serde(default)]
 pub struct Original {
-    name: String,
+    /// A task has none.
+    name: Option<String>,
+    #[serde(alias = "input")]
     document: Value,
 }
 
@@ -32,8 +35,12 @@ impl Sheet {
     pub fn new(action: &'static Action, context: Arc<FormContext>, original: Option<&Original>) -> Self {
         let mut fields = (action.fields)(&context.facts);
         let copied = original.map(|original| {
-            let secrets = start_like(&mut fields, &original.name, &original.document);
-            copy_notice(&original.name, &secrets, action, &context)
+            let (name, mut document) = (original.name.as_deref(), original.document.clone());
+            if let Some(provider) = provider(&context.subject.provider).filter(|_| name.is_some()) {
+                (provider.drop_inherited)(&mut document);
+            }
+            let secrets = start_like(&mut fields, name, &document);
+            copy_notice(name, &secrets, action, &context)
         });
         Self { action, context, fields, copied }
     }
@@ -60,9 +67,10 @@ impl Sheet {
     }
 }
 
-fn copy_notice(name: &str, secrets: &[String], action: &Action, context: &FormContext) -> Notice {
-    let mut notice = Notice::new(Tone::Busy, &format!("Filled in from {name}"));
-    if action.target == Kind::Connection {
+fn copy_notice(name: Option<&str>, secrets: &[String], action: &Action, context: &FormContext) -> Notice {
+    let mut notice =
+        Notice::new(Tone::Busy, &format!("Filled in from {}", name.unwrap_or("the last attempt")));
+    if name.is_some() && action.target == Kind::Connection {
         let word = wording::fleet_word(&context.subject.provider);
         let text = format!(
             "Its {word}s are not copied, and the number of workers is the sum over all of them. Check it."

@@ -96,6 +96,7 @@ pub fn issuing(form: impl Fn(RwSignal<Option<Issued>>) -> AnyView + Send + 'stat
 
 fn shown_once(issued: Issued) -> AnyView {
     live::refresh();
+    router::guard(router::Loss::Secret, Signal::stored(true));
     let expiry = Cell::Line(vec![Cell::text("It expires on"), Cell::Exact(issued.expires_at)]);
     let body = all([
         Notice::new(Tone::Warn, &format!("Copy this {} now: it is shown only once", issued.noun))

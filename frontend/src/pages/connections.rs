@@ -146,17 +146,20 @@ pub fn how_to_add(first: bool) -> AnyView {
         );
         view! { <h3>{provider.title}</h3>{code} }.into_any()
     }));
+    // `init` does not add to a file that exists.
+    let shortcut = first.then(|| {
+        view! {
+            <p>"With no config file yet, this writes one from the credentials that you already have:"</p>
+            {code_block("the command", "quarterdeck init".into_any())}
+        }
+    });
     let body = view! {
         <div class="prose">
             <p>
-                "Credentials stay on the server, so a connection is added there. "
-                "This finds the ones that you already have, and writes "<code>"quarterdeck.toml"</code>":"
+                "Credentials stay on the server, so a connection is a section of "<code>"quarterdeck.toml"</code>
+                ". After adding one, run "<code>"quarterdeck check"</code>" and start the server again."
             </p>
-            {code_block("the command", "quarterdeck init".into_any())}
-            <p>
-                "Or add a section to that file yourself. "
-                "Then run "<code>"quarterdeck check"</code>", and start the server again."
-            </p>
+            {shortcut}
             {examples}
         </div>
     };

@@ -4,7 +4,7 @@ use leptos::prelude::*;
 use quarterdeck_core::api::{ClusterDetail, FleetDetail};
 
 use super::lists::ESTATE;
-use super::{fleets, nodes, resource};
+use super::{fleets, nodes, resource, tasks};
 use crate::change::fleet_actions;
 use crate::query::Query;
 use crate::route::{Route, Tab};
@@ -51,6 +51,7 @@ fn body(id: String, fleet: Query<FleetDetail>) -> AnyView {
         Tab::Document => document_view(move || fleet.map(|detail| detail.document.clone())),
         _ => all([
             figures(move |make| fleet.map(make), FIGURES),
+            tasks::open_in_cluster(&fleet.map(|detail| detail.fleet.cluster.clone())),
             resource::sections(move || fleet.map(|detail| detail.sections.clone())),
         ]),
     };

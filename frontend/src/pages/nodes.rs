@@ -13,9 +13,8 @@ use crate::ui::{Cell, Column, Empty, Icon, list_path, paged_table};
 type Of = Column<Node>;
 
 const COLUMNS: &[Of] = &[
-    Of::new("Name", |it| Cell::text(&it.resource.name)),
+    Of::new("Node", name),
     Of::new("Status", status),
-    Of::new("Address", |it| it.address.clone().map_or(Cell::Absent, Cell::Id)).minor(),
     Of::new("Member of", |it| Cell::link(&Route::fleet(&it.fleet), &it.fleet_name)).minor(),
     Of::new("Role", |it| Cell::maybe(&it.role)).wide(),
     Of::new("Machine", |it| Cell::maybe(&it.machine)).wide(),
@@ -33,6 +32,12 @@ pub fn table(parent: String, has_been_read: Signal<bool>) -> AnyView {
         false => Empty::new(Icon::Clock, "Not read yet", "The nodes have yet to be read from the provider."),
     };
     paged_table("Nodes", nodes, |it| &it.resource.id, COLUMNS, empty)
+}
+
+/// Some providers know a node only by its address.
+fn name(Node { resource, address, .. }: &Node) -> Cell {
+    let name = (address.as_ref() != Some(&resource.name)).then(|| Cell::text(&resource.name));
+    Cell::Line(name.into_iter().chain(address.clone().map(Cell::Id)).collect())
 }
 
 /// A provider that gives its nodes no status is not reporting an unknown one.

@@ -99,7 +99,7 @@ fn invite(issued: RwSignal<Option<Issued>>) -> AnyView {
 }
 
 fn change(person: Person) -> AnyView {
-    let given = RwSignal::new(person.access);
+    let given = RwSignal::new(person.access.clone());
     let form =
         Form::new(Signal::derive(move || errors_of(vec![("/connections", access::check(&given.get()))])))
             .guarded();
@@ -111,8 +111,11 @@ fn change(person: Person) -> AnyView {
         move || {
             let Access { role, connections } = given.get();
             form.send(
-                Request::new(Method::PUT, format!("/people/{}", person.id))
-                    .body(&Grant { role, connections }),
+                Request::new(Method::PUT, format!("/people/{}", person.id)).body(&Grant {
+                    role,
+                    connections,
+                    base: Some(person.access.clone()),
+                }),
                 finish,
             );
         },

@@ -2,8 +2,8 @@
 
 use leptos::prelude::*;
 use quarterdeck_core::access::Role;
-use quarterdeck_core::api::Collection;
-use quarterdeck_core::task::{Event, Origin, Task, TaskDetail, TaskState};
+use quarterdeck_core::api::{Cancel, Collection};
+use quarterdeck_core::task::{Event, Origin, TaskDetail, TaskState};
 
 use super::tasks;
 use crate::api::Request;
@@ -37,13 +37,14 @@ const EVENTS: &[Column<Event>] =
 pub fn view(id: String) -> AnyView {
     let task = Query::<TaskDetail>::live(&[Collection::Tasks], move || format!("/tasks/{id}"));
     let head = move || {
-        let head = task.map(|detail| Some(head(&detail.task))).unwrap_or_else(|| Head::new("Task", ""));
+        let head = task.map(|detail| Some(head(detail))).unwrap_or_else(|| Head::new("Task", ""));
         Head { parents: vec![Cell::link(&Route::Tasks, "Tasks")], ..head }
     };
     page(head, vec![loaded(task.source, move || body(task))])
 }
 
-fn head(task: &Task) -> Head {
+fn head(detail: &TaskDetail) -> Head {
+    let task = &detail.task;
     let refusal = (!session::may(|access| access.role >= Role::Operator))
         .then(|| "This needs the operator role.".to_owned());
     let action =
@@ -55,7 +56,8 @@ fn head(task: &Task) -> Head {
         about: Cell::Id(task.id.clone()),
         ..Head::default()
     };
-    head.offer((ours && task.state.is_open()).then(|| action(cancel_verb(task.state), CANCEL, Look::Button)))
+    head.offer(change::try_again(detail).map(|again| again.unless(refusal.clone())))
+        .offer((ours && task.state.is_open()).then(|| action(cancel_verb(task.state), CANCEL, Look::Button)))
         .offer(
             (ours && task.state == TaskState::Paused)
                 .then(|| action("Confirm and send", RESUME, Look::Primary)),
@@ -124,7 +126,10 @@ fn question(name: &str, TaskDetail { task, consequences, .. }: &TaskDetail) -> O
         }
         _ => return None,
     };
-    let request = Request::post(format!("/tasks/{}/{path}", task.id));
+    let mut request = Request::post(format!("/tasks/{}/{path}", task.id));
+    if name == CANCEL {
+        request = request.body(&Cancel { only_unsent: task.state != TaskState::Running });
+    }
     Some(Confirmation {
         title: format!("{verb} this change?"),
         lines: [vec![about], lines].concat(),

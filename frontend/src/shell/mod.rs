@@ -6,13 +6,14 @@ mod sign_in;
 mod top_bar;
 mod welcome;
 
+use leptos::ev;
 use leptos::prelude::*;
-use leptos::{ev, html};
 
 use crate::route::Route;
+use crate::router::Loss;
 use crate::session::{self, Standing};
 use crate::ui::{self, Buttons, Form, Notice, Shape, Tone, dialog, watch, when};
-use crate::{change, live, pages, router};
+use crate::{browser, change, live, pages, router};
 
 #[derive(Clone, PartialEq)]
 enum Screen {
@@ -45,7 +46,7 @@ pub fn app() -> AnyView {
 
 fn console() -> AnyView {
     let (menu, searching) = (RwSignal::new(false), RwSignal::new(false));
-    let main = NodeRef::<html::Main>::new();
+
     let page = Memo::new(|_| router::route().page());
     let signed_out = || session::standing() == Standing::SignedOut;
 
@@ -53,7 +54,7 @@ fn console() -> AnyView {
     Effect::new(move |earlier: Option<()>| {
         page.with(|_| menu.set(false));
         if earlier.is_some() {
-            focus(main);
+            browser::focus_main();
         }
     });
     let shortcut = window_event_listener(ev::keydown, move |key| {
@@ -65,7 +66,7 @@ fn console() -> AnyView {
     on_cleanup(|| shortcut.remove());
     let skip = move |click: ev::MouseEvent| {
         click.prevent_default();
-        focus(main);
+        browser::focus_main();
     };
 
     view! {
@@ -73,30 +74,37 @@ fn console() -> AnyView {
             <a class="skip button" href="#main" on:click=skip>"Skip to content"</a>
             {top_bar::view(menu, searching)}
             {sidebar::view(menu, searching)}
-            <main id="main" tabindex="-1" node_ref=main>
+            <main id="main" tabindex="-1">
                 {top_bar::banners()}
                 {watch(move || page.get(), pages::view)}
             </main>
             {watch(router::overlay, change::overlay)}
             {when(move || searching.get(), move || palette::view(searching))}
-            {when(router::is_held, unsaved_edits)}
+            {watch(router::held, |loss| loss.map_or_else(ui::nothing, before_leaving))}
             {when(signed_out, sign_in::over_page)}
         </div>
     }
     .into_any()
 }
 
-fn focus(main: NodeRef<html::Main>) {
-    let options = web_sys::FocusOptions::new();
-    options.set_prevent_scroll(true);
-    main.get_untracked().inspect(|main| _ = main.focus_with_options(&options));
-}
-
-fn unsaved_edits() -> AnyView {
+fn before_leaving(loss: Loss) -> AnyView {
+    let (title, text, go, keep) = match loss {
+        Loss::Edits => (
+            "Discard your edits?",
+            "What you entered in this form has not been sent, and will be lost.",
+            "Discard",
+            "Keep editing",
+        ),
+        Loss::Secret => ("Close without copying?", "It cannot be shown again.", "Close it", "Stay"),
+        Loss::Answer => (
+            "This change may have been sent",
+            "Leaving does not take it back. Look for it in Tasks before you make it again.",
+            "Leave",
+            "Stay",
+        ),
+    };
     let stay = Callback::new(|()| router::stay());
-    let text =
-        view! { <p>"What you entered in this form has not been sent, and will be lost."</p> }.into_any();
-    let buttons = Buttons::new("Discard").danger(true).back("Keep editing", stay);
-    let form = Form::unchecked().view(text, buttons, router::discard_and_go);
-    dialog(Shape::Centred, "Discard your edits?".into(), Some(stay), form)
+    let buttons = Buttons::new(go).danger(true).back(keep, stay);
+    let form = Form::unchecked().view(view! { <p>{text}</p> }.into_any(), buttons, router::discard_and_go);
+    dialog(Shape::Centred, title.into(), Some(stay), form)
 }

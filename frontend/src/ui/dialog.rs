@@ -5,7 +5,7 @@ use leptos::{ev, html};
 
 use super::{Buttons, Form, Icon, all, icon_button, nothing};
 use crate::api::{Outcome, Reply, Request};
-use crate::{live, router};
+use crate::{browser, live, router};
 
 #[derive(Clone, Copy)]
 pub enum Shape {
@@ -20,7 +20,15 @@ pub enum Shape {
 pub fn dialog(shape: Shape, title: Signal<String>, close: Option<Callback<()>>, body: AnyView) -> AnyView {
     let element = NodeRef::<html::Dialog>::new();
     Effect::new(move || _ = element.get().map(|element| element.show_modal()));
-    on_cleanup(move || _ = element.try_get_untracked().flatten().inspect(|element| element.close()));
+    on_cleanup(move || {
+        element.try_get_untracked().flatten().inspect(|element| element.close());
+        // The opener may be gone, and the focus with it.
+        request_animation_frame(|| {
+            if document().active_element() == document().body().map(Into::into) {
+                browser::focus_main();
+            }
+        });
+    });
 
     let dismiss = move |event: &ev::Event| {
         event.prevent_default();

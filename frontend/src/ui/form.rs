@@ -46,9 +46,10 @@ impl Form {
 
     /// Asks before the form is left, once something has been typed in it.
     pub fn guarded(self) -> Self {
-        router::guard(Signal::derive(move || {
-            self.fields.with(|fields| fields.iter().any(|(_, typed)| *typed))
-        }));
+        router::guard(
+            router::Loss::Edits,
+            Signal::derive(move || self.fields.with(|fields| fields.iter().any(|(_, typed)| *typed))),
+        );
         self
     }
 

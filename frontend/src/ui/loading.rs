@@ -40,7 +40,7 @@ fn placeholder(source: Source) -> AnyView {
 
 fn failure(source: Source, problem: &Problem) -> AnyView {
     match problem.status {
-        403 => Empty::new(Icon::Key, "Not for your role", &problem.detail).view(),
+        403 => Empty::new(Icon::Key, "Not allowed", &problem.detail).view(),
         404 => Empty::new(Icon::Search, "Not found", "It does not exist, or is not yours to see.").view(),
         _ => {
             let notice = Notice::new(Tone::Bad, "This could not be loaded").problem(problem).view();

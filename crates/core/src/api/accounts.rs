@@ -97,6 +97,8 @@ pub struct Grant {
     pub role: Role,
     /// Names of connections; null means all of them.
     pub connections: Option<Vec<String>>,
+    /// The access as the form saw it. If it has changed since, this is refused.
+    pub base: Option<Access>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

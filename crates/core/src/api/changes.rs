@@ -66,3 +66,11 @@ pub struct Apply {
     /// A value for each of the plan's `secrets`, by path.
     pub secrets: Option<BTreeMap<String, Value>>,
 }
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
+#[serde(default, deny_unknown_fields)]
+pub struct Cancel {
+    /// Refuse, and go on following it, if the change has been sent meanwhile.
+    pub only_unsent: bool,
+}

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::cluster_forms::{self, chosen_template, kube_tag, running_version, template_version};
-use super::creation::{creation, dropped_labels};
+use super::creation::{creation, label_consequences};
 use super::{TEMPLATES, operation, states, uses_capi_helm};
 use crate::facts::{Facts, find_choice};
 use crate::form::Submission;
@@ -33,7 +33,7 @@ pub fn create(submission: &Submission, facts: &Facts) -> Draft {
         machines("node_count", "flavor_id", "worker node"),
         template.label,
     )];
-    consequences.extend(dropped_labels(&body, &template.document["labels"], "template"));
+    consequences.extend(label_consequences(&body, &template.document["labels"], "template"));
     if facts.cluster_names.contains(&name) {
         consequences.push(format!("A cluster named {name} already exists here. This makes another."));
     }

@@ -33,10 +33,22 @@ pub fn creation(fields: &[Field], submission: &Submission) -> (Value, Vec<Change
     (body.into(), changes)
 }
 
-/// The consequence of replacing the labels that would be inherited from `source`, if any are lost.
-pub fn dropped_labels(body: &Value, inherited: &Value, source: &str) -> Option<String> {
-    let keys = inherited.as_object()?.keys().map(String::as_str);
-    let lost: Vec<&str> = keys.filter(|key| body["labels"].get(key).is_none()).collect();
-    (body["merge_labels"] == false && !lost.is_empty())
-        .then(|| format!("Leaves out these labels of the {source}: {}.", lost.join(", ")))
+/// What the labels do to those that would be inherited from `source`.
+pub fn label_consequences(body: &Value, inherited: &Value, source: &str) -> Vec<String> {
+    let (mut lost, mut consequences) = (Vec::new(), Vec::new());
+    for (key, theirs) in inherited.as_object().into_iter().flatten() {
+        match body["labels"].get(key) {
+            Some(ours) if ours == theirs => {}
+            Some(ours) => consequences.push(format!(
+                "Overrides the {source}'s {key}: {} in place of {}.",
+                plain(ours),
+                plain(theirs)
+            )),
+            None => lost.push(key.as_str()),
+        }
+    }
+    if body["merge_labels"] == false && !lost.is_empty() {
+        consequences.push(format!("Leaves out these labels of the {source}: {}.", lost.join(", ")));
+    }
+    consequences
 }

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::is_well;
 use crate::api::{Detail, Section};
 use crate::resource::{Kind, Reading};
 use crate::text::plain;
@@ -42,7 +43,15 @@ pub fn sections(reading: &Reading) -> Vec<Section> {
             .collect()
     };
     let mut health = pick(&[("Status", "/health_status")]);
-    health.extend(entries("/health_status_reason"));
+    // There is a check for each node, and only those that fail tell anything.
+    let checks = reading.at("/health_status_reason").as_object();
+    let (passing, failing): (Vec<_>, Vec<_>) =
+        checks.into_iter().flatten().partition(|(_, check)| is_well(check));
+    if !passing.is_empty() {
+        let value = format!("{} of {}", passing.len(), passing.len() + failing.len());
+        health.push(Detail { label: "Checks passed".to_owned(), value });
+    }
+    health.extend(failing.into_iter().filter_map(|(name, check)| detail(name, check)));
     let all = [
         ("Faults", true, entries("/faults")),
         ("Health", reading.at("/health_status") == "UNHEALTHY", health),

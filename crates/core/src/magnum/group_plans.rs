@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::cluster_plans::HOUR;
-use super::creation::{creation, dropped_labels};
+use super::creation::{creation, label_consequences};
 use super::group_forms::{self, is_master, nodes_to_remove};
 use super::operation;
 use crate::facts::Facts;
@@ -18,7 +18,7 @@ pub fn create(submission: &Submission, facts: &Facts) -> Draft {
     let name = plain(&body["name"]);
     let flavor = if body["flavor_id"].is_null() { facts.current("/flavor_id") } else { &body["flavor_id"] };
     let mut consequences = vec![starts(body["node_count"].as_i64().unwrap_or(1), flavor)];
-    consequences.extend(dropped_labels(&body, facts.current("/labels"), "cluster"));
+    consequences.extend(label_consequences(&body, facts.current("/labels"), "cluster"));
     let step = Step {
         label: "Create the node group".to_owned(),
         operation: operation::CREATE_GROUP.to_owned(),

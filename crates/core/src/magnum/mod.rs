@@ -77,6 +77,7 @@ pub(crate) static PROVIDER: Provider = Provider {
     title: "OpenStack Magnum",
     fleet_word: "node group",
     example_config: "[connections.science]\nprovider = \"magnum\"\nclouds_yaml = \"clouds.yaml\"\ncloud = \"science\"\n",
+    drop_inherited,
     #[cfg(feature = "server")]
     describe: describe::sections,
     #[cfg(feature = "server")]
@@ -196,6 +197,19 @@ pub(crate) static PROVIDER: Provider = Provider {
         },
     ],
 };
+
+/// A copied `kube_tag` would pin the old version under any other template.
+fn drop_inherited(document: &mut serde_json::Value) {
+    let own = ["labels_added", "labels_overridden"].map(|key| document[key].clone());
+    if let Some(labels) = document.get_mut("labels").and_then(|labels| labels.as_object_mut()) {
+        labels.retain(|key, _| own.iter().any(|own| own.is_null() || own.get(key).is_some()));
+    }
+}
+
+/// Whether an entry of a cluster's `health_status_reason` is good news.
+pub fn is_well(check: &serde_json::Value) -> bool {
+    matches!(crate::text::plain(check).to_lowercase().as_str(), "true" | "ok" | "ready")
+}
 
 /// The smallest size of a worker group: zero came with microversion 1.10.
 fn least_nodes(facts: &Facts) -> i64 {

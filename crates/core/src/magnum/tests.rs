@@ -200,6 +200,27 @@ fn only_a_field_that_both_changed_is_a_conflict() {
 }
 
 #[test]
+fn health_lists_only_the_checks_that_fail() {
+    let checks = json!({"api": "ok", "a.Ready": "True", "b.Ready": "False"});
+    let document =
+        json!({"uuid": "c", "name": "web", "health_status": "UNHEALTHY", "health_status_reason": checks});
+    let health = describe::sections(&reading(Kind::Cluster, document, vec![])).remove(0);
+    let rows: Vec<String> = health.rows.iter().map(|row| format!("{}: {}", row.label, row.value)).collect();
+    assert_eq!(rows, ["Status: UNHEALTHY", "Checks passed: 2 of 3", "b.Ready: False"]);
+    assert!(health.alarming);
+}
+
+#[test]
+fn a_label_that_overrides_the_templates_is_a_consequence() {
+    let input = json!({"name": "a", "cluster_template_id": "v1.10.0", "labels": {"kube_tag": "v1.9.2"}});
+    let planned = try_with("cluster.create", input, Value::Null, &facts("cluster.create", "")).unwrap();
+    assert_eq!(
+        planned.draft.consequences[1],
+        "Overrides the template's kube_tag: v1.9.2 in place of v1.10.0."
+    );
+}
+
+#[test]
 fn no_input_panics() {
     fn noise(rng: &mut fastrand::Rng, depth: u8) -> Value {
         let texts = ["", " ", "web", "v1.10.0", "é\u{0}", SERVER, "10.0.0.4", "[redacted]"];

@@ -71,6 +71,8 @@ fn queued_task(caller: &Caller, intent: &Intent) -> TaskDetail {
     let stage =
         |name| Stage { name, state: TaskState::Queued, started_at: None, ended_at: None, request_id: None };
     detail.stages = draft.steps.iter().map(|step| stage(step.label.clone())).collect();
+    detail.region = Some(intent.subject.region.clone());
+    detail.input = Some(intent.submission.input.clone());
     detail.changes = draft.changes.clone();
     detail.consequences = draft.consequences.clone();
     detail.log(detail.task.started_at, format!("Confirmed by {}.", caller.actor.name));

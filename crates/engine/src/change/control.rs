@@ -1,5 +1,6 @@
 //! What people can do to a change after applying it: withdraw it, stop following it, confirm it again.
 
+use quarterdeck_core::api::Cancel;
 use quarterdeck_core::task::{TaskDetail, TaskState};
 use quarterdeck_store::{Entry, now};
 
@@ -9,18 +10,25 @@ use super::work::Job;
 use crate::{Engine, Error, Result};
 
 impl Engine {
-    pub async fn cancel(&self, caller: &Caller, task_id: &str) -> Result<TaskDetail> {
+    pub async fn cancel(&self, caller: &Caller, task_id: &str, how: Cancel) -> Result<TaskDetail> {
         self.control(caller, task_id, "task.cancel", |job| {
-            let deed = match job.state() {
-                TaskState::Queued | TaskState::Paused => "Withdrawn before it was sent",
-                TaskState::Running => {
-                    "No longer followed, though the provider may still carry it out. Stopped"
+            let (deed, note) = match job.state() {
+                TaskState::Queued | TaskState::Paused => {
+                    ("Withdrawn", "It was withdrawn before it was sent.")
                 }
+                TaskState::Running if how.only_unsent => {
+                    return Err(Error::Unavailable("It is too late: the change has been sent.".to_owned()));
+                }
+                TaskState::Running => (
+                    "Following stopped",
+                    "It was sent, and the provider may carry it out. It is no longer followed here.",
+                ),
                 ended => {
                     return Err(Error::Unavailable(format!("The task has already ended: it is {ended}.")));
                 }
             };
             job.end(TaskState::Cancelled, None);
+            job.detail.task.note = Some(note.to_owned());
             Ok(deed)
         })
         .await

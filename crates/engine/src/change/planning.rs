@@ -8,12 +8,12 @@ use quarterdeck_core::form::Submission;
 use quarterdeck_core::plan::{keep_edited, plan, plan_checked};
 use quarterdeck_core::provider::Availability;
 use quarterdeck_core::secret::redact;
-use quarterdeck_core::task::Fault;
+use quarterdeck_core::task::{Fault, TaskState};
 use quarterdeck_store::{PlanRecord, new_id, now};
 
 use super::Caller;
 use super::target::{Target, choose_region, read_catalogs};
-use super::work::{Intent, SETTLE_WINDOW};
+use super::work::{Intent, Job, SETTLE_WINDOW};
 use crate::{Engine, Error, Result};
 
 /// How long a person is kept waiting for a provider.
@@ -82,14 +82,18 @@ impl Engine {
 
         let subject = Subject { nodes: facts.target().and_then(|target| target.summary.size), ..subject };
         let draft = planned.draft;
-        let waits = planned.waits_for.map(|state| format!("This will wait, because {state}."));
+        let unfinished = self.unfinished_on(&subject).await?;
+        let waits = planned
+            .waits_for
+            .filter(|_| !draft.steps.is_empty())
+            .map(|state| format!("This will wait, because {state}."));
         let shown = Plan {
             id: new_id("p"),
             action: action.name.to_owned(),
             title: draft.title.clone(),
             subject: subject.clone(),
             changes: draft.changes.clone(),
-            consequences: draft.consequences.iter().cloned().chain(waits).collect(),
+            consequences: draft.consequences.iter().cloned().chain(unfinished).chain(waits).collect(),
             confirm: draft.confirm.clone(),
             secrets: secret_paths.clone(),
             expires_at: now() + self.timing.plan_lifetime,
@@ -112,5 +116,20 @@ impl Engine {
             .await?;
         writer.commit().await?;
         Ok(shown)
+    }
+
+    /// The provider's values do not yet show what is waiting here, so a plan has to say it.
+    async fn unfinished_on(&self, subject: &Subject) -> Result<Option<String>> {
+        let Some(cluster_id) = &subject.cluster else { return Ok(None) };
+        let open = [TaskState::Queued, TaskState::Running, TaskState::Paused];
+        let jobs = Job::all(&mut self.store.read().await?, Some(cluster_id), &open).await?;
+        let titles: Vec<String> =
+            jobs.iter().map(|job| format!("“{}” ({})", job.detail.task.title, job.state())).collect();
+        Ok((!jobs.is_empty()).then(|| {
+            format!(
+                "Other changes to this cluster have not finished, and this does not withdraw them: {}.",
+                titles.join(", ")
+            )
+        }))
     }
 }

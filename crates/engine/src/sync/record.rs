@@ -191,7 +191,7 @@ impl<'a> Recorder<'a> {
     }
 
     async fn bury(&mut self, cluster: &Record, before: &Record, tell: bool) -> Result<()> {
-        let record = Record { deleted_at: Some(now()), read_error: None, ..before.clone() };
+        let record = Record { deleted_at: Some(self.began), read_error: None, ..before.clone() };
         self.writer.put_resource(&record).await?;
         let transition = Transition {
             quiet: !tell,

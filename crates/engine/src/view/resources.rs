@@ -126,8 +126,12 @@ impl<'a> Viewpoint<'a> {
         paging: &Paging,
     ) -> Result<(Page<Record>, Context)> {
         let parent_id = Some(owner.id.clone()).filter(|_| owner.kind != Kind::Cluster);
-        let filter =
-            ResourceFilter { cluster_id: Some(owner.cluster_id.clone()), parent_id, ..Default::default() };
+        let filter = ResourceFilter {
+            cluster_id: Some(owner.cluster_id.clone()),
+            parent_id,
+            deleted_at: owner.deleted_at,
+            ..Default::default()
+        };
         self.list(kind, &filter, paging).await
     }
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use jiff::Timestamp;
+use quarterdeck_core::magnum::is_well;
 use quarterdeck_core::resource::{Kind, Phase, Reading, Summary};
 use quarterdeck_core::text::plain;
 use quarterdeck_core::time::Time;
@@ -138,10 +139,6 @@ fn condition(status: Option<&str>, document: &Value) -> (Phase, Option<String>) 
         },
         Some(_) => (Phase::Unknown, said),
     }
-}
-
-fn is_well(check: &Value) -> bool {
-    matches!(plain(check).to_lowercase().as_str(), "true" | "ok" | "ready")
 }
 
 /// The wanted entries of a map as one line, if there are any.

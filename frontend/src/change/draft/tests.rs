@@ -84,7 +84,7 @@ fn a_copy_leaves_out_the_name_secrets_and_instructions() {
         "name": "web", "pool": {"size": 4}, "public": false, "merge": false, "remove": ["a"],
         "labels": {"zone": "b", "admin_password": REDACTED},
     });
-    assert_eq!(start_like(&mut fields, "web", &document), ["admin_password"]);
+    assert_eq!(start_like(&mut fields, Some("web"), &document), ["admin_password"]);
     let Submission { input, options } = Draft::default().submission(Style::Create, &fields);
     assert_eq!(input, json!({"pool": {"size": 4}, "public": false, "merge": true, "labels": {"zone": "b"}}));
     assert_eq!(options, json!({}));

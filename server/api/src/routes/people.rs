@@ -54,6 +54,13 @@ pub async fn change_access(
     Body(grant): Body<Grant>,
 ) -> Result<Json<Person>> {
     let (mut writer, before) = open_account(&app, &id).await?;
+    if grant.base.is_some_and(|base| base != before.access) {
+        let now = describe(&before.access);
+        return Err(Error::Unavailable(format!(
+            "Someone else has changed this meanwhile, to {now}. Open it again."
+        ))
+        .into());
+    }
     let person = Person {
         access: access(grant.role, grant.connections, &app.engine.connection_names())?,
         ..before.clone()

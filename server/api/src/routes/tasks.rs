@@ -2,7 +2,7 @@
 
 use axum::extract::State;
 use axum::{Extension, Json};
-use quarterdeck_core::api::Page;
+use quarterdeck_core::api::{Cancel, Page};
 use quarterdeck_core::task::{Task, TaskDetail};
 use quarterdeck_engine::Caller;
 use quarterdeck_store::TaskFilter;
@@ -10,7 +10,7 @@ use serde::Deserialize;
 use utoipa::IntoParams;
 
 use crate::App;
-use crate::extract::{Id, PageParams, Paged, Params, SearchParams, Words, given, word_list};
+use crate::extract::{Body, Id, PageParams, Paged, Params, SearchParams, Words, given, word_list};
 use crate::problem::Result;
 
 #[derive(Deserialize, IntoParams)]
@@ -65,13 +65,14 @@ pub async fn get_task(
 }
 
 /// Withdraw an unsent change, or stop following a sent one
-#[utoipa::path(post, path = "/tasks/{id}/cancel", params(("id" = String, Path)), responses((status = OK, body = TaskDetail)))]
+#[utoipa::path(post, path = "/tasks/{id}/cancel", params(("id" = String, Path)), request_body = Cancel, responses((status = OK, body = TaskDetail)))]
 pub async fn cancel_task(
     State(app): State<App>,
     Extension(caller): Extension<Caller>,
     Id(id): Id,
+    Body(how): Body<Cancel>,
 ) -> Result<Json<TaskDetail>> {
-    Ok(Json(app.engine.cancel(&caller, &id).await?))
+    Ok(Json(app.engine.cancel(&caller, &id, how).await?))
 }
 
 /// Confirm a paused change again

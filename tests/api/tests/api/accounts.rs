@@ -66,6 +66,8 @@ async fn people_are_invited_reset_and_removed(backend: Backend) {
     let browser = api.with_cookie(&sign_in(&api, "second", "another long password").await);
 
     api.call(Method::PUT, &format!("/people/{person}"), json!({"role": "viewer"})).await.expect(200);
+    let from_old_form = json!({"role": "admin", "connections": ["lab"], "base": {"role": "admin"}});
+    api.call(Method::PUT, &format!("/people/{person}"), from_old_form).await.expect(409);
     browser.try_get("/people").await.expect(403);
     their_token.try_get("/people").await.expect(401);
     api.call(Method::DELETE, &format!("/people/{person}"), json!({})).await.expect(204);

@@ -16,6 +16,9 @@ async fn changes_go_in_order_and_can_be_withdrawn() {
     api.task_until(&first, |task| task["provider_status"] == "UPDATE_IN_PROGRESS").await;
     let plan = api.plan("fleet.scale", &workers, size(2)).await;
     assert!(says(&plan["consequences"], "will wait"));
+    assert!(says(&plan["consequences"], "“Scale gpu from 3 to 4” (running)"));
+    let too_late = api.post(&format!("/tasks/{}/cancel", id(&first)), json!({"only_unsent": true})).await;
+    assert!(says(&too_late.expect(409), "has been sent"));
     let second = api.apply(&plan).await;
     let third = api.start("fleet.edit", &gpu, json!({"max_node_count": 9})).await;
     api.task_until(&third, |task| says(&task["note"], "Scale gpu from 3 to 4")).await;

@@ -50,6 +50,7 @@ async fn a_cluster_is_deleted_only_when_a_listing_and_a_direct_read_agree() {
     api.get_until(&path, |web| web["deleted_at"].is_string()).await;
     assert_eq!([&api.get("/clusters").await["total"], &api.get("/fleets").await["total"]], [0, 0]);
     assert_eq!(column(&api.get("/clusters?deleted=true").await, "name"), ["web"]);
+    assert_eq!(api.get(&format!("{path}/fleets")).await["total"], 3, "its page shows it as last seen");
 }
 
 #[tokio::test]
