@@ -113,9 +113,11 @@ impl Store {
         Ok(writer)
     }
 
-    /// Whether the database answers.
+    /// Whether the database answers, told before a load balancer's probe gives up.
     pub async fn ping(&self) -> Result<()> {
-        sql!("SELECT turns FROM write_turn").number(&mut self.read().await?).await.map(drop)
+        let ping =
+            async { sql!("SELECT turns FROM write_turn").number(&mut self.read().await?).await.map(drop) };
+        tokio::time::timeout(Duration::from_secs(2), ping).await.map_err(|_| sqlx::Error::PoolTimedOut)?
     }
 
     pub async fn close(&self) {

@@ -153,3 +153,14 @@ async fn scaling_does_not_depend_on_the_list_of_servers() {
     let api = world.serve().await;
     api.change("fleet.scale", &api.fleet("web", "gpu").await, size(4)).await;
 }
+
+#[tokio::test]
+async fn a_connection_can_let_operators_download_a_kubeconfig() {
+    let mut world = World::new().await;
+    world.connections = connection("lab", "lab-password", "kubeconfig_role = 'operator'");
+    let api = world.serve().await;
+    let path = format!("/clusters/{}/kubeconfig", id(&api.cluster("web").await));
+    for (role, status) in [("support", 403), ("operator", 200)] {
+        api.as_role(role, Value::Null).await.post(&path, json!({})).await.expect(status);
+    }
+}
