@@ -32,11 +32,6 @@ pub struct Page<T> {
 }
 
 impl<T> Page<T> {
-    /// A list that is never long enough to need pages.
-    pub fn whole(items: Vec<T>) -> Self {
-        Self { total: items.len() as i64, items, total_capped: false, next: None }
-    }
-
     pub fn map<U>(self, convert: impl FnMut(T) -> U) -> Page<U> {
         let items = self.items.into_iter().map(convert).collect();
         Page { items, total: self.total, total_capped: self.total_capped, next: self.next }

@@ -63,8 +63,8 @@ impl Engine {
         }
 
         let mut writer = self.store.write().await?;
-        let before = writer.task(task_id).await?.map(Job::of).transpose()?.flatten();
-        let before = before
+        let before = Job::find(&mut writer, task_id)
+            .await?
             .ok_or_else(|| Error::Unavailable("Only a change made here can be steered from here.".into()))?;
         let mut job = before.clone();
         let deed = change(&mut job)?;

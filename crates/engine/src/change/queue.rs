@@ -164,7 +164,7 @@ impl Engine {
     async fn release_secrets(&self, task_ids: Vec<String>) -> Result<()> {
         for id in task_ids {
             // As a writer, so that an apply that is about to commit has done so.
-            let job = self.store.write().await?.task(&id).await?.map(Job::of).transpose()?.flatten();
+            let job = Job::find(&mut *self.store.write().await?, &id).await?;
             let sent =
                 |job: &Job| job.work.on_last_step() && matches!(job.work.delivery, Delivery::Sent { .. });
             if job.is_none_or(|job| !job.state().is_open() || sent(&job)) {

@@ -123,7 +123,7 @@ impl Engine {
     /// The durable compare-and-set. Returns the claim if this server won it and may send.
     async fn claim(&self, seen: &Job, link: &Link, progress: Progress) -> Result<Option<Delivery>> {
         let mut writer = self.store.write().await?;
-        let Some(before) = writer.task(seen.id()).await?.map(Job::of).transpose()?.flatten() else {
+        let Some(before) = Job::find(&mut writer, seen.id()).await? else {
             return Ok(None);
         };
         let cluster = before.detail.task.cluster.as_deref();
@@ -133,8 +133,7 @@ impl Engine {
         // Having lost the lease, this server may have been frozen, and its fresh read be old.
         let entitled = before.work.secret_holder.is_some()
             || writer.lease_epoch(&link.id, &self.server_id).await?.is_some();
-        let unmoved = before.state() == seen.state() && before.work == seen.work;
-        if !unmoved || !entitled || others.iter().any(|other| before.waits_for(other)) {
+        if before.has_moved_since(seen) || !entitled || others.iter().any(|other| before.waits_for(other)) {
             return Ok(None);
         }
 

@@ -107,6 +107,11 @@ impl Job {
         Ok(work.map(|work| Self { connection_id: record.connection_id, detail: record.detail, work }))
     }
 
+    /// `None` if there is no such task, or it is not a change of ours.
+    pub async fn find(reader: &mut Reader, id: &str) -> Result<Option<Self>> {
+        reader.task(id).await?.map_or(Ok(None), Self::of)
+    }
+
     /// Our changes in the given states, oldest first: all of them, or those on one cluster.
     pub async fn all(
         reader: &mut Reader,
@@ -123,6 +128,11 @@ impl Job {
 
     pub fn state(&self) -> TaskState {
         self.detail.task.state
+    }
+
+    /// Whether what was decided from the earlier read `seen` no longer holds. Notes and events do not count.
+    pub fn has_moved_since(&self, seen: &Self) -> bool {
+        self.state() != seen.state() || self.work != seen.work
     }
 
     pub fn stage(&mut self) -> Option<&mut Stage> {
@@ -210,7 +220,7 @@ impl Engine {
     /// Changes the task as it is now, in one transaction.
     pub(super) async fn amend(&self, id: &str, change: impl FnOnce(&mut Job)) -> Result<()> {
         let mut writer = self.store.write().await?;
-        let Some(before) = writer.task(id).await?.map(Job::of).transpose()?.flatten() else { return Ok(()) };
+        let Some(before) = Job::find(&mut writer, id).await? else { return Ok(()) };
         let mut job = before.clone();
         change(&mut job);
         if job == before {
@@ -227,9 +237,8 @@ impl Engine {
 
     /// The same, unless someone has moved the task on since `seen` was read.
     pub(super) async fn advance(&self, seen: &Job, change: impl FnOnce(&mut Job)) -> Result<()> {
-        let unmoved = |job: &Job| job.state() == seen.state() && job.work == seen.work;
         self.amend(seen.id(), |job| {
-            if unmoved(job) {
+            if !job.has_moved_since(seen) {
                 change(job);
             }
         })
