@@ -6,7 +6,9 @@
 //! Blind spots: this crate knows no other crate of ours, so an adapter's mistake about the wire format
 //! cannot be shared with it. It builds nothing, keeps nothing on disk and never opens a connection.
 
+mod ack;
 mod agenda;
+mod certificates;
 mod cloudfleet;
 mod control;
 mod input;
@@ -24,6 +26,7 @@ use std::time::Duration;
 
 use tokio_util::sync::{CancellationToken, DropGuard};
 
+pub use ack::{Ack, Keys};
 pub use cloudfleet::Cloudfleet;
 pub use magnum::Magnum;
 use provider::Provider;
@@ -41,6 +44,7 @@ pub struct Sandbox {
     magnum: Magnum,
     selectel: Selectel,
     cloudfleet: Cloudfleet,
+    ack: Ack,
     control_url: String,
     _stop: DropGuard,
 }
@@ -78,7 +82,7 @@ impl Default for Options {
 
 impl Options {
     fn chooses(&self, provider: &str) -> bool {
-        self.providers.is_empty() || self.providers.iter().any(|name| name == provider)
+        (self.providers.is_empty() && provider != "ack") || self.providers.iter().any(|name| name == provider)
     }
 
     /// The options of each provider, with its share of the clusters. The first has a double share.
@@ -96,10 +100,11 @@ impl Options {
 
 impl Sandbox {
     /// The names of the simulated providers.
-    pub const PROVIDERS: [&str; 3] = ["magnum", "selectel", "cloudfleet"];
+    pub const PROVIDERS: [&str; 4] = ["magnum", "selectel", "cloudfleet", "ack"];
 
     /// The credential files that [`Sandbox::write_files`] replaces.
-    pub const FILES: &[&str] = &["clouds.yaml", selectel::SECRET_FILE, cloudfleet::SECRET_FILE];
+    pub const FILES: &[&str] =
+        &["clouds.yaml", selectel::SECRET_FILE, cloudfleet::SECRET_FILE, ack::SECRET_FILE];
 
     /// Seeds the estate and listens. Every port accepts connections once this returns.
     pub async fn start(options: Options) -> io::Result<Self> {
@@ -107,16 +112,21 @@ impl Sandbox {
         let guard = stop.clone().drop_guard();
         let wire = Wire::new(stop);
 
-        let [magnum, selectel, cloudfleet] = options.divide()?;
+        let [magnum, selectel, cloudfleet, ack] = options.divide()?;
         let magnum = Magnum::start(&wire.branch("magnum"), &magnum).await?;
         let selectel = Selectel::start(&wire.branch("selectel"), &selectel).await?;
         let cloudfleet = Cloudfleet::start(&wire.branch("cloudfleet"), &cloudfleet).await?;
-        let providers: Vec<Arc<dyn Provider>> =
-            vec![Arc::new(magnum.clone()), Arc::new(selectel.clone()), Arc::new(cloudfleet.clone())];
+        let ack = Ack::start(&wire.branch("ack"), &ack).await?;
+        let providers: Vec<Arc<dyn Provider>> = vec![
+            Arc::new(magnum.clone()),
+            Arc::new(selectel.clone()),
+            Arc::new(cloudfleet.clone()),
+            Arc::new(ack.clone()),
+        ];
         let chosen = providers.iter().filter(|provider| options.chooses(provider.name())).cloned().collect();
 
         let control_url = control::start(&wire, providers.clone()).await?;
-        Ok(Self { wire, providers, chosen, magnum, selectel, cloudfleet, control_url, _stop: guard })
+        Ok(Self { wire, providers, chosen, magnum, selectel, cloudfleet, ack, control_url, _stop: guard })
     }
 
     /// Writes the chosen providers' credential files and `control-url` into `dir`, readable by their owner alone.
@@ -180,6 +190,20 @@ impl Sandbox {
     /// Changes Cloudfleet without a request.
     pub fn cloudfleet(&self) -> &Cloudfleet {
         &self.cloudfleet
+    }
+
+    /// Changes ACK without a request.
+    pub fn ack(&self) -> &Ack {
+        &self.ack
+    }
+
+    /// Puts ACK's share of `n` past tasks into its feed, and returns how many are left for [`Sandbox::history`].
+    pub fn fill_feeds(&self, n: usize) -> usize {
+        let silent = self.chosen.iter().filter(|provider| !provider.has_task_feed());
+        let silent = silent.map(|provider| provider.cluster_count()).sum();
+        let [_, share] = shares(n, [silent, self.ack.cluster_count()]);
+        self.ack.spread_past_tasks(share);
+        n - share
     }
 
     /// Exactly `n` past events that lead up to the present estate, cluster by cluster.

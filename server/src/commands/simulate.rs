@@ -60,11 +60,12 @@ async fn simulate(dir: &Path, estate: EstateArgs, default_tasks: u32) -> Result<
     let connections =
         sandbox.write_files(dir).map_err(|error| anyhow!("cannot write in {}: {error}", dir.display()))?;
     let (text, file) = (format!("simulated = true\n\n{connections}"), dir.join(DEFAULT_FILE));
+    let tasks = sandbox.fill_feeds(tasks as usize);
     if tasks > 0 {
         let config = Config::parse(&text, &file, &Environment::empty(dir))?;
         let store = config.open_store().await?;
         let engine = Engine::new(store.clone(), config.connections, Timing::default()).await?;
-        engine.import_history(sandbox.history(tasks as usize).map(past_task)).await?;
+        engine.import_history(sandbox.history(tasks).map(past_task)).await?;
         store.close().await;
     }
     let mut draft = tempfile::NamedTempFile::new_in(dir)?;

@@ -10,9 +10,9 @@ use serde_json::{Value, json};
 
 use super::Cloud;
 use super::catalog::{self, REGIONS};
-use super::certificates::first_expiry;
 use super::conductor::{Conductor, Operation, Outcome, QUOTA_FAILURE};
 use super::model::{Cluster, Group, Task, new_id, registries, stamp};
+use crate::certificates::first_expiry;
 use crate::invent::{self, DAY, HOUR, MINUTE, pick, shifted};
 
 const NAMES: [&str; 12] = [

@@ -3,7 +3,6 @@
 mod api;
 mod backdoor;
 mod catalog;
-mod certificates;
 mod commands;
 mod conductor;
 mod estate;
@@ -17,10 +16,10 @@ use jiff::Timestamp;
 use parking_lot::{Mutex, MutexGuard};
 use serde_json::Value;
 
-use crate::Options;
 use crate::keystone::{self, Endpoint, Keystone};
 use crate::provider::{ControlError, PastEvent, Provider};
 use crate::wire::{Port, Wire};
+use crate::{Options, certificates};
 use catalog::{ACCOUNT, PROJECT, REGIONS, USER};
 use conductor::Conductor;
 use model::Cluster;

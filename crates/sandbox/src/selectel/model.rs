@@ -7,8 +7,8 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::catalog::{NODE_LIMIT, PROJECT};
-use super::certificates::Authority;
 use crate::agenda::Ticket;
+use crate::certificates::Authority;
 use crate::{invent, keystone};
 
 const ONLY_IN_DETAIL: [&str; 6] = [

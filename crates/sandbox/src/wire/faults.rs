@@ -43,7 +43,7 @@ pub enum Effect {
     /// Waits, then acts, even if the caller has left.
     #[serde(rename = "delay_ms", deserialize_with = "milliseconds")]
     Delay(Duration),
-    /// Answers 429 with `Retry-After: 1`.
+    /// Answers 429 with `Retry-After: 1`; at ACK, 400 with `x-acs-retry-after: 1000`.
     Throttle,
     /// Answers this without acting: as JSON if the body is JSON, otherwise as HTML.
     Fail {
@@ -142,7 +142,7 @@ impl Faults {
                 tokio::time::sleep(wait).await;
                 service.answer(call)
             }
-            Effect::Throttle => Reply::html(429, "<h1>429 Too Many Requests</h1>").with("retry-after", "1"),
+            Effect::Throttle => service.throttled(),
             Effect::Fail { status, body } => match serde_json::from_str(&body) {
                 Ok(json) => Reply::json(status, &json),
                 Err(_) => Reply::html(status, &body),

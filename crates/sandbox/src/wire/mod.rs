@@ -28,6 +28,11 @@ pub(crate) trait Service: Send + Sync + 'static {
     fn empty_promise(&self, _call: &Call) -> Value {
         json!({})
     }
+
+    /// How it tells a caller to wait for a second.
+    fn throttled(&self) -> Reply {
+        Reply::html(429, "<h1>429 Too Many Requests</h1>").with("retry-after", "1")
+    }
 }
 
 pub(crate) struct Wire {

@@ -49,7 +49,7 @@ async fn the_chosen_providers_share_the_estate_and_get_connections() {
         }
     }
     let unknown = Sandbox::start(Options { providers: vec!["gke".into()], ..Options::default() }).await;
-    assert!(unknown.err().unwrap().to_string().ends_with("gke; it has magnum, selectel, cloudfleet"));
+    assert!(unknown.err().unwrap().to_string().ends_with("gke; it has magnum, selectel, cloudfleet, ack"));
 }
 
 #[tokio::test]

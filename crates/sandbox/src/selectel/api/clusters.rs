@@ -8,10 +8,12 @@ use serde_json::{Map, Value, json};
 use super::group_input::NewGroup;
 use super::options::KubernetesOptions;
 use super::{Answer, Scope, found, unwrap_body};
+use crate::certificates;
 use crate::input::{Refusal, require};
+use crate::invent::{DAY, shifted};
 use crate::selectel::conductor::{Operation, Outcome};
 use crate::selectel::model::{Cluster, stamp};
-use crate::selectel::{Cloud, catalog, certificates};
+use crate::selectel::{Cloud, catalog};
 use crate::wire::{Call, Reply};
 
 const BASIC_IS_MANUAL: &str = "enable_patch_version_auto_upgrade cannot be set for a basic cluster";
@@ -206,7 +208,8 @@ impl Scope<'_> {
             Some(authority) => authority,
             None => authority.insert(Box::new(certificates::cluster_authority().map_err(broken)?)),
         };
-        let (text, key) = certificates::kubeconfig(authority, address).map_err(broken)?;
+        let (server, expires) = (format!("https://{address}:6443"), shifted(Timestamp::now(), 365 * DAY));
+        let (text, key) = certificates::kubeconfig(authority, &server, expires).map_err(broken)?;
         self.conductor.secrets.push(key);
         Ok(Reply::text(200, "application/yaml", &text))
     }

@@ -5,9 +5,9 @@ use base64::prelude::BASE64_STANDARD;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use crate::certificates::first_expiry;
 use crate::input::{Refusal, require};
 use crate::selectel::catalog::{ADMISSION_CONTROLLERS, FEATURE_GATES};
-use crate::selectel::certificates::first_expiry;
 
 #[derive(Default, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]

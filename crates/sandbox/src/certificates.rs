@@ -1,9 +1,10 @@
-//! The certificates that the service reads and issues.
+//! The certificates and kubeconfigs that providers read and issue.
+
+use std::time::Duration;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use jiff::Timestamp;
-use jiff::tz::TimeZone;
 use rcgen::{
     BasicConstraints, CertificateParams, CertifiedIssuer, DistinguishedName, DnType, Error, IsCa, KeyPair,
     date_time_ymd,
@@ -32,8 +33,12 @@ pub fn first_expiry(chain: &str) -> Option<Timestamp> {
 }
 
 /// An administrator's kubeconfig, and the private key as it stands in it.
-pub fn kubeconfig(authority: &Authority, address: &str) -> Result<(String, String), Error> {
-    let (key, mut params) = (KeyPair::generate()?, params("admin", 365));
+pub fn kubeconfig(
+    authority: &Authority,
+    server: &str,
+    expires: Timestamp,
+) -> Result<(String, String), Error> {
+    let (key, mut params) = (KeyPair::generate()?, params("admin", expires));
     params.distinguished_name.push(DnType::OrganizationName, "system:masters");
     let [authority, certificate, key] =
         [authority.pem(), params.signed_by(&key, authority)?.pem(), key.serialize_pem()]
@@ -43,7 +48,7 @@ pub fn kubeconfig(authority: &Authority, address: &str) -> Result<(String, Strin
 clusters:
 - cluster:
     certificate-authority-data: {authority}
-    server: https://{address}:6443
+    server: {server}
   name: kubernetes
 contexts:
 - context:
@@ -64,18 +69,16 @@ users:
 }
 
 fn authority(name: &str, days: i64) -> Result<Authority, Error> {
-    let mut params = params(name, days);
+    let mut params = params(name, invent::shifted(Timestamp::now(), days * DAY));
     params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
     CertifiedIssuer::self_signed(params, KeyPair::generate()?)
 }
 
-fn params(name: &str, days: i64) -> CertificateParams {
+fn params(name: &str, expires: Timestamp) -> CertificateParams {
     let mut params = CertificateParams::default();
     params.distinguished_name = DistinguishedName::new();
     params.distinguished_name.push(DnType::CommonName, name);
-    [params.not_before, params.not_after] = [-1, days].map(|days| {
-        let date = TimeZone::UTC.to_datetime(invent::shifted(Timestamp::now(), days * DAY));
-        date_time_ymd(date.year().into(), date.month().unsigned_abs(), date.day().unsigned_abs())
-    });
+    [params.not_before, params.not_after] = [invent::shifted(Timestamp::now(), -DAY), expires]
+        .map(|time| date_time_ymd(1970, 1, 1) + Duration::from_secs(time.as_second().unsigned_abs()));
     params
 }
