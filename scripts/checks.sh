@@ -60,6 +60,7 @@ check() {
   need_rust
   need_crates
   [[ $parts != *" lint "* ]] || prepare_lint
+  [[ $parts != *" rust "* ]] || need_ack_sdk
   [[ $parts != *" browser "* ]] || { need_node_modules; need_chromium; }
   if $serves; then need_services; fi
   isolate

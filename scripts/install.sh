@@ -56,18 +56,29 @@ need_python() {
   "$python" -c 'import ensurepip' 2>/dev/null || system_install "Python's venv module" python3.11-venv
 }
 
+# need_venv WHAT DIRECTORY PINS
+need_venv() {
+  local what=$1 venv=$2 pins=$3
+  need_python
+  if ! cmp -s "$pins" "$venv/installed.txt"; then
+    say "installing $what into $venv"
+    "$python" -m venv --clear "$venv"
+    "$venv/bin/python" -m pip install -q --disable-pip-version-check -r "$pins" >&2
+    cp "$pins" "$venv/installed.txt"
+  fi
+}
+
 # Sets $linters, the directory of ruff and mypy.
 need_linters() {
   has shellcheck || system_install ShellCheck shellcheck shellcheck
-  need_python
-  local venv=$cache/linters pins=scripts/linters.txt
-  linters=$venv/bin
-  if ! cmp -s "$pins" "$venv/installed.txt"; then
-    say "installing ruff and mypy into $venv"
-    "$python" -m venv --clear "$venv"
-    "$linters/python" -m pip install -q --disable-pip-version-check -r "$pins" >&2
-    cp "$pins" "$venv/installed.txt"
-  fi
+  need_venv "ruff and mypy" "$cache/linters" scripts/linters.txt
+  linters=$cache/linters/bin
+}
+
+# The tests check the simulated ACK against it.
+need_ack_sdk() {
+  need_venv "Alibaba's Python SDK" "$cache/ack-sdk" crates/sandbox/tests/sdk/requirements.txt
+  export QUARTERDECK_TEST_ACK_SDK=$cache/ack-sdk/bin/python
 }
 
 need_node_modules() {

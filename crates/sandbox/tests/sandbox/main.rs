@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod ack;
 mod client;
 mod cloudfleet;
 mod estate;

@@ -1,6 +1,7 @@
 //! The actions, each with its method and path.
 
 use super::{Answer, Scope, clusters, nodes, policies, pools, reference, tags, tasks};
+use crate::ack::Ack;
 use crate::ack::refusal::Refusal;
 use crate::wire::Call;
 
@@ -52,6 +53,13 @@ const WITHDRAWN: [&str; 6] = [
     "ResumeUpgradeCluster",
     "CancelClusterUpgrade",
 ];
+
+impl Ack {
+    /// The names of the actions that it serves.
+    pub fn actions() -> impl Iterator<Item = &'static str> {
+        ROUTES.iter().map(|route| route.0)
+    }
+}
 
 /// The action that both the header and the path name, with the path's parameters.
 pub fn find(call: &Call) -> Result<(&'static str, Handler, [&str; 2]), Refusal> {
