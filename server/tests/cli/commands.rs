@@ -62,7 +62,7 @@ async fn the_demo_shows_every_provider() {
     let clusters = admin.get_until("/clusters", |page| page["total"] == 24).await;
     let providers = column(&clusters, "provider");
     let shares = Sandbox::PROVIDERS.map(|name| providers.iter().filter(|one| **one == name).count());
-    assert_eq!(shares, [12, 6, 6]);
+    assert_eq!(shares, [12, 6, 6, 0]);
 }
 
 #[tokio::test]
