@@ -6,8 +6,8 @@ use crate::form::{Field, FieldError, Submission};
 use crate::plan::Draft;
 use crate::resource::Kind;
 
-/// The console is sent an action's fields and notes with its form, and only runs its rules. So in its
-/// build the other functions are left out of the table, and with that out of the download.
+/// The console is sent an action's fields and notes with its form, and only runs its rules and cautions.
+/// So in its build the other functions are left out of the table, and with that out of the download.
 #[derive(Clone, Copy)]
 pub struct Action {
     /// `KIND.VERB`.
@@ -28,6 +28,8 @@ pub struct Action {
     pub notes: fn(&Facts) -> Vec<String>,
     /// Rules across fields, run once each field is right by itself.
     pub rules: fn(&Submission, &Facts) -> Vec<FieldError>,
+    /// What is allowed but unwise. Shown beside the field, and in the plan.
+    pub cautions: fn(&Submission, &Facts) -> Vec<FieldError>,
     /// Decides both whether the button is enabled and whether the server agrees.
     pub availability: fn(&Facts) -> Availability,
     /// Of several connections that could do it, one for which this holds is chosen.
@@ -49,6 +51,7 @@ impl Action {
             fields: |_| vec![],
             notes: |_| vec![],
             rules: |_, _| vec![],
+            cautions: |_, _| vec![],
             availability: |_| Availability::Now,
             prefers: |_| true,
             plan: |_, _| Draft::default(),
@@ -69,6 +72,10 @@ impl Action {
 
     pub const fn rules(self, rules: fn(&Submission, &Facts) -> Vec<FieldError>) -> Self {
         Self { rules, ..self }
+    }
+
+    pub const fn cautions(self, cautions: fn(&Submission, &Facts) -> Vec<FieldError>) -> Self {
+        Self { cautions, ..self }
     }
 
     pub const fn fields(self, fields: fn(&Facts) -> Vec<Field>) -> Self {

@@ -20,6 +20,8 @@ pub struct Facts {
     pub fleet_id: Option<String>,
     /// The kind and the provider's id of the node or item acted on.
     pub item: Option<(Kind, String)>,
+    /// The provider's task that is acted on.
+    pub task: Option<Reading>,
     /// The names of the region's clusters. Read only to plan a new one.
     pub cluster_names: Vec<String>,
     /// The provider's lists, by name. One that the provider does not offer is absent.
@@ -51,7 +53,7 @@ impl Facts {
             (Some((kind, id)), Some(_)) => self.fleet()?.child(*kind, id),
             (Some((kind, id)), None) => self.root()?.child(*kind, id),
             (None, Some(_)) => self.fleet(),
-            (None, None) => self.cluster.as_ref(),
+            (None, None) => self.task.as_ref().or(self.cluster.as_ref()),
         }
     }
 

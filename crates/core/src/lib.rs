@@ -5,6 +5,7 @@
 //! this crate that the console uses, so the providers' tables drop the rest when built for it.
 
 pub mod access;
+pub mod ack;
 pub mod action;
 pub mod api;
 pub mod cloudfleet;

@@ -13,6 +13,7 @@ static PROVIDERS: &[&Provider] = &[
     &crate::magnum::PROVIDER,
     &crate::selectel::PROVIDER,
     &crate::cloudfleet::PROVIDER,
+    &crate::ack::PROVIDER,
 ];
 
 pub fn provider(name: &str) -> Option<&'static Provider> {
@@ -118,11 +119,17 @@ pub struct Shelf {
     pub cells: fn(&Reading) -> Vec<Detail>,
     /// Why the credential cannot see it. Given only the traits.
     pub closed: fn(&Facts) -> Option<String>,
+    /// Whether it is listed by time, and not by name.
+    pub newest_first: bool,
 }
 
 impl Shelf {
     pub const fn new(kind: Kind, owner: Kind, title: &'static str, about: &'static str) -> Self {
-        Self { kind, owner, title, about, cells: |_| vec![], closed: |_| None }
+        Self { kind, owner, title, about, cells: |_| vec![], closed: |_| None, newest_first: false }
+    }
+
+    pub const fn newest_first(self) -> Self {
+        Self { newest_first: true, ..self }
     }
 
     pub const fn cells(self, cells: fn(&Reading) -> Vec<Detail>) -> Self {

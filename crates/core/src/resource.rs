@@ -1,5 +1,7 @@
 //! Resources as a provider reports them.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -22,6 +24,10 @@ words! {
         Service = "service",
         Federation = "federation",
         Registry = "registry",
+        Policy = "policy",
+        Event = "event",
+        /// A provider's task, as the target of an action.
+        Task = "task",
     }
 }
 
@@ -108,6 +114,9 @@ pub struct Reading {
     /// A cluster's tasks, from a deep read. `None` where the provider has no feed, or it could not be read.
     #[serde(skip)]
     pub tasks: Option<Vec<ProviderTask>>,
+    /// The kinds of item that a deep read could not read, and why. Their absence from `children` means nothing.
+    #[serde(skip)]
+    pub gaps: BTreeMap<Kind, String>,
 }
 
 impl Reading {
@@ -122,6 +131,7 @@ impl Reading {
             document,
             children: vec![],
             tasks: None,
+            gaps: BTreeMap::new(),
         }
     }
 

@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
-use quarterdeck_core::facts::Choice;
+use quarterdeck_core::facts::{Choice, Facts};
 use quarterdeck_core::provider::{Provider, provider};
-use quarterdeck_core::resource::Reading;
+
 use quarterdeck_providers::{Connection, Settings};
 use tokio::sync::{Mutex, RwLock, RwLockReadGuard, watch};
 
@@ -67,15 +67,12 @@ impl Link {
     }
 
     /// A provider's list for a form, from the cache if it is recent.
-    pub async fn cached_catalog(
-        &self,
-        region: &str,
-        name: &str,
-        target: Option<&Reading>,
-    ) -> Result<Catalog> {
-        // A list about one fleet holds only while the fleet has the same nodes.
-        let about = target.into_iter().flat_map(|target| [target].into_iter().chain(&target.children));
-        let key = about.fold(format!("{region} {name}"), |key, reading| key + " " + &reading.provider_id);
+    pub async fn cached_catalog(&self, region: &str, name: &str, about: &Facts) -> Result<Catalog> {
+        // A list about one cluster holds only while that has the same version, and one about a fleet while
+        // that has the same nodes.
+        let cluster = about.cluster.as_ref().map(|it| (&it.provider_id, &it.summary.version));
+        let fleet = about.fleet().into_iter().flat_map(|fleet| [fleet].into_iter().chain(&fleet.children));
+        let key = fleet.fold(format!("{region} {name} {cluster:?}"), |key, it| key + " " + &it.provider_id);
         {
             let mut catalogs = self.catalogs.lock().await;
             catalogs.retain(|_, (read, _)| read.elapsed() < CATALOG_LIFETIME);
@@ -83,7 +80,7 @@ impl Link {
                 return Ok(catalog.clone());
             }
         }
-        let catalog = self.connection.catalog(region, name, target).await?;
+        let catalog = self.connection.catalog(region, name, about).await?;
         self.catalogs.lock().await.insert(key, (Instant::now(), catalog.clone()));
         Ok(catalog)
     }

@@ -4,9 +4,11 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use quarterdeck_core::facts::Choice;
+use quarterdeck_core::facts::{Choice, Facts};
 use quarterdeck_core::plan::Step;
 use quarterdeck_core::resource::{Kind, Reading};
+use quarterdeck_core::task::ProviderTask;
+use quarterdeck_core::time::Time;
 use serde_json::Value;
 
 use crate::config::Table;
@@ -30,11 +32,28 @@ pub struct Standing {
     pub traits: Value,
 }
 
+/// What is stored of a cluster that is about to be read.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Known {
+    /// The provider's ids. One that a list lacks is looked for directly.
+    pub fleets: Vec<String>,
+    /// When its latest task began. A feed that comes in pages need not be read further back.
+    pub newest_task: Option<Time>,
+}
+
+impl Known {
+    pub fn fleets(ids: &[String]) -> Self {
+        Self { fleets: ids.to_vec(), newest_task: None }
+    }
+}
+
 /// The provider accepted a write. That is not yet success.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Receipt {
     /// The provider's id of the resource that the write makes.
     pub created_id: Option<String>,
+    /// The provider's id of the task that the write starts.
+    pub task_id: Option<String>,
     pub request_id: Option<String>,
 }
 
@@ -55,23 +74,17 @@ pub(crate) trait Adapter: Send + Sync {
 
     async fn list_clusters(&self, region: &str) -> Result<Vec<Reading>, Error>;
 
-    async fn read_cluster(
-        &self,
-        region: &str,
-        id: &str,
-        known_fleets: &[String],
-    ) -> Result<Option<Reading>, Error>;
+    async fn read_cluster(&self, region: &str, id: &str, known: &Known) -> Result<Option<Reading>, Error>;
+
+    async fn read_task(&self, _region: &str, _id: &str) -> Result<Option<ProviderTask>, Error> {
+        Ok(None)
+    }
 
     async fn list_items(&self, _region: &str, kind: Kind, _known: &[String]) -> Result<Vec<Reading>, Error> {
         Err(Error::unknown_step(kind.as_str()))
     }
 
-    async fn catalog(
-        &self,
-        region: &str,
-        name: &str,
-        target: Option<&Reading>,
-    ) -> Result<Option<Vec<Choice>>, Error>;
+    async fn catalog(&self, region: &str, name: &str, about: &Facts) -> Result<Option<Vec<Choice>>, Error>;
 
     /// The step's body has its secrets in place.
     async fn send(&self, region: &str, cluster: Option<&str>, step: Step) -> Result<Receipt, SendError>;

@@ -3,9 +3,10 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use quarterdeck_core::facts::Choice;
+use quarterdeck_core::facts::{Choice, Facts};
 use quarterdeck_core::plan::Step;
 use quarterdeck_core::resource::{Kind, Reading};
+use quarterdeck_core::task::ProviderTask;
 use toml::Spanned;
 use toml::de::DeValue;
 
@@ -14,8 +15,8 @@ use crate::config::Table;
 use crate::discover::Names;
 use crate::redact::Redactor;
 use crate::{
-    ConfigError, Download, Environment, Error, ErrorKind, Login, PROVIDERS, Receipt, SendError, Settings,
-    Standing, TypedSecrets,
+    ConfigError, Download, Environment, Error, ErrorKind, Known, Login, PROVIDERS, Receipt, SendError,
+    Settings, Standing, TypedSecrets,
 };
 
 pub struct Connection {
@@ -88,17 +89,30 @@ impl Connection {
     }
 
     /// The cluster with its fleets, nodes, items and tasks. `None` only when the provider itself says that
-    /// it is not found; one of `known_fleets` is left out only on the same word.
+    /// it is not found; one of the `known` fleets is left out only on the same word.
     pub async fn read_cluster(
         &self,
         region: &str,
         provider_id: &str,
-        known_fleets: &[String],
+        known: &Known,
     ) -> Result<Option<Reading>, Error> {
-        let read = self.adapter.read_cluster(region, provider_id, known_fleets).await;
+        let read = self.adapter.read_cluster(region, provider_id, known).await;
         let mut cluster = read.map_err(|error| self.scrub(error))?;
         self.redact(cluster.as_mut_slice());
         Ok(cluster)
+    }
+
+    /// One task with its report. `None` if the provider does not find it, or has no such call.
+    pub async fn read_task(&self, region: &str, provider_id: &str) -> Result<Option<ProviderTask>, Error> {
+        let read = self.adapter.read_task(region, provider_id).await.map_err(|error| self.scrub(error))?;
+        let Some(task) = read else { return Ok(None) };
+        let mut holder = [Reading {
+            tasks: Some(vec![task]),
+            ..Reading::new(Kind::Cluster, String::new(), Default::default(), Default::default())
+        }];
+        self.redact(&mut holder);
+        let [holder] = holder;
+        Ok(holder.tasks.and_then(|mut tasks| tasks.pop()))
     }
 
     /// All that is on one of the connection's shelves, or an error. One of `known` is left out only when
@@ -115,16 +129,16 @@ impl Connection {
         Ok(items)
     }
 
-    /// One of the provider's lists, uncached, or `None` if it is not offered. `target` is the
-    /// resource that the list is about, where it is about one.
+    /// One of the provider's lists, uncached, or `None` if it is not offered. `about` has the cluster and
+    /// the fleet that the list is about, where it is about one.
     pub async fn catalog(
         &self,
         region: &str,
         name: &str,
-        target: Option<&Reading>,
+        about: &Facts,
     ) -> Result<Option<Vec<Choice>>, Error> {
         let mut choices =
-            self.adapter.catalog(region, name, target).await.map_err(|error| self.scrub(error))?;
+            self.adapter.catalog(region, name, about).await.map_err(|error| self.scrub(error))?;
         let scrubber = self.redactor.scrubber();
         for choice in choices.iter_mut().flatten() {
             scrubber.choice(choice, &|path, value| self.adapter.is_public(path, value));

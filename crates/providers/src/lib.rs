@@ -20,7 +20,7 @@ mod secret;
 mod selectel;
 mod transport;
 
-pub use adapter::{Download, Login, Receipt, Standing};
+pub use adapter::{Download, Known, Login, Receipt, Standing};
 pub use config::{ConfigError, Settings};
 pub use connection::Connection;
 pub use discover::{Found, discover};

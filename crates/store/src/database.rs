@@ -17,6 +17,7 @@ use crate::{Error, Result};
 const MIGRATIONS: &[(&str, &str)] = &[
     ("start", include_str!("../migrations/0001_start.sql")),
     ("feeds", include_str!("../migrations/0002_feeds.sql")),
+    ("reports", include_str!("../migrations/0003_reports.sql")),
 ];
 
 #[derive(Clone)]

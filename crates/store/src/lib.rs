@@ -34,7 +34,7 @@ pub use ids::{digest, new_id, new_secret, now, ordered_id};
 pub use lists::{Current, ResourceFilter, View};
 pub use paging::Paging;
 pub use plans::PlanRecord;
-pub use resources::Record;
+pub use resources::{Gap, Record};
 pub use sightings::Sighting;
 pub use sign_in::{Attempts, Link};
 pub use tasks::{TaskFilter, TaskRecord};

@@ -1,6 +1,6 @@
 //! Resources and their documents.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use quarterdeck_core::resource::{Kind, Reading, Summary};
 use quarterdeck_core::text::fold;
@@ -35,10 +35,20 @@ pub struct Record {
     pub read_at: Option<Time>,
     /// Why the last deep read failed.
     pub read_error: Option<String>,
+    /// The kinds of item that the last deep read of a cluster could not read.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub gaps: BTreeMap<Kind, Gap>,
     /// When the next deep read is due, and whether it goes before the sweep.
     pub read_due: Time,
     pub read_urgent: bool,
     pub deleted_at: Option<Time>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Gap {
+    pub reason: String,
+    /// When they were last read, if ever.
+    pub read_at: Option<Time>,
 }
 
 impl Record {

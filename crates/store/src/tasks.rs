@@ -27,6 +27,8 @@ pub struct TaskFilter {
     pub id: Option<String>,
     pub cluster_id: Option<String>,
     pub parent_id: Option<String>,
+    /// Any of these ids of the provider's; `None` means all.
+    pub provider_ids: Option<Vec<String>>,
     pub words: String,
     /// Any of them; none means all.
     pub states: Vec<TaskState>,
@@ -54,9 +56,34 @@ impl Reader {
 
     /// Oldest first, and all of them: for filters that match few.
     pub async fn task_records(&mut self, filter: &TaskFilter) -> Result<Vec<TaskRecord>> {
+        self.records(filter, sql!(" ORDER BY t.id")).await
+    }
+
+    /// A cluster's tasks whose reports are still to be fetched: failures first, and then the newest.
+    pub async fn unread_tasks(&mut self, cluster_id: &str, limit: i64) -> Result<Vec<TaskRecord>> {
+        let filter = TaskFilter { cluster_id: Some(cluster_id.to_owned()), ..TaskFilter::default() };
+        self.records(
+            &filter,
+            sql!(" AND t.unread = 1 ORDER BY t.state = 'failed' DESC, t.id DESC LIMIT ?", limit),
+        )
+        .await
+    }
+
+    /// When the latest task imported from a cluster's feed began.
+    pub async fn newest_imported(&mut self, cluster_id: &str) -> Result<Option<Time>> {
+        let filter = TaskFilter {
+            cluster_id: Some(cluster_id.to_owned()),
+            origins: vec![Origin::Provider],
+            ..TaskFilter::default()
+        };
+        let mut newest = self.records(&filter, sql!(" ORDER BY t.id DESC LIMIT 1")).await?;
+        Ok(newest.pop().map(|record| record.detail.task.started_at))
+    }
+
+    async fn records(&mut self, filter: &TaskFilter, ending: Sql) -> Result<Vec<TaskRecord>> {
         let mut select = sql!("SELECT t.body, n.name, t.connection_id, t.work");
         select.append(&source(filter));
-        sql!(select, " ORDER BY t.id");
+        select.append(&ending);
         let record = |row: &AnyRow| {
             let work =
                 row.try_get::<Option<String>, _>(3)?.map(|work| serde_json::from_str(&work)).transpose()?;
@@ -83,15 +110,18 @@ impl Writer {
             task.error.iter().flat_map(|error| [Some(error.message.as_str()), error.request_id.as_deref()]);
         let requests = record.detail.stages.iter().map(|stage| stage.request_id.as_deref());
         let upsert = sql!(
-            "INSERT INTO tasks (id, connection_id, cluster_id, parent_id, origin, state, ended_at, search, body, work)
-             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+            "INSERT INTO tasks (id, connection_id, cluster_id, parent_id, provider_id, unread, origin, state, ended_at,
+                 search, body, work)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
              ON CONFLICT (id) DO UPDATE SET cluster_id = excluded.cluster_id, parent_id = excluded.parent_id,
-                 state = excluded.state,
-                 ended_at = excluded.ended_at, search = excluded.search, body = excluded.body, work = excluded.work",
+                 unread = excluded.unread, state = excluded.state, ended_at = excluded.ended_at,
+                 search = excluded.search, body = excluded.body, work = excluded.work",
             &task.id,
             &record.connection_id,
             task.cluster.as_deref(),
             task.parent.as_deref(),
+            task.provider_id.as_deref(),
+            record.detail.unread,
             task.origin.as_str(),
             task.state.as_str(),
             task.ended_at,
@@ -140,6 +170,10 @@ fn source(filter: &TaskFilter) -> Sql {
     }
     if let Some(id) = &filter.parent_id {
         sql!(source, " AND t.parent_id = ?", id);
+    }
+    if let Some(ids) = &filter.provider_ids {
+        sql!(source, " AND t.provider_id");
+        source.among(ids);
     }
     if !filter.states.is_empty() {
         sql!(source, " AND t.state");

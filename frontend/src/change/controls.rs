@@ -107,7 +107,7 @@ fn field(slot: Slot) -> AnyView {
             single(&|wiring| input().lines(wiring, 3, "One on each line"))
         }
         Control::Many { open, .. } => several(choices::many(slot, &field.label, *open)),
-        Control::Map => several(map::pairs(slot)),
+        Control::Map | Control::Flags => several(map::pairs(slot)),
         Control::Rows { noun, fields } => several(rows::rows(slot, noun, fields)),
     };
     if field.fixed.is_some() { view! { <fieldset disabled>{drawn}</fieldset> }.into_any() } else { drawn }

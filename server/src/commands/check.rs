@@ -5,7 +5,7 @@ use quarterdeck_core::facts::Facts;
 use quarterdeck_core::provider::provider;
 use quarterdeck_core::resource::Kind;
 use quarterdeck_core::text::count;
-use quarterdeck_providers::{Connection, Error};
+use quarterdeck_providers::{Connection, Error, Known};
 use quarterdeck_store::Store;
 
 use super::load;
@@ -69,7 +69,7 @@ async fn try_connection(connection: &Connection) -> Vec<(String, Result<String, 
 async fn try_region(connection: &Connection, region: &str) -> Result<usize, Error> {
     let clusters = connection.list_clusters(region).await?;
     if let Some(cluster) = clusters.first() {
-        connection.read_cluster(region, &cluster.provider_id, &[]).await?;
+        connection.read_cluster(region, &cluster.provider_id, &Known::default()).await?;
     }
     let facts = Facts { traits: connection.standing(region).await?.traits, ..Facts::default() };
     let shelves = provider(connection.settings().provider)

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::Subject;
+use super::{Offer, Subject};
 use crate::facts::Facts;
 use crate::form::Field;
 use crate::task::Change;
@@ -56,6 +56,8 @@ pub struct Plan {
     /// Empty when nothing would be sent.
     pub changes: Vec<Change>,
     pub consequences: Vec<String>,
+    /// Another action on the same target that may serve better, or null.
+    pub instead: Option<Offer>,
     /// The name to type, or null.
     pub confirm: Option<String>,
     /// The paths in `input` whose values were not kept, and must be given again in `secrets`.

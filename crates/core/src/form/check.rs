@@ -76,12 +76,12 @@ impl Object<'_> {
             (.., Value::Null) => Ok(()),
             // In a row, which an edit sends whole, providers spell "none" as empty text.
             (.., Value::String(text)) if text.is_empty() && !["", "/options"].contains(&self.path) => Ok(()),
-            (_, Control::Map, Value::Object(map)) if map.len() <= MAX_ENTRIES => {
+            (_, Control::Map | Control::Flags, Value::Object(map)) if map.len() <= MAX_ENTRIES => {
                 for (key, entry) in map {
                     let removed_or_kept = self
                         .patched
                         .is_some_and(|old| entry.is_null() || at(old, &field.path)[key] == *entry);
-                    let problem = check_entry(key, entry).err().filter(|_| !removed_or_kept);
+                    let problem = check_entry(&field.control, key, entry).err().filter(|_| !removed_or_kept);
                     errors.extend(problem.map(|message| FieldError::new(pointer(path, key), message)));
                 }
                 Ok(())

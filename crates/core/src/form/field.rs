@@ -17,6 +17,8 @@ pub struct Field {
     pub required: bool,
     /// What the form starts with: a default, the current value, or null for empty.
     pub initial: Value,
+    /// What the provider uses while the field is empty, if that is known. It is shown, and never sent.
+    pub fallback: Value,
     /// Why the field is shown but cannot be changed.
     pub fixed: Option<String>,
     /// Write-only: it is never stored or shown. In an edit, leaving it out keeps what the provider has.
@@ -62,6 +64,8 @@ pub enum Control {
         min: i64,
         max: i64,
     },
+    /// A number that is not negative, and may have a fraction. The form does not draw one.
+    Number,
     Boolean,
     /// One string. An open list only suggests, and may be empty.
     One {
@@ -75,6 +79,8 @@ pub enum Control {
     },
     /// Names and text values. A value whose name looks secret is treated as a secret.
     Map,
+    /// Names, each on or off.
+    Flags,
     /// An object whose shape the provider does not publish. For creating only.
     Json,
     /// A list of objects, each with these fields. An edit replaces the whole list.
@@ -85,6 +91,11 @@ pub enum Control {
 }
 
 impl Control {
+    /// Whether an edit changes it entry by entry.
+    pub fn is_map(&self) -> bool {
+        matches!(self, Self::Map | Self::Flags)
+    }
+
     /// One of a fixed list.
     pub fn one_of(values: &[&str]) -> Self {
         Self::One { choices: values.iter().map(|value| Choice::new(value, value)).collect(), open: false }
@@ -106,6 +117,7 @@ impl Field {
             control,
             required: false,
             initial: Value::Null,
+            fallback: Value::Null,
             fixed: None,
             secret: false,
             disruptive: None,
@@ -127,6 +139,10 @@ impl Field {
 
     pub fn initial(self, value: impl Into<Value>) -> Self {
         Self { initial: value.into(), ..self }
+    }
+
+    pub fn fallback(self, value: impl Into<Value>) -> Self {
+        Self { fallback: value.into(), ..self }
     }
 
     pub fn fixed(self, reason: &str) -> Self {

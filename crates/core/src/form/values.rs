@@ -38,6 +38,11 @@ pub fn check_value(field: &Field, value: &Value, chooser: Option<&Value>) -> Res
             Some(_) => Ok(()),
             None => Err("Must be a whole number.".to_owned()),
         },
+        Control::Number => value
+            .as_f64()
+            .filter(|n| *n >= 0.0)
+            .map(drop)
+            .ok_or_else(|| "Must be a number, and not negative.".to_owned()),
         Control::Boolean => value.as_bool().map(drop).ok_or_else(|| "Must be true or false.".to_owned()),
         Control::One { choices, open } => choose(value, choices, *open),
         Control::Many { choices, open } => {
@@ -52,15 +57,20 @@ pub fn check_value(field: &Field, value: &Value, chooser: Option<&Value>) -> Res
         }
         Control::Json if value.is_object() => refuse_mark(value),
         Control::Json => Err("Must be a JSON object.".to_owned()),
-        Control::Map => Err(format!("Must be an object of at most {MAX_ENTRIES} names and values.")),
+        Control::Map | Control::Flags => {
+            Err(format!("Must be an object of at most {MAX_ENTRIES} names and values."))
+        }
         Control::Rows { .. } => Err(not_a_list()),
     }
 }
 
-pub fn check_entry(key: &str, value: &Value) -> Result<(), String> {
+pub fn check_entry(control: &Control, key: &str, value: &Value) -> Result<(), String> {
     check_text(&key.into(), 317, "")
         .map_err(|problem| format!("The name of an entry is wrong. {problem}"))?;
     match value {
+        _ if *control == Control::Flags && !value.is_boolean() => {
+            Err(format!("`{key}` must be true or false."))
+        }
         Value::String(text) if text.chars().count() > MAX_TEXT => {
             Err(format!("`{key}` must be at most {MAX_TEXT} characters."))
         }

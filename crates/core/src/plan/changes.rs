@@ -83,7 +83,7 @@ impl Edit {
 
 /// One change for the field, or one for each entry of a map. A mark is a newly typed secret.
 fn field_changes(field: &Field, from: &Value, to: &Value) -> Vec<Change> {
-    if field.control != Control::Map {
+    if !field.control.is_map() {
         let differs = !same(from, to) || (to.is_string() && holds_mark(to));
         return Vec::from_iter(
             differs.then(|| Change::new(&field.path, &field.label, from.clone(), to.clone())),

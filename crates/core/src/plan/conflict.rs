@@ -26,7 +26,8 @@ pub(super) fn since(base: &Value, changes: &[Change]) -> Vec<Conflict> {
 
 /// Between the steps of a change: the fields that hold neither their old value nor the one that we are giving them.
 pub fn overtaken(confirmed: &Draft, facts: &Facts) -> Vec<Conflict> {
-    let fields = confirmed.changes.iter().filter(|change| !change.path.is_empty());
+    let guarded = |change: &&Change| !change.path.is_empty() && !confirmed.unguarded.contains(&change.path);
+    let fields = confirmed.changes.iter().filter(guarded);
     let foreign = |change: &&Change| {
         ![&change.from, &change.to].iter().any(|ours| same(ours, facts.current(&change.path)))
     };

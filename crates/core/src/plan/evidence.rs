@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use crate::document::same;
 use crate::resource::{Kind, Reading};
+use crate::secret::holds_mark;
 use crate::version::Version;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -35,6 +36,10 @@ pub enum Watched {
         kind: Kind,
         id: String,
     },
+    /// One of the provider's own tasks.
+    Task {
+        id: String,
+    },
     NewCluster {
         name: String,
     },
@@ -57,6 +62,8 @@ pub enum Goal {
     /// At rest, not failed, and showing all of these.
     Settled(Vec<Wanted>),
     Gone,
+    /// For a provider's task: it has one of these statuses.
+    Status(Vec<String>),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -71,6 +78,12 @@ pub enum Wanted {
     Set {
         path: String,
         items: Vec<Value>,
+    },
+    /// Whether the list at `path` has an object that agrees with each key of `entry`.
+    Entry {
+        path: String,
+        entry: Value,
+        present: bool,
     },
     /// The document's value differs from the one before the write.
     Moved {
@@ -111,7 +124,13 @@ impl Evidence {
 
     /// Whether it rests on a sign that other work gives too, and so proves nothing once time has passed.
     pub fn is_circumstantial(&self) -> bool {
-        self.signs().any(|wanted| matches!(wanted, Wanted::Moved { .. } | Wanted::Seen(_)))
+        matches!(self.goal, Goal::Status(_))
+            || self.signs().any(|wanted| matches!(wanted, Wanted::Moved { .. } | Wanted::Seen(_)))
+    }
+
+    /// Whether the write is meant to add or remove nodes.
+    pub fn resizes(&self) -> bool {
+        self.signs().any(|wanted| matches!(wanted, Wanted::Size(_) | Wanted::Holds { kind: Kind::Node, .. }))
     }
 
     /// All that is wanted, alternatives included.
@@ -125,7 +144,7 @@ impl Evidence {
     pub(super) fn wanted(&self) -> &[Wanted] {
         match &self.goal {
             Goal::Settled(wanted) => wanted,
-            Goal::Gone => &[],
+            Goal::Gone | Goal::Status(_) => &[],
         }
     }
 }
@@ -136,11 +155,12 @@ impl Watched {
             Self::Cluster | Self::NewCluster { .. } => Kind::Cluster,
             Self::Fleet { .. } | Self::NewFleet { .. } | Self::NewFleetLike { .. } => Kind::Fleet,
             Self::Item { kind, .. } | Self::NewItem { kind, .. } => *kind,
+            Self::Task { .. } => Kind::Task,
         }
     }
 
     pub fn is_new(&self) -> bool {
-        !matches!(self, Self::Cluster | Self::Fleet { .. } | Self::Item { .. })
+        !matches!(self, Self::Cluster | Self::Fleet { .. } | Self::Item { .. } | Self::Task { .. })
     }
 
     /// Whether `reading` looks like the new resource.
@@ -171,6 +191,14 @@ impl Wanted {
             Self::Set { path, items } => {
                 let there = reading.at(path).as_array().map_or(&[][..], Vec::as_slice);
                 there.iter().all(|one| items.contains(one)) && items.iter().all(|one| there.contains(one))
+            }
+            Self::Entry { path, entry, present } => {
+                let agrees = |there: &Value| {
+                    // A redacted value may be anything.
+                    let mut keys = entry.as_object().into_iter().flatten();
+                    keys.all(|(key, value)| same(&there[key], value) || holds_mark(&there[key]))
+                };
+                reading.at(path).as_array().into_iter().flatten().any(agrees) == *present
             }
             Self::Size(size) => reading.summary.size == Some(*size),
             Self::Version(version) => {

@@ -3,6 +3,7 @@
 mod changes;
 mod conflict;
 mod evidence;
+mod own_task;
 mod progress;
 mod step;
 
@@ -15,7 +16,7 @@ use serde_json::Value;
 pub use step::{HOUR, Step};
 
 use crate::action::{Action, Availability, Style};
-use crate::document::{at, is_empty, take};
+use crate::document::{at, is_below, is_empty, take};
 use crate::facts::Facts;
 use crate::form::{FieldError, Submission, check, take_secrets};
 use crate::secret::holds_mark;
@@ -30,6 +31,11 @@ pub struct Draft {
     /// Shown after the consequences. Unlike those, they may differ by the time the change is sent.
     #[serde(default)]
     pub warnings: Vec<String>,
+    /// The paths that its own earlier steps move through a third value, which between steps is no conflict.
+    #[serde(default)]
+    pub unguarded: Vec<String>,
+    /// Another action on the same target that may serve better. The review offers it.
+    pub instead: Option<String>,
     /// The name that a person must type.
     pub confirm: Option<String>,
     /// Empty when there is nothing to change.
@@ -115,8 +121,14 @@ pub fn plan(
     }
     // The input has passed with its real secrets. From here on only marks stand in for them.
     let mut marked = submission.clone();
-    take_secrets(&(action.fields)(facts), &mut marked.input);
-    let planned = plan_checked(action, &marked, facts).map_err(Refusal::Unavailable)?;
+    let fields = (action.fields)(facts);
+    take_secrets(&fields, &mut marked.input);
+    let mut planned = plan_checked(action, &marked, facts).map_err(Refusal::Unavailable)?;
+    for FieldError { path, message } in (action.cautions)(&marked, facts) {
+        let about =
+            fields.iter().find(|field| field.error_path() == path || is_below(&path, &field.error_path()));
+        planned.draft.warnings.push(format!("{}: {message}", about.map_or(&path, |field| &field.label)));
+    }
     match base.map(|base| conflict::since(base, &planned.draft.changes)) {
         Some(conflicts) if action.style != Style::Create && !conflicts.is_empty() => {
             Err(Refusal::Conflict(conflicts))

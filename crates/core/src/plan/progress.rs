@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Evidence, Goal, Wanted, Watched};
+use super::{Evidence, Goal, Wanted, Watched, own_task};
 use crate::resource::{Phase, Reading};
-use crate::task::{ProviderTask, TaskState};
+use crate::task::{ProviderTask, Report, TaskState};
 
 /// What a read found of the watched resource.
 #[derive(Clone, Copy, Debug)]
@@ -25,6 +25,10 @@ pub enum Verdict {
     Working,
     /// At rest, with no sign of the wanted result.
     NoSign,
+    /// The provider's task for it is paused.
+    Paused,
+    /// The provider's task for it was cancelled.
+    Cancelled,
     Succeeded,
     Failed(String),
     /// It has the wanted values, and the very failure that it had before. The provider may not have looked yet.
@@ -37,6 +41,8 @@ pub enum Verdict {
 pub struct Progress {
     /// The provider's id of a new resource, once it is known.
     pub created_id: Option<String>,
+    /// The provider's id of the task that the write started, if its reply named one.
+    pub task_id: Option<String>,
     /// Resources that were there before the write, and so cannot be the new one.
     namesakes: Vec<String>,
     /// The watched resource's status and reason before the write.
@@ -88,12 +94,16 @@ impl Evidence {
             progress.before = Some(standing(self.telling(watched)));
             progress.shown_before = self.is_shown_by(&progress, watched);
         }
+        if let Some(task) = self.own_task(&progress, feed) {
+            progress.before = Some(standing(&task.reading()));
+        }
         progress
     }
 
     /// Whether the watched resource has the wanted values, whatever its status.
     pub fn is_shown_by(&self, progress: &Progress, reading: &Reading) -> bool {
-        self.goal != Goal::Gone && self.wanted().iter().all(|wanted| progress.shows(wanted, reading))
+        matches!(self.goal, Goal::Settled(_))
+            && self.wanted().iter().all(|wanted| progress.shows(wanted, reading))
     }
 
     /// Where no reply named the new resource: takes it as ours, if it is the sole new one that fits.
@@ -113,7 +123,7 @@ impl Evidence {
         let Sighting::Present(reading) = root else { return root };
         let child = |id: &String| reading.child(self.watched.kind(), id);
         match &self.watched {
-            Watched::Cluster | Watched::NewCluster { .. } => root,
+            Watched::Cluster | Watched::NewCluster { .. } | Watched::Task { .. } => root,
             // A deep read leaves out what we know of only when the provider says that it is gone.
             Watched::Fleet { id } | Watched::Item { id, .. } => {
                 child(id).map_or(Sighting::Deleted, Sighting::Present)
@@ -126,11 +136,33 @@ impl Evidence {
         }
     }
 
-    /// The provider's tasks that the write must have caused: each is the only new one of its kind that fits.
+    /// The provider's id of the task that the write is aimed at, or is known to have started.
+    pub fn own_task_id<'a>(&'a self, progress: &'a Progress) -> Option<&'a str> {
+        match &self.watched {
+            Watched::Task { id } => Some(id),
+            _ => progress.task_id.as_deref(),
+        }
+    }
+
+    pub fn own_task<'a>(
+        &self,
+        progress: &Progress,
+        feed: Option<&'a [ProviderTask]>,
+    ) -> Option<&'a ProviderTask> {
+        let id = self.own_task_id(progress)?;
+        feed?.iter().find(|task| task.provider_id == id)
+    }
+
+    /// The provider's tasks that the write must have caused: the one that its reply named, or else each that
+    /// is the only new one of its kind that fits.
     pub fn caused<'a>(&self, progress: &Progress, feed: Option<&'a [ProviderTask]>) -> Vec<&'a ProviderTask> {
+        if progress.task_id.is_some() {
+            return Vec::from_iter(self.own_task(progress, feed));
+        }
         let new = self.new_tasks(progress, feed);
         let alone = |task: &&ProviderTask| {
-            new.iter().filter(|one| one.provider_kind == task.provider_kind).count() == 1
+            task.report != Report::Unread
+                && new.iter().filter(|one| one.provider_kind == task.provider_kind).count() == 1
         };
         new.iter().copied().filter(alone).collect()
     }
@@ -142,21 +174,47 @@ impl Evidence {
         sighting: Sighting<'_>,
         feed: Option<&[ProviderTask]>,
     ) -> Verdict {
+        let own = self.own_task(progress, feed);
+        if let Goal::Status(wanted) = &self.goal {
+            let before = progress.before.as_ref().map(|(status, _)| status.as_str());
+            return own.map_or(Verdict::NoSign, |task| own_task::steered(task, before, wanted));
+        }
+        progress.seen |= self.caused(progress, feed).iter().any(|task| task.state == TaskState::Succeeded);
+        if progress.task_id.is_none() {
+            return self.judge_with_new_tasks(progress, sighting, feed);
+        }
+        match (self.judge_resource(progress, sighting), own) {
+            (seen, _) if matches!(sighting, Sighting::Deleted) => seen,
+            (seen, Some(task)) => own_task::started(task, seen),
+            (seen, None) => own_task::unproven(seen),
+        }
+    }
+
+    /// Where no reply named a task, any new one of a fitting kind may be the write's.
+    fn judge_with_new_tasks(
+        &self,
+        progress: &mut Progress,
+        sighting: Sighting<'_>,
+        feed: Option<&[ProviderTask]>,
+    ) -> Verdict {
         let new = self.new_tasks(progress, feed);
         let all_of_its_kind_failed = |task: &&&ProviderTask| {
             new.iter().all(|one| one.provider_kind != task.provider_kind || one.state == TaskState::Failed)
         };
-        let failed = new.iter().find(all_of_its_kind_failed);
-        progress.seen |= self.caused(progress, feed).iter().any(|task| task.state == TaskState::Succeeded);
+        let failed = new.iter().find(all_of_its_kind_failed).filter(|task| task.report != Report::Unread);
+        let caused = self.caused(progress, feed);
+        let failure =
+            failed.map(|task| task.failure()).or_else(|| caused.iter().find_map(|task| task.shortfall()));
+        // The resource may keep the new values although its nodes never got them.
+        let cancelled = caused.iter().any(|task| task.state == TaskState::Cancelled);
         progress.had_feed |= feed.is_some();
-        let running = new.iter().any(|task| task.state.is_open());
+        let running = new.iter().any(|task| task.state.is_open() || task.report == Report::Unread);
         let unreadable = feed.is_none() && progress.had_feed && !self.tasks.is_empty();
-        match (self.judge_resource(progress, sighting), failed) {
+        match (self.judge_resource(progress, sighting), failure) {
             (Verdict::Succeeded, _) if self.goal == Goal::Gone => Verdict::Succeeded,
             // The task has the provider's reason, where a status has none.
-            (_, Some(task)) => {
-                Verdict::Failed(task.error.clone().unwrap_or_else(|| format!("“{}” failed.", task.title)))
-            }
+            (_, Some(reason)) => Verdict::Failed(reason),
+            (_, None) if cancelled && !running => Verdict::Cancelled,
             (Verdict::Succeeded, None) if unreadable => Verdict::Working,
             (Verdict::Succeeded | Verdict::NoSign | Verdict::StillFailed(_), None) if running => {
                 Verdict::Working

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::{Evidence, Goal, Watched};
 use crate::facts::Facts;
+use crate::resource::Kind;
 
 pub const HOUR: Duration = Duration::from_secs(3600);
 
@@ -19,7 +20,7 @@ pub struct Step {
     pub operation: String,
     /// The provider's id of the fleet that the call is about.
     pub fleet_id: Option<String>,
-    /// The same for a node or an item.
+    /// The same for a node, an item or a provider's task.
     #[serde(default)]
     pub item_id: Option<String>,
     /// What the call says. A secret from the input stands at the same path here, as the mark.
@@ -35,7 +36,10 @@ pub struct Step {
 impl Step {
     /// A call about the target, whose own status tells.
     pub fn new(label: &str, operation: &str, facts: &Facts, body: Value, goal: Goal) -> Self {
-        let watched = match (facts.item.clone(), facts.fleet_id.clone()) {
+        let task = facts.task.as_ref().map(|task| (Kind::Task, task.provider_id.clone()));
+        let item = facts.item.clone().or(task);
+        let watched = match (item.clone(), facts.fleet_id.clone()) {
+            (Some((Kind::Task, id)), _) => Watched::Task { id },
             (_, Some(id)) => Watched::Fleet { id },
             (Some((kind, id)), None) => Watched::Item { kind, id },
             (None, None) => Watched::Cluster,
@@ -44,7 +48,7 @@ impl Step {
             label: label.to_owned(),
             operation: operation.to_owned(),
             fleet_id: facts.fleet_id.clone(),
-            item_id: facts.item.clone().map(|(_, id)| id),
+            item_id: item.map(|(_, id)| id),
             body,
             options: Value::Null,
             evidence: Evidence::new(watched, goal),

@@ -87,9 +87,8 @@ fn queued_task(caller: &Caller, intent: &Intent) -> TaskDetail {
     let cluster_name = intent.subject.cluster_name.clone().or(new_cluster).unwrap_or_default();
     let mut detail =
         caller.task(&intent.subject, cluster_name, &intent.action, draft.title.clone(), TaskState::Queued);
-    let stage =
-        |name| Stage { name, state: TaskState::Queued, started_at: None, ended_at: None, request_id: None };
-    detail.stages = draft.steps.iter().map(|step| stage(step.label.clone())).collect();
+    detail.stages =
+        draft.steps.iter().map(|step| Stage::new(step.label.clone(), TaskState::Queued)).collect();
     detail.region = Some(intent.subject.region.clone());
     detail.input = Some(intent.submission.input.clone());
     detail.changes = draft.changes.clone();

@@ -11,7 +11,7 @@ use crate::{Engine, Error, Result};
 
 impl Engine {
     pub async fn cancel(&self, caller: &Caller, task_id: &str, how: Cancel) -> Result<TaskDetail> {
-        self.control(caller, task_id, "task.cancel", |job| {
+        self.control(caller, task_id, "change.cancel", |job| {
             let (deed, note) = match job.state() {
                 TaskState::Queued | TaskState::Paused => {
                     ("Withdrawn", "It was withdrawn before it was sent.")
@@ -35,8 +35,12 @@ impl Engine {
     }
 
     pub async fn resume(&self, caller: &Caller, task_id: &str) -> Result<TaskDetail> {
-        self.control(caller, task_id, "task.resume", |job| {
-            if job.state() != TaskState::Paused {
+        self.control(caller, task_id, "change.resume", |job| {
+            if job.detail.is_held() {
+let way = "It is paused at the provider. Plan and apply `task.resume` with this task as the target.";
+return Err(Error::Unavailable(way.to_owned()));
+}
+if job.state() != TaskState::Paused {
                 return Err(Error::Unavailable(format!("The task is not paused: it is {}.", job.state())));
             }
             (job.detail.task.state, job.detail.task.note) = (TaskState::Queued, None);

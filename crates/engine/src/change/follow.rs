@@ -2,8 +2,8 @@
 
 use quarterdeck_core::plan::{Progress, Sighting, Step, Verdict};
 use quarterdeck_core::resource::{Kind, Reading};
-use quarterdeck_core::task::{Fault, TaskState};
-use quarterdeck_store::now;
+use quarterdeck_core::task::{Fault, ProviderTask, Report, TaskState};
+use quarterdeck_store::{TaskFilter, now};
 
 use super::work::{Delivery, Job};
 use crate::link::Link;
@@ -24,11 +24,14 @@ impl Engine {
         else {
             return Ok(());
         };
+        if self.is_still_held(job).await? {
+            return Ok(());
+        }
         let overdue = now().since(*at) > step.deadline;
         let mut progress = job.work.progress.clone();
-        let found = match self.look_for(job, step, link, &mut progress).await {
+        let found = match self.look(job, step, link, &mut progress).await {
             Err(Error::Provider(_)) if job.state() == TaskState::Unknown => return Ok(()),
-            Err(Error::Provider(fault)) if overdue => {
+            Err(Error::Provider(fault)) if overdue && !job.detail.is_held() => {
                 return self
                     .advance(job, |job| give_up(job, &format!("it cannot be read: {}", fault.message)))
                     .await;
@@ -49,7 +52,15 @@ impl Engine {
         };
         let watched = step.evidence.locate(&progress, root);
         let verdict = step.evidence.judge(&mut progress, watched, feed);
+        let own = step.evidence.own_task(&progress, feed);
+        // A rollout takes as long as it takes, and may be paused for days.
+        let under_way = progress.task_id.is_some() && own.is_some_and(|task| task.state.is_open());
+        let failed_items =
+            own.filter(|_| progress.task_id.is_some()).map_or(0, |task| task.failed_items().count());
         let (status, shown) = match watched {
+            _ if step.evidence.watched.kind() == Kind::Task => {
+                (own.and_then(|task| task.provider_status.clone()), false)
+            }
             Sighting::Present(reading) => {
                 (reading.summary.provider_status.clone(), step.evidence.is_shown_by(&progress, reading))
             }
@@ -60,7 +71,8 @@ impl Engine {
             return Ok(());
         }
         if let Some(cluster_id) = &cluster_id {
-            self.adopt_tasks(job.id(), cluster_id, &step.evidence.caused(&progress, feed)).await?;
+            let caused = step.evidence.caused(&progress, feed);
+            self.adopt_tasks(job.id(), cluster_id, &caused, progress.task_id.is_none()).await?;
         }
         // A request that may never have arrived gets less time to show than one that was accepted.
         let quiet = if doubt.is_some() { self.timing.quiet / 3 } else { self.timing.quiet };
@@ -76,13 +88,23 @@ impl Engine {
                 job.detail.log(now(), format!("The provider reports {status}."));
                 job.detail.task.provider_status = Some(status);
             }
+            job.detail.task.failed_items = u32::try_from(failed_items).unwrap_or(u32::MAX);
+            let was_held = hold(job, verdict == Verdict::Paused);
             match verdict {
                 Verdict::Succeeded => finish_step(job),
+                Verdict::Cancelled => {
+                    job.end(TaskState::Cancelled, None);
+                    job.detail.task.note = Some(
+                        "It was cancelled at the provider. What had been done by then stays.".to_owned(),
+                    );
+                }
                 Verdict::Failed(reason) => job.fail("provider_failed", reason),
                 Verdict::StillFailed(reason) if silence > 2 * self.timing.quiet => {
                     job.fail("provider_failed", reason)
                 }
                 _ if job.state() == TaskState::Unknown => {}
+                Verdict::Paused => {}
+                _ if under_way || was_held => note_task_open(job, was_held || now().since(*at) > quiet / 4),
                 _ if overdue => give_up(job, "it has not finished in the time allowed"),
                 Verdict::NoSign if silence_tells && silence > quiet => {
                     give_up(job, "the provider does not show the wanted result")
@@ -99,6 +121,34 @@ impl Engine {
         .await
     }
 
+    /// The sync keeps a paused task up to date, so the provider is not asked again until that has moved.
+    async fn is_still_held(&self, job: &Job) -> Result<bool> {
+        if !job.detail.is_held() {
+            return Ok(false);
+        }
+        let filter = TaskFilter {
+            parent_id: Some(job.id().to_owned()),
+            states: vec![TaskState::Paused],
+            ..TaskFilter::default()
+        };
+        Ok(!self.store.read().await?.task_records(&filter).await?.is_empty())
+    }
+
+    /// Reads what the step is about, and the provider's task for it even if the feed does not list that yet.
+    async fn look(&self, job: &Job, step: &Step, link: &Link, progress: &mut Progress) -> Result<Found> {
+        let mut found = self.look_for(job, step, link, progress).await?;
+        if let (Found::Root(reading, cluster_id), Some(id)) =
+            (&mut found, step.evidence.own_task_id(progress))
+        {
+            let feed: &mut Vec<ProviderTask> = reading.tasks.get_or_insert_default();
+            feed.retain(|task| task.provider_id != id || task.report != Report::Unread);
+            if !feed.iter().any(|task| task.provider_id == id) {
+                feed.extend(self.read_unlisted(link, cluster_id, id).await?);
+            }
+        }
+        Ok(found)
+    }
+
     async fn look_for(&self, job: &Job, step: &Step, link: &Link, progress: &mut Progress) -> Result<Found> {
         let region = &job.work.intent.subject.region;
         let taken = self.taken_by_rivals(job, step).await?;
@@ -109,7 +159,7 @@ impl Engine {
                     step.evidence.adopt(progress, &link.connection.list_clusters(region).await?, taken);
                 }
                 let Some(provider_id) = &progress.created_id else { return Ok(Found::Nothing) };
-                let read = self.read_deeply(link, region, provider_id, &[]).await?;
+                let read = self.read_new(link, region, provider_id).await?;
                 return Ok(read.map_or(Found::Nothing, |(reading, id)| Found::Root(reading.into(), id)));
             }
             (None, kind) => self.stored_root(link, &job.work.intent.subject, Some(kind)).await?,
@@ -153,6 +203,29 @@ fn note_activity(job: &mut Job, store_time: bool) {
     if let (Delivery::Sent { active_at, .. }, true) = (&mut job.work.delivery, store_time) {
         *active_at = now();
     }
+}
+
+fn note_task_open(job: &mut Job, store_time: bool) {
+    note_activity(job, store_time);
+    if let (Delivery::Sent { at, .. }, true) = (&mut job.work.delivery, store_time) {
+        *at = now();
+    }
+}
+
+/// Shows the change as paused for as long as the provider's task is. Returns whether that has just ended.
+fn hold(job: &mut Job, paused: bool) -> bool {
+    if job.state() != TaskState::Running || paused == job.detail.is_held() {
+        return false;
+    }
+    let state = if paused { TaskState::Paused } else { TaskState::Running };
+    job.detail.log(
+        now(),
+        format!("The provider's task is {}.", if paused { "paused" } else { "no longer paused" }),
+    );
+    job.detail.task.note = paused.then(|| "It is paused at the provider.".to_owned());
+    job.detail.task.state = state;
+    job.stage().into_iter().for_each(|stage| stage.state = state);
+    !paused
 }
 
 fn finish_step(job: &mut Job) {

@@ -59,6 +59,7 @@ impl Caller {
             state,
             provider_status: None,
             note: None,
+            failed_items: 0,
             origin: Origin::Console,
             parent: None,
             parent_inferred: false,

@@ -5,10 +5,10 @@ use std::time::Duration;
 use futures_util::future::try_join_all;
 use quarterdeck_core::access::Access;
 use quarterdeck_core::action::Availability;
-use quarterdeck_core::api::{FormContext, Plan, PlanRequest, Subject};
+use quarterdeck_core::api::{FormContext, Offer, Plan, PlanRequest, Subject};
 use quarterdeck_core::form::{Submission, take_secrets};
 use quarterdeck_core::plan::{drop_blanks, keep_edited, plan};
-
+use quarterdeck_core::resource::Kind;
 use quarterdeck_core::task::{Fault, TaskState};
 use quarterdeck_store::{PlanRecord, new_id, now};
 
@@ -48,10 +48,8 @@ impl Engine {
             });
         }
         let names = [action.catalogs, action.suggestions].concat();
-        let reads: Vec<_> = names
-            .iter()
-            .map(|name| route.link.cached_catalog(&subject.region, name, facts.fleet()))
-            .collect();
+        let reads: Vec<_> =
+            names.iter().map(|name| route.link.cached_catalog(&subject.region, name, &facts)).collect();
         for (name, catalog) in names.iter().zip(in_time(try_join_all(reads)).await?) {
             facts.catalogs.extend(catalog.map(|choices| ((*name).to_owned(), choices)));
         }
@@ -67,7 +65,9 @@ impl Engine {
         let region = options.get("region").map(|region| region.as_str().unwrap_or_default().to_owned());
         // A provider's own request body may say where it goes.
         let region = match region {
-            None => self.region_called(&target, input["region"].as_str()).await?,
+            None => {
+                self.region_called(&target, input["region"].as_str().or(input["region_id"].as_str())).await?
+            }
             given => given,
         };
         let Target { route, action, subject, regions } =
@@ -99,7 +99,11 @@ impl Engine {
 
         let subject = Subject { nodes: facts.target().and_then(|target| target.summary.size), ..subject };
         let draft = planned.draft;
-        let unfinished = self.unfinished_on(&subject).await?.filter(|_| !action.style.gives_file());
+        let unfinished = self
+            .unfinished_on(&subject)
+            .await?
+            .filter(|_| !action.style.gives_file() && action.target != Kind::Task);
+        let instead = draft.instead.as_deref().and_then(|name| link.provider.action(name));
         let waits = planned
             .waits_for
             .filter(|_| !draft.steps.is_empty())
@@ -118,6 +122,11 @@ impl Engine {
                 .chain(unfinished)
                 .chain(waits)
                 .collect(),
+            instead: instead.map(|other| Offer {
+                action: other.name.to_owned(),
+                label: other.label.to_owned(),
+                unavailable: None,
+            }),
             confirm: draft.confirm.clone(),
             secrets: secret_paths.clone(),
             download: action.style.gives_file(),
@@ -148,8 +157,10 @@ impl Engine {
         let Some(cluster_id) = &subject.cluster else { return Ok(None) };
         let open = [TaskState::Queued, TaskState::Running, TaskState::Paused];
         let jobs = Job::all(&mut self.store.read().await?, Some(cluster_id), &open).await?;
-        let titles: Vec<String> =
-            jobs.iter().map(|job| format!("“{}” ({})", job.detail.task.title, job.state())).collect();
+        let titles: Vec<String> = jobs
+            .iter()
+            .map(|job| format!("“{}” ({})", job.detail.task.title, job.detail.task.state))
+            .collect();
         Ok((!jobs.is_empty()).then(|| {
             format!(
                 "Other changes to this cluster have not finished, and this does not withdraw them: {}.",

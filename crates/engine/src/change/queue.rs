@@ -58,7 +58,7 @@ impl Engine {
         let mut jobs = Vec::new();
         for record in records {
             if record.work.is_some() {
-                jobs.extend(Job::of(record)?);
+                jobs.extend(Job::of(record)?.filter(|job| job.state() != TaskState::Paused));
             } else {
                 self.close_if_abandoned(record).await?;
             }

@@ -201,9 +201,9 @@ fn record_outcome(job: &mut Job, outcome: std::result::Result<Receipt, SendError
     // Someone may have stopped following it while the write was in flight.
     let followed = job.state() == TaskState::Running;
     match outcome {
-        Ok(Receipt { created_id, request_id }) => {
+        Ok(Receipt { created_id, task_id, request_id }) => {
             job.work.delivery = Delivery::Sent { at: now(), active_at: now(), doubt: None };
-            job.work.progress.created_id = created_id;
+            (job.work.progress.created_id, job.work.progress.task_id) = (created_id, task_id);
             job.detail.log(now(), "The provider accepted the request.");
             if let Some(stage) = job.stage() {
                 stage.request_id = request_id;

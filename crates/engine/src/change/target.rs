@@ -5,10 +5,11 @@ use quarterdeck_core::action::Action;
 use quarterdeck_core::api::Subject;
 use quarterdeck_core::facts::Facts;
 use quarterdeck_core::resource::{Kind, Reading};
+use quarterdeck_core::task::ProviderTask;
 use quarterdeck_store::Record;
 
 use crate::link::Link;
-use crate::view::{Route, aim, permit_action, stored_reading};
+use crate::view::{Route, Steered, Viewpoint, aim, permit_action, stored_reading};
 use crate::{Engine, Error, Result};
 
 pub(super) struct Target<'a> {
@@ -68,7 +69,10 @@ impl Engine {
         }
 
         let viewpoint = self.viewpoint(access).await?;
-        let (record, context) = viewpoint.find(id, None).await?;
+        let (record, context) = match viewpoint.find(id, None).await {
+            Err(Error::NotFound(_)) => return task_target(&viewpoint, access, action, id).await,
+            found => found?,
+        };
         let root = context.root_of(&record);
         let mut routes = viewpoint.routes(root).await?;
         let first = routes.first().filter(|_| record.deleted_at.is_none()).ok_or_else(Route::none)?;
@@ -76,13 +80,7 @@ impl Engine {
         for route in &mut routes {
             aim(&mut route.facts, &record, context.parent_of(&record));
         }
-        // The stored status may be out of date, so it only chooses the route; a fresh read will decide.
-        let rank = |route: &Route<'_>| {
-            let refused = permit_action(access, route.link, action).is_err();
-            (refused, viewpoint.allows(action, route).is_err(), !(action.prefers)(&route.facts))
-        };
-        let route = routes.into_iter().min_by_key(rank).ok_or_else(Route::none)?;
-        permit_action(access, route.link, action)?;
+        let route = best_route(&viewpoint, access, action, routes)?;
         Ok(Target { subject: subject(route.link, &record, root), route, action, regions: vec![] })
     }
 
@@ -139,7 +137,10 @@ impl Engine {
             return self.stored_shelf(link, &subject.region, kind).await;
         }
         let mut reader = self.store.read().await?;
-        let record = reader.resource(&subject.id).await?.ok_or(Error::NotFound("target"))?;
+        let record = reader
+            .resource(subject.cluster.as_ref().unwrap_or(&subject.id))
+            .await?
+            .ok_or(Error::NotFound("target"))?;
         Ok(reader.resource(&record.cluster_id).await?)
     }
 
@@ -166,13 +167,23 @@ impl Engine {
         }
 
         let mut peers = Vec::new();
-        if subject.kind != Kind::Connection {
+        let lost = || Error::Unavailable(format!("The provider no longer has {}.", subject.name));
+        if subject.kind == Kind::Task {
+            let (cluster, id) =
+                subject.cluster.as_ref().zip(subject.provider_id.as_ref()).ok_or_else(lost)?;
+            let feed = facts.cluster.as_mut().ok_or_else(lost)?.tasks.get_or_insert_default();
+            if !feed.iter().any(|task| task.provider_id == *id) {
+                feed.extend(self.read_unlisted(link, cluster, id).await?);
+            }
+            let task = feed.iter().find(|task| task.provider_id == *id).ok_or_else(lost)?;
+            facts.task = Some(ProviderTask { title: subject.name.clone(), ..task.clone() }.reading());
+        } else if subject.kind != Kind::Connection {
             let mut reader = self.store.read().await?;
             let record = reader.resource(&subject.id).await?.ok_or(Error::NotFound("target"))?;
             let parent = reader.resource(record.parent_id.as_ref().unwrap_or(&record.id)).await?;
             aim(&mut facts, &record, parent.as_ref());
             if facts.target().is_none() {
-                return Err(Error::Unavailable(format!("The provider no longer has {}.", subject.name)));
+                return Err(lost());
             }
         } else if let Some(shelf) = kind.and_then(|kind| link.provider.shelf(kind)) {
             // Without knowing what is there already, an old item might be taken for the new one.
@@ -187,6 +198,46 @@ impl Engine {
     }
 }
 
+async fn task_target<'a>(
+    viewpoint: &Viewpoint<'a>,
+    access: &Access,
+    action: &str,
+    id: &str,
+) -> Result<Target<'a>> {
+    let Steered { task, cluster, routes } = viewpoint.steered(id).await.map_err(|error| match error {
+        Error::NotFound(_) => Error::NotFound("target"),
+        other => other,
+    })?;
+    let action = find_action(routes.first().ok_or_else(Route::none)?.link, action, Kind::Task)?;
+    let route = best_route(viewpoint, access, action, routes)?;
+    let within = subject(route.link, &cluster, &cluster);
+    let subject = Subject {
+        id: task.id,
+        kind: Kind::Task,
+        name: task.title,
+        provider_id: task.provider_id,
+        nodes: None,
+        ..within
+    };
+    Ok(Target { subject, route, action, regions: vec![] })
+}
+
+/// The stored status may be out of date, so it only chooses the route; a fresh read will decide.
+fn best_route<'a>(
+    viewpoint: &Viewpoint<'a>,
+    access: &Access,
+    action: &Action,
+    routes: Vec<Route<'a>>,
+) -> Result<Route<'a>> {
+    let rank = |route: &Route<'_>| {
+        let refused = permit_action(access, route.link, action).is_err();
+        (refused, viewpoint.allows(action, route).is_err(), !(action.prefers)(&route.facts))
+    };
+    let route = routes.into_iter().min_by_key(rank).ok_or_else(Route::none)?;
+    permit_action(access, route.link, action)?;
+    Ok(route)
+}
+
 /// Adds the lists that the action's rules and plan depend on, uncached.
 pub(super) async fn read_catalogs(
     link: &Link,
@@ -195,7 +246,7 @@ pub(super) async fn read_catalogs(
     facts: &mut Facts,
 ) -> Result<()> {
     for name in action.catalogs {
-        let catalog = link.connection.catalog(region, name, facts.fleet()).await?;
+        let catalog = link.connection.catalog(region, name, facts).await?;
         facts.catalogs.extend(catalog.map(|choices| ((*name).to_owned(), choices)));
     }
     Ok(())

@@ -54,6 +54,7 @@ pub(crate) enum Delivery {
         at: Time,
     },
     Sent {
+        /// What the deadline counts from: the send, or when the provider's task for it was last seen open.
         at: Time,
         /// When the provider was last seen working on it.
         active_at: Time,
@@ -122,15 +123,19 @@ impl Job {
         states: &[TaskState],
     ) -> Result<Vec<Self>> {
         let records = reader.task_records(&open_filter(cluster_id, states)).await?;
-        records.into_iter().filter_map(|record| Self::of(record).transpose()).collect()
+        let mut jobs: Vec<Self> =
+            records.into_iter().filter_map(|record| Self::of(record).transpose()).collect::<Result<_>>()?;
+        jobs.retain(|job| states.contains(&job.state()));
+        Ok(jobs)
     }
 
     pub fn id(&self) -> &str {
         &self.detail.task.id
     }
 
+    /// One that its provider has paused shows as paused, but is still followed and keeps its place in the queue.
     pub fn state(&self) -> TaskState {
-        self.detail.task.state
+        if self.detail.is_held() { TaskState::Running } else { self.detail.task.state }
     }
 
     /// Whether what was decided from the earlier read `seen` no longer holds. Notes and events do not count.
@@ -142,10 +147,13 @@ impl Job {
         self.detail.stages.get_mut(self.work.step)
     }
 
-    /// What its changes queue for: its cluster, or else the item that it is about.
+    /// What its changes queue for: its cluster, or else the item that it is about. Steering a
+    /// provider's task waits for nothing, and holds nothing up.
     fn lane(&self) -> Option<&String> {
         let subject = &self.work.intent.subject;
-        self.detail.task.cluster.as_ref().or((subject.kind != Kind::Connection).then_some(&subject.id))
+        let lane =
+            self.detail.task.cluster.as_ref().or((subject.kind != Kind::Connection).then_some(&subject.id));
+        lane.filter(|_| subject.kind != Kind::Task)
     }
 
     /// Whether this change must wait for `other`. One that is paused has stepped out of the queue.
@@ -190,7 +198,7 @@ impl Job {
         let outcome = match (before.state(), self.state()) {
             (TaskState::Queued | TaskState::Running, TaskState::Failed) => "failed",
             (TaskState::Running, TaskState::Unknown) => "could not be confirmed",
-            (TaskState::Running, TaskState::Cancelled) => "is no longer followed",
+            (TaskState::Running, TaskState::Cancelled) => "was cancelled, or is no longer followed",
             _ => return Ok(()),
         };
         for mut behind in Self::all(writer, self.detail.task.cluster.as_deref(), &[TaskState::Queued]).await?
@@ -204,11 +212,15 @@ impl Job {
     }
 }
 
-/// Console tasks in these states, leaving out those that ended too long ago to matter.
+/// Console tasks that may be in these states (see [`Job::state`]), leaving out those that ended too long ago to matter.
 pub(super) fn open_filter(cluster_id: Option<&str>, states: &[TaskState]) -> TaskFilter {
     TaskFilter {
         cluster_id: cluster_id.map(str::to_owned),
-        states: states.into(),
+        states: states
+            .iter()
+            .copied()
+            .chain(states.contains(&TaskState::Running).then_some(TaskState::Paused))
+            .collect(),
         origins: vec![Origin::Console],
         ended_after: Some(now() - SETTLE_WINDOW),
         ..TaskFilter::default()

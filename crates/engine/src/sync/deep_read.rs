@@ -4,10 +4,12 @@ use std::time::Duration;
 
 use quarterdeck_core::api::Collection;
 use quarterdeck_core::resource::{Kind, Reading};
+use quarterdeck_providers::Known;
 use quarterdeck_store::{Record, now};
 use tokio::sync::watch;
 
 use super::record::{Recorder, is_sought};
+use super::reports::Backlog;
 use super::shelves::read_shelf;
 use crate::link::Link;
 use crate::{Engine, Error, Result};
@@ -55,8 +57,17 @@ impl Engine {
         let known: Vec<String> = sought.map(|(record, _)| record.provider_id).collect();
         let began = now();
         let read = match root.kind {
-            Kind::Shelf => self.take_read(link, &root.region, &known, read_shelf(link, root, &known)).await,
-            _ => self.read_deeply(link, &root.region, &root.provider_id, &known).await,
+            Kind::Shelf => {
+                self.take_read(link, &root.region, None, &known, read_shelf(link, root, &known)).await
+            }
+            _ => {
+                let newest_task = self.store.read().await?.newest_imported(&root.id).await?;
+                let known = Known { fleets: known, newest_task };
+                let read = async {
+                    Ok(link.connection.read_cluster(&root.region, &root.provider_id, &known).await?)
+                };
+                self.take_read(link, &root.region, Some(&root.id), &known.fleets, read).await
+            }
         };
         let problem = match &read {
             Ok(None) => {
@@ -84,29 +95,33 @@ impl Engine {
     }
 
     /// Reads a cluster, which need not be stored yet, and stores it. Returns it with our id for it.
-    pub(crate) async fn read_deeply(
+    pub(crate) async fn read_new(
         &self,
         link: &Link,
         region: &str,
         provider_id: &str,
-        known_fleets: &[String],
     ) -> Result<Option<(Reading, String)>> {
-        let read = async { Ok(link.connection.read_cluster(region, provider_id, known_fleets).await?) };
-        self.take_read(link, region, known_fleets, read).await
+        let read = async { Ok(link.connection.read_cluster(region, provider_id, &Known::default()).await?) };
+        self.take_read(link, region, None, &[], read).await
     }
 
     async fn take_read(
         &self,
         link: &Link,
         region: &str,
+        cluster_id: Option<&str>,
         known: &[String],
         read: impl Future<Output = Result<Option<Reading>>>,
     ) -> Result<Option<(Reading, String)>> {
         let began = now();
         let scope = link.connection.standing(region).await?.scope;
-        let Some(reading) = read.await? else { return Ok(None) };
+        let Some(mut reading) = read.await? else { return Ok(None) };
+        let backlog = match &mut reading.tasks {
+            Some(listed) => self.fetch_reports(link, region, cluster_id, listed).await?,
+            None => Backlog::default(),
+        };
         let mut recorder = Recorder::begin(&self.store, link, region, began).await?;
-        let id = recorder.read(&reading, scope, known).await?;
+        let id = recorder.read(&reading, &backlog, scope, known).await?;
         recorder.commit().await?;
         Ok(id.map(|id| (reading, id)))
     }

@@ -1,37 +1,63 @@
 //! Copies a provider's own task feed into the history.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
 use quarterdeck_core::resource::Kind;
-use quarterdeck_core::task::{Change, Fault, Origin, ProviderTask, Task, TaskDetail, TaskState};
+use quarterdeck_core::task::{
+    Change, Event, Fault, Origin, ProviderTask, Report, Task, TaskDetail, TaskReport, TaskState,
+};
 use quarterdeck_store::{Reader, Record, TaskFilter, TaskRecord, Writer, now};
 
 use super::observed_task;
 use crate::link::Link;
-use crate::{Engine, Result};
+use crate::{Engine, Error, Result};
 
 /// Longer than the sweep takes to come round to a cluster, at the default refresh.
 const RECENT: Duration = Duration::from_secs(5 * 60);
 
-/// The cluster's tasks that came from its feed, by the provider's id.
-async fn imported(reader: &mut Reader, cluster_id: &str) -> Result<HashMap<String, TaskRecord>> {
-    let filter = TaskFilter {
+/// The most ids in one query. The databases take some 30,000 values.
+const IDS: usize = 5000;
+
+/// Tasks that came from a feed, by the provider's id.
+pub(super) type Imported = HashMap<String, TaskRecord>;
+
+pub(super) fn by_provider_id(records: Vec<TaskRecord>) -> Imported {
+    let key = |record: &TaskRecord| record.detail.task.provider_id.clone().unwrap_or_default();
+    records.into_iter().map(|record| (key(&record), record)).collect()
+}
+
+fn from_feed(cluster_id: &str) -> TaskFilter {
+    TaskFilter {
         cluster_id: Some(cluster_id.to_owned()),
         origins: vec![Origin::Provider],
         ..TaskFilter::default()
-    };
-    let records = reader.task_records(&filter).await?.into_iter();
-    Ok(records.map(|record| (record.detail.task.provider_id.clone().unwrap_or_default(), record)).collect())
+    }
 }
 
+/// What is stored of these entries, and the cluster's other tasks that are still open.
+pub(super) async fn imported(
+    reader: &mut Reader,
+    cluster_id: &str,
+    feed: &[ProviderTask],
+) -> Result<Imported> {
+    let states = TaskState::ALL.iter().copied().filter(|state| state.is_open()).collect();
+    let mut records = reader.task_records(&TaskFilter { states, ..from_feed(cluster_id) }).await?;
+    for some in feed.chunks(IDS) {
+        let provider_ids = Some(some.iter().map(|entry| entry.provider_id.clone()).collect());
+        records.extend(reader.task_records(&TaskFilter { provider_ids, ..from_feed(cluster_id) }).await?);
+    }
+    Ok(by_provider_id(records))
+}
+
+/// Returns the open tasks that `feed` lacks.
 pub(super) async fn import(
     writer: &mut Writer,
     link: &Link,
     cluster: &Record,
     feed: &[ProviderTask],
-) -> Result<()> {
-    let mut stored = imported(writer, &cluster.id).await?;
+) -> Result<Imported> {
+    let mut stored = imported(writer, &cluster.id, feed).await?;
     let contents = writer.contents(&cluster.id).await?;
     let unique: HashMap<&str, &ProviderTask> =
         feed.iter().map(|entry| (entry.provider_id.as_str(), entry)).collect();
@@ -49,7 +75,7 @@ pub(super) async fn import(
             writer.put_task(&record).await?;
         }
     }
-    close(writer, stored, false).await
+    Ok(stored)
 }
 
 /// Gives changes seen between two reads to the one task in the feed that accounts for them, so that they are
@@ -60,10 +86,14 @@ pub(super) async fn annotate(
     kind: &str,
     changes: &[Change],
 ) -> Result<bool> {
-    let mut fitting = imported(writer, &target.cluster_id).await?.into_values().filter(|record| {
+    let recent = TaskFilter { ended_after: Some(now() - RECENT), ..from_feed(&target.cluster_id) };
+    let mut fitting = writer.task_records(&recent).await?.into_iter().filter(|record| {
         let task = &record.detail.task;
-        let untold = record.detail.changes.is_empty() && task.ended_at.is_none_or(|end| end + RECENT > now());
-        task.kind == kind && task.target == target.id && task.parent.is_none() && untold
+
+        task.kind == kind
+            && task.target == target.id
+            && task.parent.is_none()
+            && record.detail.changes.is_empty()
     });
     let (Some(mut record), None, false) = (fitting.next(), fitting.next(), changes.is_empty()) else {
         return Ok(false);
@@ -76,11 +106,11 @@ pub(super) async fn annotate(
 
 /// Ends what was running in a cluster that is now gone, and its feed with it.
 pub(super) async fn close_all(writer: &mut Writer, cluster_id: &str) -> Result<()> {
-    let stored = imported(writer, cluster_id).await?;
+    let stored = imported(writer, cluster_id, &[]).await?;
     close(writer, stored, true).await
 }
 
-async fn close(writer: &mut Writer, unlisted: HashMap<String, TaskRecord>, deleted: bool) -> Result<()> {
+pub(super) async fn close(writer: &mut Writer, unlisted: Imported, deleted: bool) -> Result<()> {
     for mut record in unlisted.into_values().filter(|record| record.detail.task.state.is_open()) {
         if deleted && record.detail.task.kind == "cluster.delete" {
             record.detail.end(now(), TaskState::Succeeded, None);
@@ -95,8 +125,13 @@ async fn close(writer: &mut Writer, unlisted: HashMap<String, TaskRecord>, delet
 
 /// A fleet that has been deleted since is not given, and the task goes on naming it.
 fn update(detail: &mut TaskDetail, entry: &ProviderTask, fleet: Option<&Record>) {
+    // Two reads may overlap, and a list may trail the task itself.
+    let seen_to_end = matches!(detail.task.state, TaskState::Succeeded | TaskState::Cancelled);
+    if seen_to_end && entry.state.is_open() && entry.report != Report::None {
+        return;
+    }
     let task = &mut detail.task;
-    if let Some(fleet) = fleet {
+    if let Some(fleet) = fleet.filter(|fleet| task.target != fleet.id) {
         (task.target, task.title) = (fleet.id.clone(), format!("{} ({})", entry.title, fleet.summary.name));
     }
     let failure =
@@ -110,32 +145,74 @@ fn update(detail: &mut TaskDetail, entry: &ProviderTask, fleet: Option<&Record>)
         error: (entry.state == TaskState::Failed).then(failure),
         ..task.clone()
     };
+    detail.provider_kind = Some(entry.provider_kind.clone());
+    detail.provider_fleet = entry.fleet_id.clone().or(detail.provider_fleet.take());
+    detail.unread = entry.report == Report::Unread;
+    if let Report::Read(report) = &entry.report {
+        detail.task.note = entry.shortfall();
+        detail.task.failed_items = u32::try_from(entry.failed_items().count()).unwrap_or(u32::MAX);
+        take_report(detail, report.clone());
+    }
     // Details that take a call of their own are not fetched again for a task that has ended.
     let mut document = detail.document.take().unwrap_or_default();
     quarterdeck_core::document::merge(&mut document, &entry.document);
     detail.document = Some(document);
 }
 
+/// What the provider has forgotten since an earlier report is kept.
+fn take_report(detail: &mut TaskDetail, report: TaskReport) {
+    let TaskReport { current_stage, stages, events, results, parameters } = report;
+    detail.current_stage = current_stage.or(detail.current_stage.take());
+    detail.parameters = parameters.or(detail.parameters.take());
+    if !stages.is_empty() {
+        detail.stages = stages;
+    }
+    if !results.is_empty() {
+        detail.results = results;
+    }
+    let reported: HashSet<&Event> = events.iter().collect();
+    detail.events.retain(|event| !reported.contains(event));
+    detail.events.extend(events);
+    detail.events.sort_by_key(|event| event.at);
+}
+
 impl Engine {
-    /// Makes our change the parent of the provider's tasks that it must have caused.
+    /// Reads one task that a cluster's feed did not list, and stores it. `None` if the provider does not find it.
+    pub(crate) async fn read_unlisted(
+        &self,
+        link: &Link,
+        cluster_id: &str,
+        id: &str,
+    ) -> Result<Option<ProviderTask>> {
+        let cluster =
+            self.store.read().await?.resource(cluster_id).await?.ok_or(Error::NotFound("cluster"))?;
+        let task = link.connection.read_task(&cluster.region, id).await?;
+        let mut writer = self.store.write().await?;
+        import(&mut writer, link, &cluster, task.as_slice()).await?;
+        writer.commit().await?;
+        Ok(task)
+    }
+
+    /// Makes our change the parent of the provider's tasks that it caused. The provider's word replaces an inference.
     pub(crate) async fn adopt_tasks(
         &self,
         parent_id: &str,
         cluster_id: &str,
         caused: &[&ProviderTask],
+        inferred: bool,
     ) -> Result<()> {
-        let orphans = |mut stored: HashMap<String, TaskRecord>| -> Vec<TaskRecord> {
-            let records = caused.iter().filter_map(|task| stored.remove(&task.provider_id));
-            records.filter(|record| record.detail.task.parent.is_none()).collect()
+        let provider_ids = Some(caused.iter().map(|task| task.provider_id.clone()).collect());
+        let filter = TaskFilter { provider_ids, ..from_feed(cluster_id) };
+        let is_orphan = |TaskRecord { detail: TaskDetail { task, .. }, .. }: &TaskRecord| {
+            task.parent.is_none() || (task.parent_inferred && !inferred)
         };
-        if caused.is_empty() || orphans(imported(&mut self.store.read().await?, cluster_id).await?).is_empty()
-        {
+        if caused.is_empty() || !self.store.read().await?.task_records(&filter).await?.iter().any(is_orphan) {
             return Ok(());
         }
         let mut writer = self.store.write().await?;
-        for mut record in orphans(imported(&mut writer, cluster_id).await?) {
+        for mut record in writer.task_records(&filter).await?.into_iter().filter(is_orphan) {
             (record.detail.task.parent, record.detail.task.parent_inferred) =
-                (Some(parent_id.to_owned()), true);
+                (Some(parent_id.to_owned()), inferred);
             writer.put_task(&record).await?;
         }
         Ok(writer.commit().await?)

@@ -2,6 +2,7 @@
 
 use quarterdeck_core::api::Collection;
 use quarterdeck_core::time::Time;
+use quarterdeck_providers::Known;
 use quarterdeck_store::{Record, Sighting, now};
 
 use super::record::Recorder;
@@ -76,7 +77,8 @@ impl Engine {
     /// A cluster that a complete listing lacks is deleted if a direct read, under the scope that last
     /// saw it, agrees.
     async fn confirm_deleted(&self, link: &Link, cluster: &Record, scope: &str) -> Result<()> {
-        let found = link.connection.read_cluster(&cluster.region, &cluster.provider_id, &[]).await?;
+        let found =
+            link.connection.read_cluster(&cluster.region, &cluster.provider_id, &Known::default()).await?;
         if found.is_none() && link.connection.standing(&cluster.region).await?.scope == scope {
             let mut recorder = Recorder::begin(&self.store, link, &cluster.region, now()).await?;
             recorder.deleted(&cluster.id).await?;

@@ -6,6 +6,7 @@ mod listing;
 mod missing;
 mod observe;
 mod record;
+mod reports;
 mod shelves;
 
 use std::collections::HashMap;

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use quarterdeck_core::plan::Step;
 use quarterdeck_core::resource::{Kind, Phase, Summary};
 use quarterdeck_core::task::{Change, Fault, Origin, Task, TaskDetail, TaskState};
 use quarterdeck_core::text::{plain, pointer};
@@ -53,6 +54,7 @@ pub(crate) fn observed_task(
         state: TaskState::Running,
         provider_status: None,
         note: None,
+        failed_items: 0,
         origin: Origin::Observed,
         actor: None,
         parent: None,
@@ -78,11 +80,12 @@ pub(super) async fn observe(
         // The task that is creating a cluster does not know the cluster's id yet.
         cluster_id: Some(cluster.id.clone())
             .filter(|_| transition.before.is_some() || after.kind != Kind::Cluster),
-        states: vec![TaskState::Running, TaskState::Unknown, TaskState::Failed],
+        states: vec![TaskState::Running, TaskState::Paused, TaskState::Unknown, TaskState::Failed],
         ended_after: Some(now() - SETTLE_WINDOW),
         ..TaskFilter::default()
     };
     let mut tasks = writer.task_records(&filter).await?;
+    tasks.retain(|record| record.detail.task.state != TaskState::Paused || record.detail.is_held());
 
     let mut deeds = if transition.quiet { vec![] } else { transition.deeds(link) };
     deeds.retain(|deed| !tasks.iter().any(|task| explains(task, deed, after, transition.document)));
@@ -140,16 +143,19 @@ fn follow(detail: &mut TaskDetail, resource: &Record) {
 /// Whether a task that we already have accounts for the deed.
 fn explains(record: &TaskRecord, deed: &Deed, resource: &Record, document: &Value) -> bool {
     let task = &record.detail.task;
-    let running = task.state == TaskState::Running;
+    let running = task.state == TaskState::Running || record.detail.is_held();
     let work = Work::of(record).ok().flatten();
     let ours =
         work.as_ref().is_some_and(|work| running || (task.state == TaskState::Unknown && !work.superseded));
-    if task.kind != format!("{}.{}", resource.kind, deed.verb) {
-        // Work on a node changes its fleet's size.
-        let on_its_fleet = |work: Work| {
-            work.current_step().is_some_and(|step| step.fleet_id.as_ref() == Some(&resource.provider_id))
-        };
-        ours && deed.verb == "scale" && task.kind.starts_with("node.") && work.is_some_and(on_its_fleet)
+    // A fleet passes through other sizes on the way to the wanted one, and work on a node changes its size too.
+    let resizes_it = |step: &Step| {
+        step.fleet_id.as_ref() == Some(&resource.provider_id)
+            && (task.kind.starts_with("node.") || (running && step.evidence.resizes()))
+    };
+    if ours && deed.verb == "scale" && work.as_ref().and_then(Work::current_step).is_some_and(resizes_it) {
+        true
+    } else if task.kind != format!("{}.{}", resource.kind, deed.verb) {
+        false
     } else if deed.verb == "create" {
         ours && work.is_some_and(|work| work.is_making(&resource.reading(document.clone())))
     } else if deed.changes.is_empty() {

@@ -7,12 +7,14 @@ use std::time::Duration;
 pub(super) use contents::is_sought;
 use quarterdeck_core::api::Collection;
 use quarterdeck_core::resource::{Kind, Phase, Reading, Summary};
+use quarterdeck_core::task::{Report, TaskState};
 use quarterdeck_core::time::Time;
-use quarterdeck_store::{Record, Sighting, Store, Writer, new_id, now};
+use quarterdeck_store::{Gap, Record, Sighting, Store, Writer, new_id, now};
 use serde_json::json;
 
 use super::feed;
 use super::observe::{Transition, observe};
+use super::reports::Backlog;
 use crate::Result;
 use crate::change::drop_unsent;
 use crate::link::Link;
@@ -110,6 +112,7 @@ impl<'a> Recorder<'a> {
     pub async fn read(
         &mut self,
         reading: &Reading,
+        backlog: &Backlog,
         scope: String,
         known_fleets: &[String],
     ) -> Result<Option<String>> {
@@ -130,8 +133,10 @@ impl<'a> Recorder<'a> {
             cluster.read_at.is_some() && settled(cluster.summary.phase) && settled(reading.summary.phase);
 
         // First, so that a failure which the feed explains is not also told as observed.
-        if let Some(tasks) = &reading.tasks {
-            feed::import(&mut self.writer, self.link, &cluster, tasks).await?;
+        let tasks = reading.tasks.as_ref().map(|listed| [listed.as_slice(), &backlog.unlisted].concat());
+        if let Some(tasks) = &tasks {
+            let unlisted = feed::import(&mut self.writer, self.link, &cluster, tasks).await?;
+            feed::close(&mut self.writer, unlisted, false).await?;
         }
         if cluster.as_of <= self.began {
             let old_document = self.writer.document(&cluster.id).await?;
@@ -143,9 +148,23 @@ impl<'a> Recorder<'a> {
                 observe(&mut self.writer, self.link, &cluster, &transition).await?;
             }
         }
-        (cluster.read_at, cluster.read_error) = (Some(self.began), None);
+        if backlog.remains {
+            cluster.read_due = now();
+        }
+        let gap = |(kind, reason): (&Kind, &String)| {
+            let read_at = cluster.gaps.get(kind).map_or(cluster.read_at, |gap| gap.read_at);
+            (*kind, Gap { reason: reason.clone(), read_at })
+        };
+        let gaps = reading.gaps.iter().map(gap).collect();
+        changed |= gaps != cluster.gaps;
+        (cluster.read_at, cluster.read_error, cluster.gaps) = (Some(self.began), None, gaps);
         self.writer.put_resource(&cluster).await?;
         changed |= self.contents(&cluster, reading, known_fleets, tell).await?;
+        // Tasks can name a fleet only once it is stored.
+        let is_new = |fleet: &Reading| !known_fleets.contains(&fleet.provider_id);
+        if let Some(tasks) = tasks.filter(|_| reading.children_of(Kind::Fleet).any(is_new)) {
+            feed::import(&mut self.writer, self.link, &cluster, &tasks).await?;
+        }
         if changed {
             self.writer.announce_for_cluster(&cluster.id, Collection::Clusters).await?;
         }
@@ -209,6 +228,7 @@ impl<'a> Recorder<'a> {
             as_of: self.began,
             read_at: None,
             read_error: None,
+            gaps: Default::default(),
             read_due: Time::default(),
             read_urgent: false,
             deleted_at: None,
@@ -226,9 +246,17 @@ impl<'a> Recorder<'a> {
 
     fn schedule(&self, cluster: &mut Record, reading: &Reading) {
         let refresh = self.link.settings().refresh;
+        let tasks = || reading.tasks.iter().flatten();
+        let running = || tasks().filter(|task| matches!(task.state, TaskState::Queued | TaskState::Running));
+        let busy = [reading].into_iter().chain(&reading.children).any(|one| one.summary.phase.is_busy());
         cluster.read_urgent =
-            [reading].into_iter().chain(&reading.children).any(|one| one.summary.phase.is_busy());
-        let stuck = cluster.summary.phase.is_busy() && self.began.since(cluster.phase_since) > BUSY_PATIENCE;
+            busy || tasks().any(|task| task.state.is_open() || task.report == Report::Unread);
+        let is_old = |since: Time| self.began.since(since) > BUSY_PATIENCE;
+        let stuck = match running().map(|task| task.started_at).max() {
+            Some(latest) => is_old(latest),
+            None if !busy || tasks().any(|task| task.state == TaskState::Paused) => true,
+            None => cluster.summary.phase.is_busy() && is_old(cluster.phase_since),
+        };
         cluster.read_due = now()
             + match (cluster.read_urgent, stuck) {
                 (true, false) => BUSY_INTERVAL.min(refresh),

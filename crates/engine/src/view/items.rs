@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use quarterdeck_core::api::{Item, ItemDetail, Items, Offer, Page};
+use quarterdeck_core::api::{Item, ItemDetail, Items, Offer, Page, Sort};
 use quarterdeck_core::facts::Facts;
 use quarterdeck_core::provider::{Shelf, provider};
 use quarterdeck_core::resource::Kind;
@@ -78,9 +78,13 @@ impl<'a> Viewpoint<'a> {
     async fn cluster_shelf(&self, id: &str, kind: Kind, filter: &mut ResourceFilter) -> Result<Items> {
         let detail = self.cluster(id).await?;
         let cluster = detail.cluster.resource;
-        find_shelf(&cluster.provider, Kind::Cluster, kind)?;
+        if find_shelf(&cluster.provider, Kind::Cluster, kind)?.newest_first {
+            (filter.sort, filter.descending) = (Sort::Created, true);
+        }
+        let gap = self.find(id, None).await?.0.gaps.remove(&kind).filter(|_| cluster.deleted_at.is_none());
         (filter.cluster_id, filter.deleted_at) = (Some(cluster.id), cluster.deleted_at);
-        let (synced_at, stale_reason) = (detail.cluster.fleets_synced_at, cluster.stale_reason);
+        let synced_at = gap.as_ref().map_or(detail.cluster.fleets_synced_at, |gap| gap.read_at);
+        let stale_reason = cluster.stale_reason.or(gap.map(|gap| gap.reason));
         Ok(Items { synced_at, stale_reason, ..unfilled(detail.actions) })
     }
 

@@ -5,16 +5,18 @@ mod items;
 mod offers;
 mod overview;
 mod resources;
+mod tasks;
 
 pub(crate) use offers::{Route, aim, permit, permit_action, stored_reading};
 use quarterdeck_core::access::Access;
 use quarterdeck_core::api::{AuditEntry, Page};
-use quarterdeck_core::task::{Task, TaskDetail};
+
 use quarterdeck_core::time::Time;
-use quarterdeck_store::{ConnectionRecord, Paging, TaskFilter, TaskRecord, now};
+use quarterdeck_store::{ConnectionRecord, Paging, now};
+pub(crate) use tasks::Steered;
 
 use crate::link::Link;
-use crate::{Engine, Error, Result};
+use crate::{Engine, Result};
 
 /// The estate as one caller may see it, at one moment.
 pub struct Viewpoint<'a> {
@@ -67,24 +69,6 @@ impl Viewpoint<'_> {
     /// The ids of the visible connections; `None` if nothing is hidden.
     pub fn scope(&self) -> Option<Vec<String>> {
         self.narrowed.then(|| self.connections.iter().map(|seen| seen.record.id.clone()).collect())
-    }
-
-    pub async fn tasks(&self, filter: TaskFilter, paging: &Paging) -> Result<Page<Task>> {
-        let filter = TaskFilter { connection_ids: self.scope(), ..filter };
-        Ok(self.engine.store.read().await?.tasks(&filter, paging).await?)
-    }
-
-    pub async fn task(&self, id: &str) -> Result<TaskDetail> {
-        let detail = self.task_record(id).await?.detail;
-        let filter = TaskFilter { parent_id: Some(id.to_owned()), ..TaskFilter::default() };
-        let caused = self.engine.store.read().await?.task_records(&filter).await?;
-        Ok(TaskDetail { children: caused.into_iter().map(|record| record.detail.task).collect(), ..detail })
-    }
-
-    pub(crate) async fn task_record(&self, id: &str) -> Result<TaskRecord> {
-        let filter =
-            TaskFilter { connection_ids: self.scope(), id: Some(id.to_owned()), ..TaskFilter::default() };
-        self.engine.store.read().await?.task_records(&filter).await?.pop().ok_or(Error::NotFound("task"))
     }
 
     pub async fn audit_log(&self, words: &str, paging: &Paging) -> Result<Page<AuditEntry>> {

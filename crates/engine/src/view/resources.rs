@@ -173,7 +173,9 @@ impl<'a> Viewpoint<'a> {
         let missing_since = sighting.and_then(|sighting| sighting.missing_since);
         let listed_at =
             missing_since.or(seen.and_then(|seen| seen.synced_at(&record.region))).max(Some(cluster.as_of));
-        let synced_at = if record.kind == Kind::Cluster { listed_at } else { cluster.read_at };
+        let gap = cluster.gaps.get(&record.kind);
+        let read_at = gap.map_or(cluster.read_at, |gap| gap.read_at);
+        let synced_at = if record.kind == Kind::Cluster { listed_at } else { read_at };
         let overdue =
             record.kind != Kind::Cluster && synced_at < seen.map(|seen| seen.sweep_horizon(self.now));
 
@@ -185,6 +187,7 @@ impl<'a> Viewpoint<'a> {
                 })
             })
             .or_else(|| cluster.read_error.clone())
+            .or_else(|| gap.map(|gap| gap.reason.clone()))
             .or_else(|| overdue.then(|| "It has not been read for a while.".into()))
             // That it was deleted stays true.
             .filter(|_| record.deleted_at.is_none());

@@ -18,7 +18,7 @@ use account::Account;
 use api::{Api, Logins};
 use async_trait::async_trait;
 use quarterdeck_core::cloudfleet::{REGIONS, TIERS, VERSIONS};
-use quarterdeck_core::facts::Choice;
+use quarterdeck_core::facts::{Choice, Facts};
 use quarterdeck_core::plan::Step;
 use quarterdeck_core::resource::{Kind, Reading};
 use serde_json::json;
@@ -26,7 +26,7 @@ use serde_json::json;
 use crate::adapter::{Adapter, Context, Registration};
 use crate::redact::Redactor;
 use crate::transport::Transport;
-use crate::{Download, Error, Login, Receipt, SendError, Standing};
+use crate::{Download, Error, Known, Login, Receipt, SendError, Standing};
 
 pub(crate) const REGISTRATION: Registration = Registration {
     name: "cloudfleet",
@@ -82,13 +82,8 @@ impl Adapter for Cloudfleet {
         reads::clusters(&self.api().await?).await
     }
 
-    async fn read_cluster(
-        &self,
-        _region: &str,
-        id: &str,
-        known_fleets: &[String],
-    ) -> Result<Option<Reading>, Error> {
-        reads::cluster(&self.api().await?, id, known_fleets).await
+    async fn read_cluster(&self, _region: &str, id: &str, known: &Known) -> Result<Option<Reading>, Error> {
+        reads::cluster(&self.api().await?, id, &known.fleets).await
     }
 
     async fn list_items(&self, _region: &str, kind: Kind, _known: &[String]) -> Result<Vec<Reading>, Error> {
@@ -98,12 +93,7 @@ impl Adapter for Cloudfleet {
         }
     }
 
-    async fn catalog(
-        &self,
-        _region: &str,
-        name: &str,
-        _target: Option<&Reading>,
-    ) -> Result<Option<Vec<Choice>>, Error> {
+    async fn catalog(&self, _region: &str, name: &str, _: &Facts) -> Result<Option<Vec<Choice>>, Error> {
         match name {
             REGIONS | TIERS | VERSIONS => reads::choices(&self.api().await?, name).await.map(Some),
             _ => Ok(None),

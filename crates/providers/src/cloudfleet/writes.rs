@@ -44,7 +44,7 @@ pub async fn send(
         }
         (unknown, ..) => return Err(SendError::Refused(Error::unknown_step(unknown))),
     };
-    Ok(Receipt { created_id, request_id: request_id(&reply) })
+    Ok(Receipt { created_id, task_id: None, request_id: request_id(&reply) })
 }
 
 /// Merges the step's patch into a fresh read. A masked key goes back as it came, which keeps the stored one.

@@ -21,7 +21,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use api::Api;
 use async_trait::async_trait;
 use clouds::Source;
-use quarterdeck_core::facts::Choice;
+use quarterdeck_core::facts::{Choice, Facts};
 use quarterdeck_core::magnum::Traits;
 use quarterdeck_core::plan::Step;
 use quarterdeck_core::resource::{Kind, Reading};
@@ -33,7 +33,7 @@ use crate::adapter::{Adapter, Context, Registration};
 use crate::keystone::Keystone;
 use crate::redact::Redactor;
 use crate::transport::Transport;
-use crate::{Download, Error, Login, Receipt, SendError, Standing};
+use crate::{Download, Error, Known, Login, Receipt, SendError, Standing};
 
 pub(crate) const REGISTRATION: Registration = Registration {
     name: "magnum",
@@ -129,26 +129,16 @@ impl Adapter for Magnum {
         clusters::list(&self.api(region).await?).await
     }
 
-    async fn read_cluster(
-        &self,
-        region: &str,
-        id: &str,
-        known_fleets: &[String],
-    ) -> Result<Option<Reading>, Error> {
-        clusters::read(&self.api(region).await?, id, known_fleets).await
+    async fn read_cluster(&self, region: &str, id: &str, known: &Known) -> Result<Option<Reading>, Error> {
+        clusters::read(&self.api(region).await?, id, &known.fleets).await
     }
 
     async fn list_items(&self, region: &str, kind: Kind, known: &[String]) -> Result<Vec<Reading>, Error> {
         items::list(&self.api(region).await?, kind, known).await
     }
 
-    async fn catalog(
-        &self,
-        region: &str,
-        name: &str,
-        target: Option<&Reading>,
-    ) -> Result<Option<Vec<Choice>>, Error> {
-        catalogs::read(&self.api(region).await?, name, target).await
+    async fn catalog(&self, region: &str, name: &str, about: &Facts) -> Result<Option<Vec<Choice>>, Error> {
+        catalogs::read(&self.api(region).await?, name, about.fleet()).await
     }
 
     async fn send(&self, region: &str, cluster: Option<&str>, step: Step) -> Result<Receipt, SendError> {

@@ -27,6 +27,7 @@ pub fn cluster(document: Value, project: &str) -> Reading {
         document,
         children: vec![],
         tasks: None,
+        gaps: Default::default(),
     }
 }
 
@@ -50,6 +51,7 @@ pub fn group(document: Value) -> Reading {
         document,
         children,
         tasks: None,
+        gaps: Default::default(),
     }
 }
 
@@ -131,6 +133,7 @@ fn node(address: String) -> Reading {
         provider_id: address,
         children: vec![],
         tasks: None,
+        gaps: Default::default(),
     }
 }
 

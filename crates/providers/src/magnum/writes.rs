@@ -41,7 +41,7 @@ pub async fn send(api: &Api, cluster: Option<&str>, step: Step) -> Result<Receip
     if id.is_none() && (creates || !reply.body.is_empty()) {
         return Err(SendError::Unknown(nonsense(&reply)));
     }
-    Ok(Receipt { created_id: id.filter(|_| creates), request_id: request_id(&reply) })
+    Ok(Receipt { created_id: id.filter(|_| creates), task_id: None, request_id: request_id(&reply) })
 }
 
 fn route<'a>(cluster: Option<&'a str>, step: &'a Step) -> Option<(Method, Vec<&'a str>)> {

@@ -17,7 +17,7 @@ use std::sync::Arc;
 use account::Account;
 use api::Api;
 use async_trait::async_trait;
-use quarterdeck_core::facts::Choice;
+use quarterdeck_core::facts::{Choice, Facts};
 use quarterdeck_core::plan::Step;
 use quarterdeck_core::resource::Reading;
 use serde_json::{Value, json};
@@ -27,7 +27,7 @@ use tasks::Feeds;
 use crate::adapter::{Adapter, Context, Registration};
 use crate::keystone::{Keystone, Session};
 use crate::transport::Transport;
-use crate::{Download, Error, ErrorKind, Login, Receipt, SendError, Standing};
+use crate::{Download, Error, ErrorKind, Known, Login, Receipt, SendError, Standing};
 
 pub(crate) const REGISTRATION: Registration = Registration {
     name: "selectel",
@@ -100,14 +100,9 @@ impl Adapter for Selectel {
         clusters::list(&self.api(region).await?).await
     }
 
-    async fn read_cluster(
-        &self,
-        region: &str,
-        id: &str,
-        known_fleets: &[String],
-    ) -> Result<Option<Reading>, Error> {
+    async fn read_cluster(&self, region: &str, id: &str, known: &Known) -> Result<Option<Reading>, Error> {
         let api = self.api(region).await?;
-        let Some(mut cluster) = clusters::read(&api, id, known_fleets).await? else {
+        let Some(mut cluster) = clusters::read(&api, id, &known.fleets).await? else {
             self.feeds.forget(id);
             return Ok(None);
         };
@@ -117,12 +112,7 @@ impl Adapter for Selectel {
         Ok(Some(cluster))
     }
 
-    async fn catalog(
-        &self,
-        region: &str,
-        name: &str,
-        _: Option<&Reading>,
-    ) -> Result<Option<Vec<Choice>>, Error> {
+    async fn catalog(&self, region: &str, name: &str, _: &Facts) -> Result<Option<Vec<Choice>>, Error> {
         catalogs::read(&self.api(region).await?, name).await
     }
 

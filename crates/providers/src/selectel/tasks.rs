@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use quarterdeck_core::document::{put, text};
 use quarterdeck_core::selectel::task_type::*;
-use quarterdeck_core::task::{ProviderTask, TaskState};
+use quarterdeck_core::task::{ProviderTask, Report, TaskState};
 use serde_json::Value;
 use tokio::time::{Instant, timeout_at};
 
@@ -108,6 +108,7 @@ fn task(document: Value) -> Option<ProviderTask> {
         started_at: time(&document["started_at"]).or(updated_at)?,
         ended_at: updated_at.filter(|_| !state.is_open()),
         error: error(&document["error_details"]).filter(|_| state == TaskState::Failed),
+        report: Report::None,
         document,
     })
 }

@@ -25,7 +25,7 @@ pub async fn send(api: &Api<'_>, cluster: Option<&str>, step: Step) -> Result<Re
     if (creates && created_id.is_none()) || !(reply.body.is_empty() || body.is_object()) {
         return Err(SendError::Unknown(nonsense(&reply)));
     }
-    Ok(Receipt { created_id, request_id: request_id(&reply) })
+    Ok(Receipt { created_id, task_id: None, request_id: request_id(&reply) })
 }
 
 async fn request(api: &Api<'_>, cluster: Option<&str>, step: Step) -> Result<Request, Error> {

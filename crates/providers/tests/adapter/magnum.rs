@@ -2,11 +2,12 @@
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use quarterdeck_core::facts::Facts;
 use quarterdeck_core::magnum::operation::DELETE_CLUSTER;
 use quarterdeck_core::magnum::{FLAVORS, TEMPLATES};
 use quarterdeck_core::plan::{Refusal, Verdict};
 use quarterdeck_core::resource::{Kind, Phase};
-use quarterdeck_providers::{Connection, SendError};
+use quarterdeck_providers::{Connection, Known, SendError};
 use quarterdeck_sandbox::{Effect, Fault};
 use rcgen::{KeyPair, PublicKeyData};
 use serde_json::{Value, json};
@@ -128,7 +129,7 @@ async fn lists_every_page_of_templates(backend: &Backend) {
     for name in &names {
         add_template(backend, name, false).await;
     }
-    let templates = backend.member().catalog(REGION, TEMPLATES, None).await.unwrap().unwrap();
+    let templates = backend.member().catalog(REGION, TEMPLATES, &Facts::default()).await.unwrap().unwrap();
     for name in &names {
         remove_template(backend, name).await;
     }
@@ -297,9 +298,12 @@ async fn an_admin_sees_other_projects_only_when_told_to(backend: &Backend) {
     assert_eq!((lists(&own).await, lists(&all).await), (false, true));
     assert_ne!(own.standing(REGION).await.unwrap().scope, all.standing(REGION).await.unwrap().scope);
 
-    assert_eq!(all.read_cluster(REGION, &cluster.provider_id, &[]).await.unwrap(), Some(cluster.clone()));
+    assert_eq!(
+        all.read_cluster(REGION, &cluster.provider_id, &Known::default()).await.unwrap(),
+        Some(cluster.clone())
+    );
     assert_error!(
-        own.read_cluster(REGION, &cluster.provider_id, &[]).await.unwrap_err(),
+        own.read_cluster(REGION, &cluster.provider_id, &Known::default()).await.unwrap_err(),
         Forbidden,
         "all_projects"
     );
@@ -312,7 +316,10 @@ async fn a_reader_reads_and_changes_nothing(backend: &Backend) {
     assert_eq!(eventually(async || cluster.look().await).await, made.read().await);
     assert_ne!(reader.standing(REGION).await.unwrap().scope, member.standing(REGION).await.unwrap().scope);
     // Only the sandbox has a Nova.
-    assert_eq!(reader.catalog(REGION, FLAVORS, None).await.unwrap().is_some(), backend.sandbox.is_some());
+    assert_eq!(
+        reader.catalog(REGION, FLAVORS, &Facts::default()).await.unwrap().is_some(),
+        backend.sandbox.is_some()
+    );
 
     let planned = cluster.plan("cluster.delete", Value::Null, Value::Null).await.0;
     assert!(matches!(planned, Err(Refusal::Unavailable(why)) if why.contains("reader")));

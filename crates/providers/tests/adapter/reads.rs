@@ -1,8 +1,10 @@
 //! Reads that the lab cannot stage: odd listings, what counts as gone, and Nova's lists.
 
+use quarterdeck_core::facts::Facts;
 use quarterdeck_core::magnum::{FLAVORS, KEYPAIRS, SERVERS, TEMPLATES};
 use quarterdeck_core::plan::Verdict;
 use quarterdeck_core::resource::Phase;
+use quarterdeck_providers::Known;
 use quarterdeck_sandbox::{Effect, Fault};
 use serde_json::{Value, json};
 
@@ -78,15 +80,19 @@ async fn only_magnums_own_word_means_that_a_cluster_is_gone() {
     for path in [id.as_str(), "/nodegroups", "/nodegroups/"] {
         for effect in others() {
             sandbox.inject(Fault::once("GET", path, effect));
-            assert!(connection.read_cluster(REGION, &id, &[]).await.is_err(), "{path}");
+            assert!(connection.read_cluster(REGION, &id, &Known::default()).await.is_err(), "{path}");
         }
     }
-    assert_error!(connection.read_cluster(REGION, "web", &[]).await.unwrap_err(), Provider, "something else");
+    assert_error!(
+        connection.read_cluster(REGION, "web", &Known::default()).await.unwrap_err(),
+        Provider,
+        "something else"
+    );
 
     // It goes between the read of the cluster and that of its groups.
     sandbox.inject(Fault::once("GET", &id, Effect::fail(200, sandbox.magnum().cluster(&id).unwrap())));
     sandbox.magnum().remove_cluster(&id).unwrap();
-    assert_eq!(connection.read_cluster(REGION, &id, &[]).await.unwrap(), None);
+    assert_eq!(connection.read_cluster(REGION, &id, &Known::default()).await.unwrap(), None);
 }
 
 #[tokio::test]
@@ -97,7 +103,7 @@ async fn a_known_group_is_left_out_only_on_its_own_404() {
     let known = ["kept", "gone"].map(|name| sandbox.magnum().add_group(&id, name, 1).unwrap());
     sandbox.magnum().remove_group(&id, "gone").unwrap();
     sandbox.inject(Fault::once("GET", "/nodegroups", Effect::fail(200, json!({"nodegroups": []}))));
-    let cluster = connection.read_cluster(REGION, &id, &known).await.unwrap().unwrap();
+    let cluster = connection.read_cluster(REGION, &id, &Known::fleets(&known)).await.unwrap().unwrap();
     assert_eq!(cluster.children.iter().map(|group| &group.summary.name).collect::<Vec<_>>(), ["kept"]);
 }
 
@@ -154,7 +160,7 @@ async fn only_kubernetes_templates_are_offered_and_they_are_redacted() {
     let mock =
         Mock::start(move |seen| (seen.uri.path() == "/v1/clustertemplates").then(|| answer(200, &page)))
             .await;
-    let choices = mock.connect("").catalog(REGION, TEMPLATES, None).await.unwrap().unwrap();
+    let choices = mock.connect("").catalog(REGION, TEMPLATES, &Facts::default()).await.unwrap().unwrap();
     assert_eq!((choices.len(), choices[0].label.as_str()), (1, "b"));
     assert_eq!(choices[0].document["http_proxy"], "http://[redacted]@proxy");
     assert_eq!(choices[0].document["labels"]["token"], "[redacted]");
@@ -164,7 +170,7 @@ async fn only_kubernetes_templates_are_offered_and_they_are_redacted() {
 async fn novas_lists_are_offered_while_it_answers() {
     let backend = Backend::sandbox().await;
     let connection = backend.member();
-    let catalog = async |name| connection.catalog(REGION, name, None).await.unwrap();
+    let catalog = async |name| connection.catalog(REGION, name, &Facts::default()).await.unwrap();
     let flavors = catalog(FLAVORS).await.unwrap();
     assert!(
         flavors[0].value == "m1.small" && flavors[0].hint.as_ref().unwrap().contains("vCPU"),
@@ -185,7 +191,9 @@ async fn the_chosen_node_is_the_one_that_goes() {
     magnum.add_group(&id, "gpu", 7).unwrap();
     let group = Target::new(&connection, Some(&id)).group("gpu").await;
     let before = group.read().await;
-    assert_eq!(connection.catalog(REGION, SERVERS, Some(&before)).await.unwrap().unwrap().len(), 7);
+    let about =
+        Facts { cluster: group.look().await, fleet_id: Some(before.provider_id.clone()), ..Facts::default() };
+    assert_eq!(connection.catalog(REGION, SERVERS, &about).await.unwrap().unwrap().len(), 7);
 
     let mut expected = before.children;
     let options = json!({"nodes_to_remove": [expected.remove(1).summary.address]});

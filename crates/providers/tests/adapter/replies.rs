@@ -5,11 +5,12 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use axum::response::Response;
+use quarterdeck_core::facts::Facts;
 use quarterdeck_core::magnum::TEMPLATES;
 use quarterdeck_core::magnum::operation::{CREATE_CLUSTER, CREATE_GROUP, SHOW_CA, SIGN_CSR};
 use quarterdeck_core::provider::provider;
 use quarterdeck_core::resource::{Kind, Phase};
-use quarterdeck_providers::{ErrorKind, TypedSecrets};
+use quarterdeck_providers::{ErrorKind, Known, TypedSecrets};
 use serde_json::json;
 use x509_parser::pem::parse_x509_pem;
 
@@ -87,7 +88,7 @@ async fn lists_translate(recording: &Recording) {
     assert_eq!((failed.phase, failed.version.as_deref()), (Phase::Failed, Some("v1.31.4")));
     assert!(failed.reason.as_ref().unwrap().starts_with("Quota exceeded for cores"));
 
-    let template = connection.catalog(REGION, TEMPLATES, None).await.unwrap().unwrap().remove(1);
+    let template = connection.catalog(REGION, TEMPLATES, &Facts::default()).await.unwrap().unwrap().remove(1);
     assert_eq!(template.value, "d8703def-e666-49c4-bb5e-c541565d3a75");
     assert_eq!((template.label.as_str(), template.hint.as_deref()), ("k8s-v1.32.1", Some("v1.32.1")));
 }
@@ -101,8 +102,8 @@ async fn a_deep_read_translates(recording: &Recording) {
         ("nope", 404, "error-404-cluster"),
     ];
     let recorded = recording.play(replies).await;
-    assert_eq!(recorded.connect("").read_cluster(REGION, "nope", &[]).await.unwrap(), None);
-    let cluster = recorded.connect("").read_cluster(REGION, WEB, &[]).await.unwrap().unwrap();
+    assert_eq!(recorded.connect("").read_cluster(REGION, "nope", &Known::default()).await.unwrap(), None);
+    let cluster = recorded.connect("").read_cluster(REGION, WEB, &Known::default()).await.unwrap().unwrap();
     assert_eq!(cluster.summary.phase, Phase::Creating);
     let expected = json!({
         "name": "gpu", "phase": "ready", "provider_status": "CREATE_COMPLETE", "reason": null, "version": "v1.31.4",
@@ -110,7 +111,7 @@ async fn a_deep_read_translates(recording: &Recording) {
         "created_at": "2027-01-01T02:01:51.855Z", "rolled_back": false,
     });
     assert_eq!((json!(cluster.children[2].summary), cluster.children[2].children.len()), (expected, 2));
-    let failed = recorded.connect("").read_cluster(REGION, FAILED, &[]).await.unwrap().unwrap();
+    let failed = recorded.connect("").read_cluster(REGION, FAILED, &Known::default()).await.unwrap().unwrap();
     assert!(failed.summary.phase == Phase::Failed && failed.at("/faults/default-worker").is_string());
 }
 

@@ -1,8 +1,9 @@
 //! Secrets go to the provider and never come back, even when it echoes them.
 
+use quarterdeck_core::facts::Facts;
 use quarterdeck_core::magnum::operation::CREATE_CLUSTER;
 use quarterdeck_core::secret::REDACTED;
-use quarterdeck_providers::{SendError, TypedSecrets};
+use quarterdeck_providers::{Known, SendError, TypedSecrets};
 use quarterdeck_sandbox::{Effect, Fault};
 use serde_json::{Value, json};
 
@@ -71,15 +72,15 @@ async fn echoed_credentials_and_tokens_are_scrubbed() {
     sandbox.magnum().set_cluster(&id, "status_reason", echo.as_str()).unwrap();
     sandbox.magnum().set_group(&id, "default-worker", "notes", json!([{"text": echo}])).unwrap();
 
-    let cluster = connection.read_cluster(REGION, &id, &[]).await.unwrap().unwrap();
+    let cluster = connection.read_cluster(REGION, &id, &Known::default()).await.unwrap().unwrap();
     assert!(cluster.summary.reason.as_ref().unwrap().len() < 2100);
     let mut shown =
         vec![json!(cluster).to_string(), json!(connection.list_clusters(REGION).await.unwrap()).to_string()];
     sandbox.inject(Fault::new("", Effect::fail(403, json!({"error": {"message": echo}}))));
     shown.extend([
         connection.list_clusters(REGION).await.unwrap_err().message,
-        connection.read_cluster(REGION, &id, &[]).await.unwrap_err().message,
-        connection.catalog(REGION, "templates", None).await.unwrap_err().message,
+        connection.read_cluster(REGION, &id, &Known::default()).await.unwrap_err().message,
+        connection.catalog(REGION, "templates", &Facts::default()).await.unwrap_err().message,
         connection.kubeconfig(REGION, &cluster).await.err().unwrap().message,
     ]);
     for text in shown {

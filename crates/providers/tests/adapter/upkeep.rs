@@ -1,5 +1,6 @@
 //! Templates, quotas, certificates and the rest, through real plans, against the sandbox and the lab.
 
+use quarterdeck_core::facts::Facts;
 use quarterdeck_core::magnum::operation::{DELETE_TEMPLATE, PATCH_TEMPLATE};
 use quarterdeck_core::magnum::{EXTERNAL_NETWORKS, IMAGES, QUOTA};
 use quarterdeck_core::plan::{Sighting, Step, Verdict};
@@ -88,7 +89,7 @@ async fn quotas_are_set_edited_and_deleted(backend: &Backend) {
     let project = inside.log_in().await.unwrap().account;
     let (own, id) = (Shelf(&inside, Kind::Quota), Some(project.as_str()));
     own.change("edit", id, json!({"hard_limit": 3})).await;
-    let quota = inside.catalog(REGION, QUOTA, None).await.unwrap().unwrap().remove(0).document;
+    let quota = inside.catalog(REGION, QUOTA, &Facts::default()).await.unwrap().unwrap().remove(0).document;
     assert_eq!([&quota["hard_limit"], &quota["cluster_count"]], [3, 0]);
     own.change("edit", id, json!({"hard_limit": 0})).await;
     let input = json!({"name": backend.name("over"), "cluster_template_id": "k8s-v1.31.4"});
@@ -204,14 +205,14 @@ async fn overrides_lead_to_glance_and_neutron_and_a_shared_name_gives_way_to_the
         _ => None,
     })
     .await;
-    assert_eq!(mock.connect("").catalog(REGION, IMAGES, None).await.unwrap(), None);
+    assert_eq!(mock.connect("").catalog(REGION, IMAGES, &Facts::default()).await.unwrap(), None);
 
     let url = &mock.url;
     let connection = mock.connect(&format!(
         "image_endpoint_override = '{url}/glance'\nnetwork_endpoint_override = '{url}/neutron/v2.0/'"
     ));
     for (catalog, values) in [(IMAGES, &["one", "1"][..]), (EXTERNAL_NETWORKS, &["4"])] {
-        let choices = connection.catalog(REGION, catalog, None).await.unwrap().unwrap();
+        let choices = connection.catalog(REGION, catalog, &Facts::default()).await.unwrap().unwrap();
         assert_eq!(choices.iter().map(|choice| &choice.value).collect::<Vec<_>>(), values);
     }
 }

@@ -14,6 +14,7 @@ fn reading(id: &str, phase: Phase, status: &str, size: i64) -> Reading {
         document: json!({"size": size}),
         children: vec![],
         tasks: None,
+        gaps: Default::default(),
     }
 }
 
@@ -100,6 +101,7 @@ fn new_tasks_that_fit_decide_unless_they_disagree() {
         started_at: Default::default(),
         ended_at: None,
         error: Some(id.into()),
+        report: Report::None,
         document: Value::Null,
     };
     let evidence = Evidence {

@@ -58,8 +58,10 @@ impl Recorder<'_> {
         }
 
         // A fleet that another read stored while this one was under way was not looked for directly.
-        let unsure =
-            |record: &Record| is_sought(cluster, record) && !known_fleets.contains(&record.provider_id);
+        let unsure = |record: &Record| {
+            reading.gaps.contains_key(&record.kind)
+                || (is_sought(cluster, record) && !known_fleets.contains(&record.provider_id))
+        };
         let kept: Vec<&str> = unseen
             .values()
             .filter(|(record, _)| unsure(record))

@@ -2,7 +2,7 @@ use quarterdeck_core::cloudfleet::operation;
 use quarterdeck_core::facts::Facts;
 use quarterdeck_core::plan::{Goal, Step};
 use quarterdeck_core::resource::{Kind, Phase};
-use quarterdeck_providers::{Receipt, SendError, TypedSecrets};
+use quarterdeck_providers::{Known, Receipt, SendError, TypedSecrets};
 use quarterdeck_sandbox::{Effect, Fault};
 use serde_json::{Value, json};
 
@@ -47,7 +47,11 @@ async fn a_reply_of_the_wrong_shape_is_an_error_that_names_the_call() {
             [(&*id, "Reading a cluster"), ("/fleets", "Listing a"), ("/main", "Reading a fleet")]
         {
             misshape(path);
-            assert_error!(connection.read_cluster(REGION, &id, &[]).await.unwrap_err(), Provider, call);
+            assert_error!(
+                connection.read_cluster(REGION, &id, &Known::default()).await.unwrap_err(),
+                Provider,
+                call
+            );
         }
     }
 }
@@ -57,7 +61,10 @@ async fn it_takes_a_listing_and_a_direct_read_to_call_something_gone() {
     let (sandbox, connection, id) = start().await;
     let known = ["main".to_owned()];
     let fleets = async || {
-        connection.read_cluster(REGION, &id, &known).await.map(|read| read.map(|one| one.children.len()))
+        connection
+            .read_cluster(REGION, &id, &Known::fleets(&known))
+            .await
+            .map(|read| read.map(|one| one.children.len()))
     };
     sandbox.inject(Fault::once("GET", "/fleets", Effect::fail(200, "[]")));
     assert_eq!(fleets().await, Ok(Some(1)));

@@ -1,6 +1,7 @@
 //! Listings, deep reads, the feed and kubeconfigs.
 
 use quarterdeck_core::resource::{Kind, Phase, Reading, Summary};
+use quarterdeck_providers::Known;
 use quarterdeck_sandbox::{Effect, Fault};
 use serde_json::json;
 
@@ -43,7 +44,7 @@ async fn a_listing_has_each_of_the_regions_clusters_once_whatever_their_fields()
 async fn only_selectels_own_word_makes_a_cluster_or_a_group_gone() {
     let (sandbox, connection, id) = sandbox().await;
     let known = [sandbox.selectel().add_group(&id, 2).unwrap()];
-    let read = async || connection.read_cluster(REGION, &id, &known).await;
+    let read = async || connection.read_cluster(REGION, &id, &Known::fleets(&known)).await;
     for (path, effect) in [
         (id.as_str(), Effect::fail(404, "<h1>Not Found</h1>")),
         (id.as_str(), Effect::fail(200, json!({"cluster": {"id": "another"}}))),
@@ -67,7 +68,7 @@ async fn task_details_are_fetched_once_each_and_a_few_at_a_time() {
     let (sandbox, connection, id) = sandbox().await;
     let group = sandbox.selectel().add_group(&id, 1).unwrap();
     (2..6).for_each(|count| sandbox.selectel().resize_group(&id, &group, count).unwrap());
-    let read = async || connection.read_cluster(REGION, &id, &[]).await.unwrap().unwrap().tasks;
+    let read = async || connection.read_cluster(REGION, &id, &Known::default()).await.unwrap().unwrap().tasks;
     for detailed in [3, 5, 5] {
         let tasks = read().await.unwrap();
         let calls =
@@ -87,7 +88,8 @@ async fn task_details_are_fetched_once_each_and_a_few_at_a_time() {
 async fn a_feed_that_hangs_is_given_up_and_the_cluster_is_read_without_it() {
     let (sandbox, connection, id) = sandbox().await;
     sandbox.inject(Fault::once("GET", "/tasks", Effect::ActThenHang));
-    let (read, ()) = tokio::join!(connection.read_cluster(REGION, &id, &[]), async {
+    let known = Known::default();
+    let (read, ()) = tokio::join!(connection.read_cluster(REGION, &id, &known), async {
         eventually(async || sandbox.requests().into_iter().find(|call| call.path.contains("/tasks"))).await;
         pass(20).await;
         // Once the timers have had a turn, the feed arrives after all.

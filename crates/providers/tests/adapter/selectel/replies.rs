@@ -9,7 +9,7 @@ use quarterdeck_core::plan::{Goal, Step};
 use quarterdeck_core::resource::{Kind, Phase, Reading};
 use quarterdeck_core::selectel::{ADMISSION_CONTROLLERS, FEATURE_GATES, VERSIONS, operation};
 use quarterdeck_core::task::TaskState;
-use quarterdeck_providers::TypedSecrets;
+use quarterdeck_providers::{Known, TypedSecrets};
 use serde_json::json;
 
 use super::*;
@@ -56,7 +56,7 @@ async fn every_published_reply_is_understood() {
     let file = connection.kubeconfig(REGION, &cluster).await.unwrap();
     assert_eq!(file.file_name, "test-cluster-dbe7559b.kubeconfig");
     assert!(file.text.contains("https://203.0.113.101:6443") && !file.text.contains("kubernetes"));
-    assert_eq!(connection.read_cluster(REGION, CLUSTER, &[]).await.unwrap(), None);
+    assert_eq!(connection.read_cluster(REGION, CLUSTER, &Known::default()).await.unwrap(), None);
     assert_eq!(*samples.unread.lock().unwrap(), BTreeSet::new());
 }
 
@@ -75,7 +75,7 @@ async fn lists(samples: &Samples) {
         assert_eq!((&*summary.name, summary.version.as_deref()), (name, Some(version)));
         assert_eq!((summary.phase, summary.size), (Phase::Ready, None));
     }
-    let catalog = async |name| connection.catalog(REGION, name, None).await.unwrap().unwrap();
+    let catalog = async |name| connection.catalog(REGION, name, &Facts::default()).await.unwrap().unwrap();
     let default = catalog(VERSIONS).await.remove(0);
     assert!(default.value == "1.15.10" && default.document["is_default"] == true);
     for (name, switch) in [(FEATURE_GATES, "HPAScaleToZero"), (ADMISSION_CONTROLLERS, "RuntimeClass")] {
@@ -91,7 +91,11 @@ async fn deep_reads(samples: &Samples) -> Reading {
         (LOCAL_GROUP, "nodegroup-get-local-volume.json"),
         ("tasks", "tasks-list.json"),
     ];
-    let read = samples.play(replies).await.read_cluster(REGION, CLUSTER, &[LOCAL_GROUP.into()]).await;
+    let read = samples
+        .play(replies)
+        .await
+        .read_cluster(REGION, CLUSTER, &Known::fleets(&[LOCAL_GROUP.into()]))
+        .await;
     let cluster = read.unwrap().unwrap();
     assert_eq!((cluster.summary.phase, cluster.summary.size), (Phase::Ready, Some(3)));
     assert_eq!(cluster.summary.created_at.unwrap().to_string(), "2020-02-13T09:18:32.057Z");
@@ -112,7 +116,8 @@ async fn deep_reads(samples: &Samples) -> Reading {
         ("nodegroups", "nodegroups-list.json"),
         ("tasks", "tasks-list-error-details.json"),
     ];
-    let basic = samples.play(replies).await.read_cluster(REGION, BASIC, &[]).await.unwrap().unwrap();
+    let basic =
+        samples.play(replies).await.read_cluster(REGION, BASIC, &Known::default()).await.unwrap().unwrap();
     assert_eq!(basic.summary.phase, Phase::Updating);
     let outcomes: Vec<_> = basic.tasks.unwrap().into_iter().map(|task| (task.state, task.error)).collect();
     assert_eq!(outcomes, [(TaskState::Succeeded, None), (TaskState::Succeeded, None)]);
@@ -140,7 +145,8 @@ async fn single_task(samples: &Samples) {
     });
     let connection = connection.await;
     for _ in 0..2 {
-        let tasks = connection.read_cluster(REGION, "c", &[]).await.unwrap().unwrap().tasks.unwrap();
+        let tasks =
+            connection.read_cluster(REGION, "c", &Known::default()).await.unwrap().unwrap().tasks.unwrap();
         assert_eq!((tasks[0].kind.as_str(), *calls.lock().unwrap()), ("cluster.create", 1));
     }
 }

@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use futures_util::FutureExt;
+use quarterdeck_core::facts::Facts;
 use quarterdeck_core::magnum::TEMPLATES;
 use quarterdeck_core::magnum::operation::DELETE_CLUSTER;
 use quarterdeck_providers::{Connection, TypedSecrets};
@@ -81,7 +82,8 @@ impl Backend {
         let admin = async |method, service, path: String| {
             self.directly("lab-admin", method, service, &path, Value::Null).await
         };
-        let templates = member.catalog(REGION, TEMPLATES, None).await.ok().flatten().unwrap_or_default();
+        let templates =
+            member.catalog(REGION, TEMPLATES, &Facts::default()).await.ok().flatten().unwrap_or_default();
         for template in templates.iter().filter(|template| template.label.starts_with(&self.prefix)) {
             // It is in use until its cluster has gone.
             let path = format!("/clustertemplates/{}", template.value);

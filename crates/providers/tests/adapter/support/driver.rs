@@ -5,7 +5,7 @@ use quarterdeck_core::form::Submission;
 use quarterdeck_core::plan::{Goal, Planned, Progress, Refusal, Sighting, Step, Verdict, Watched, plan};
 use quarterdeck_core::provider::provider;
 use quarterdeck_core::resource::{Kind, Reading};
-use quarterdeck_providers::{Connection, SendError, TypedSecrets};
+use quarterdeck_providers::{Connection, Known, SendError, TypedSecrets};
 use serde_json::{Value, json};
 
 use super::{REGION, eventually};
@@ -54,7 +54,10 @@ impl<'a> Target<'a> {
 
     /// A deep read of the cluster.
     pub async fn look(&self) -> Option<Reading> {
-        self.connection.read_cluster(REGION, self.cluster.as_ref()?, self.fleet.as_slice()).await.unwrap()
+        self.connection
+            .read_cluster(REGION, self.cluster.as_ref()?, &Known::fleets(self.fleet.as_slice()))
+            .await
+            .unwrap()
     }
 
     /// The group, or else the cluster.
@@ -77,7 +80,7 @@ impl<'a> Target<'a> {
             ..Facts::default()
         };
         for name in action.catalogs {
-            let choices = self.connection.catalog(REGION, name, facts.fleet()).await.unwrap();
+            let choices = self.connection.catalog(REGION, name, &facts).await.unwrap();
             facts.catalogs.extend(choices.map(|choices| ((*name).to_owned(), choices)));
         }
         (plan(action, &Submission { input, options }, None, &facts), facts)

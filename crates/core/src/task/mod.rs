@@ -1,8 +1,12 @@
 //! Tasks: anything that took time or changed something.
 
+mod feed;
+
+pub use feed::{ItemResult, ProviderTask, Report, TaskReport};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::api::Offer;
 use crate::time::Time;
 use crate::words::words;
 
@@ -106,8 +110,12 @@ pub struct Task {
     pub title: String,
     pub state: TaskState,
     pub provider_status: Option<String>,
-    /// What an open task is waiting for, why it is paused, or how far a cancelled one had got.
+    /// What an open task is waiting for, why it is paused, how far a cancelled one had got, or what a
+    /// successful one left undone.
     pub note: Option<String>,
+    /// How many of the things that a provider's task worked on failed. It may succeed in spite of them.
+    #[serde(default)]
+    pub failed_items: u32,
     pub origin: Origin,
     /// For a provider's task: the change made here that caused it.
     #[serde(default)]
@@ -131,13 +139,41 @@ pub struct Stage {
     pub ended_at: Option<Time>,
     /// The provider's id for the request.
     pub request_id: Option<String>,
+    pub message: Option<String>,
+    pub provider_status: Option<String>,
+    /// Times that the provider gave without a zone, as it wrote them. `started_at` and `ended_at` are then null.
+    pub local_start: Option<String>,
+    pub local_end: Option<String>,
+    /// How long it took by those times, which needs no zone.
+    pub seconds: Option<i64>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+impl Stage {
+    pub fn new(name: String, state: TaskState) -> Self {
+        Self {
+            name,
+            state,
+            started_at: None,
+            ended_at: None,
+            request_id: None,
+            message: None,
+            provider_status: None,
+            local_start: None,
+            local_end: None,
+            seconds: None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
 pub struct Event {
-    pub at: Time,
+    /// Null if the provider gave no time that names a moment.
+    pub at: Option<Time>,
     pub message: String,
+    /// For a provider's event: its words, such as `Warning` and `DrainFailed`.
+    pub level: Option<String>,
+    pub reason: Option<String>,
 }
 
 /// A task as its own page shows it.
@@ -161,26 +197,21 @@ pub struct TaskDetail {
     /// The provider's tasks that this change caused.
     #[serde(default)]
     pub children: Vec<Task>,
-}
-
-/// An entry of a provider's task feed.
-#[derive(Clone, Debug, PartialEq)]
-pub struct ProviderTask {
-    pub provider_id: String,
-    /// The provider's own word for what it does.
-    pub provider_kind: String,
-    /// The nearest of our actions, such as `fleet.scale`; `cluster.update` if none is near.
-    pub kind: String,
-    pub title: String,
-    pub state: TaskState,
-    pub provider_status: Option<String>,
-    /// The provider's id of the fleet that it concerns, if it says.
-    pub fleet_id: Option<String>,
-    pub started_at: Time,
-    pub ended_at: Option<Time>,
-    /// Why it failed, in the provider's words.
-    pub error: Option<String>,
-    pub document: Value,
+    /// The provider's word for the stage that its task is in, or ended in.
+    pub current_stage: Option<String>,
+    #[serde(default)]
+    pub results: Vec<ItemResult>,
+    /// What a provider's task was given, without its secrets.
+    pub parameters: Option<Value>,
+    /// The provider's word for what its task does, and its id of the fleet concerned.
+    pub provider_kind: Option<String>,
+    pub provider_fleet: Option<String>,
+    /// Whether the provider's stages, events and results have yet to be read, or are older than `state`.
+    #[serde(default)]
+    pub unread: bool,
+    /// What can be planned with this task as the target, such as pausing it at the provider.
+    #[serde(default)]
+    pub actions: Vec<Offer>,
 }
 
 impl TaskDetail {
@@ -196,11 +227,25 @@ impl TaskDetail {
             input: None,
             document: None,
             children: vec![],
+            current_stage: None,
+            results: vec![],
+            parameters: None,
+            provider_kind: None,
+            provider_fleet: None,
+            unread: false,
+            actions: vec![],
         }
     }
 
+    /// Whether it is the provider that has it paused. Any other pause is before sending, and waits for a person.
+    pub fn is_held(&self) -> bool {
+        let sent =
+            self.task.origin != Origin::Console || self.stages.iter().any(|it| it.state == TaskState::Paused);
+        self.task.state == TaskState::Paused && sent
+    }
+
     pub fn log(&mut self, at: Time, message: impl Into<String>) {
-        self.events.push(Event { at, message: message.into() });
+        self.events.push(Event { at: Some(at), message: message.into(), ..Event::default() });
     }
 
     /// Ends the task. A stage under way shares its fate, and those not begun are cancelled.
@@ -208,7 +253,9 @@ impl TaskDetail {
         self.task = Task { state, error, note: None, ended_at: Some(at), ..self.task.clone() };
         for stage in &mut self.stages {
             match stage.state {
-                TaskState::Running | TaskState::Unknown => (stage.state, stage.ended_at) = (state, Some(at)),
+                TaskState::Running | TaskState::Paused | TaskState::Unknown => {
+                    (stage.state, stage.ended_at) = (state, Some(at))
+                }
                 TaskState::Queued => stage.state = TaskState::Cancelled,
                 _ => {}
             }

@@ -1,0 +1,75 @@
+//! Tasks, and what can be done to those that a provider is running.
+
+use quarterdeck_core::api::{Offer, Page};
+use quarterdeck_core::provider::provider;
+use quarterdeck_core::resource::Kind;
+use quarterdeck_core::task::{Origin, ProviderTask, Task, TaskDetail};
+use quarterdeck_store::{Paging, Record, TaskFilter, TaskRecord};
+
+use super::{Route, Viewpoint};
+use crate::{Error, Result};
+
+/// A provider's task as the target of an action.
+pub(crate) struct Steered<'a> {
+    pub task: Task,
+    pub cluster: Record,
+    pub routes: Vec<Route<'a>>,
+}
+
+impl<'a> Viewpoint<'a> {
+    pub async fn tasks(&self, filter: TaskFilter, paging: &Paging) -> Result<Page<Task>> {
+        let filter = TaskFilter { connection_ids: self.scope(), ..filter };
+        Ok(self.engine.store.read().await?.tasks(&filter, paging).await?)
+    }
+
+    pub async fn task(&self, id: &str) -> Result<TaskDetail> {
+        let (detail, children) = self.family(id).await?;
+        let actions = self.task_offers(at_provider(&detail, &children)).await?;
+        Ok(TaskDetail { children: children.into_iter().map(|child| child.task).collect(), actions, ..detail })
+    }
+
+    pub(crate) async fn task_record(&self, id: &str) -> Result<TaskRecord> {
+        let filter =
+            TaskFilter { connection_ids: self.scope(), id: Some(id.to_owned()), ..TaskFilter::default() };
+        self.engine.store.read().await?.task_records(&filter).await?.pop().ok_or(Error::NotFound("task"))
+    }
+
+    /// `id` is a provider's task, or a change of ours that has one under way.
+    pub(crate) async fn steered(&self, id: &str) -> Result<Steered<'a>> {
+        let (detail, children) = self.family(id).await?;
+        let none = || Error::Unavailable("The provider is running no task of its own for this.".to_owned());
+        self.aim_at(at_provider(&detail, &children).ok_or_else(none)?).await
+    }
+
+    async fn family(&self, id: &str) -> Result<(TaskDetail, Vec<TaskDetail>)> {
+        let detail = self.task_record(id).await?.detail;
+        let filter = TaskFilter { parent_id: Some(id.to_owned()), ..TaskFilter::default() };
+        let caused = self.engine.store.read().await?.task_records(&filter).await?;
+        Ok((detail, caused.into_iter().map(|record| record.detail).collect()))
+    }
+
+    async fn aim_at(&self, detail: &TaskDetail) -> Result<Steered<'a>> {
+        let cluster_id = detail.task.cluster.as_deref().unwrap_or_default();
+        let cluster = self.engine.store.read().await?.resource(cluster_id).await?.ok_or_else(Route::none)?;
+        let mut routes = self.routes(&cluster).await?;
+        for route in &mut routes {
+            route.facts.task = ProviderTask::stored(detail).map(|task| task.reading());
+        }
+        Ok(Steered { task: detail.task.clone(), cluster, routes })
+    }
+
+    async fn task_offers(&self, detail: Option<&TaskDetail>) -> Result<Vec<Offer>> {
+        let Some(detail) = detail.filter(|detail| detail.task.state.is_open()) else { return Ok(vec![]) };
+        let Steered { cluster, routes, .. } = self.aim_at(detail).await?;
+        Ok(provider(&cluster.provider).map(|it| self.offers(Kind::Task, it, &routes)).unwrap_or_default())
+    }
+}
+
+/// The task itself if it is a provider's. A child that is only inferred may be someone else's work, so it is
+/// steered from its own page alone.
+fn at_provider<'d>(detail: &'d TaskDetail, children: &'d [TaskDetail]) -> Option<&'d TaskDetail> {
+    let ours = |child: &&TaskDetail| child.task.state.is_open() && !child.task.parent_inferred;
+    Some(detail)
+        .filter(|detail| detail.task.origin == Origin::Provider)
+        .or_else(|| children.iter().rfind(ours))
+}
