@@ -78,7 +78,7 @@ fn field(slot: Slot) -> AnyView {
             single(&|wiring| input().lines(wiring, 6, ""))
         }
         Control::TimeOfDay => single(&|wiring| with_local_time(input(), wiring)),
-        Control::Integer { .. } => single(&|wiring| input().numeric().view(wiring)),
+        Control::Integer { .. } | Control::Number => single(&|wiring| input().numeric().view(wiring)),
         Control::Boolean if has_two_states(&group, place) => {
             let (text, set) = (slot.text(), slot.set_text());
             let on = Signal::derive(move || text.get() == "true");
