@@ -49,6 +49,12 @@ impl Error {
         Self::new(ErrorKind::Invalid, message, "Plan the change again.")
     }
 
+    /// A write holds the mark that stands in for a secret.
+    pub(crate) fn needs_secret() -> Self {
+        let message = "The change needs a secret that was not given, so it was not sent.";
+        Self::new(ErrorKind::Invalid, message, "Make the change again, and type the secret.")
+    }
+
     pub(crate) fn with_remedy(self, remedy: impl Into<String>) -> Self {
         Self { remedy: Some(remedy.into()), ..self }
     }

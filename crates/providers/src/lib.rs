@@ -5,6 +5,7 @@
 //! and the engine chooses when to read and when to send. It learns of variables and of the home
 //! directory only through [`Environment`].
 
+mod ack;
 mod adapter;
 mod cloudfleet;
 mod config;
@@ -21,6 +22,7 @@ mod selectel;
 mod transport;
 
 pub use adapter::{Download, Known, Login, Receipt, Standing};
+pub use ack::{acs3, actions as ack_actions};
 pub use config::{ConfigError, Settings};
 pub use connection::Connection;
 pub use discover::{Found, discover};
@@ -33,4 +35,5 @@ static PROVIDERS: &[adapter::Registration] = &[
     magnum::REGISTRATION,
     selectel::REGISTRATION,
     cloudfleet::REGISTRATION,
+    ack::REGISTRATION,
 ];

@@ -10,7 +10,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::redact::Redactor;
-use crate::{Environment, Error, ErrorKind};
+use crate::{Environment, Error};
 
 /// A string, `{ env = "NAME" }` or `{ file = "PATH" }`.
 #[derive(Clone)]
@@ -89,13 +89,20 @@ impl TypedSecrets {
                 *place = value.clone();
             }
         }
-        if holds_mark(body) {
-            return Err(Error::new(
-                ErrorKind::Invalid,
-                "The change needs a secret that was not given, so it was not sent.",
-                "Make the change again, and type the secret.",
-            ));
-        }
-        Ok(())
+        if lacks_secret(body) { Err(Error::needs_secret()) } else { Ok(()) }
+    }
+}
+
+/// A list of keys and values goes whole, so an entry that was not edited may hold the mark. Its value is the
+/// adapter's to put back; the transport sends no mark.
+fn lacks_secret(value: &Value) -> bool {
+    let in_entry = |entry: &Value| match entry.as_object().filter(|fields| fields.contains_key("key")) {
+        Some(fields) => fields.iter().any(|(name, inner)| name != "value" && holds_mark(inner)),
+        None => lacks_secret(entry),
+    };
+    match value {
+        Value::Array(entries) => entries.iter().any(in_entry),
+        Value::Object(fields) => fields.values().any(lacks_secret),
+        other => holds_mark(other),
     }
 }

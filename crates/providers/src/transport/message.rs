@@ -34,6 +34,8 @@ pub(crate) struct Reply {
     pub status: StatusCode,
     pub headers: HeaderMap,
     pub body: Vec<u8>,
+    /// Whether it asks us to slow down in the provider's own way.
+    pub(super) throttled: bool,
 }
 
 impl Reply {
@@ -47,7 +49,7 @@ impl Reply {
     }
 
     pub fn is_throttled(&self) -> bool {
-        self.status == StatusCode::TOO_MANY_REQUESTS
+        self.throttled || self.status == StatusCode::TOO_MANY_REQUESTS
     }
 
     pub(super) fn retry_after(&self) -> Option<Duration> {
@@ -62,12 +64,14 @@ impl Reply {
     pub fn error(&self, words: Option<&str>) -> Error {
         const CHECK_ADDRESS: &str = "Check the address. A proxy or a login page may be in the way.";
         let (kind, remedy) = match (self.status.as_u16(), words) {
+            _ if self.is_throttled() => {
+                (ErrorKind::Throttled, "If it happens often, lower `requests_per_second`.")
+            }
             (300..400, _) => (ErrorKind::Config, "Redirects are not followed. Name the final address."),
             (401, _) => (ErrorKind::Credential, "Check that the credential is still valid."),
             (403, _) => (ErrorKind::Forbidden, "Ask the cloud's operator for the role or the quota."),
             (404, Some(_)) => (ErrorKind::NotFound, "It may have been deleted. Look again."),
             (404 | 405 | 407, None) => (ErrorKind::Provider, CHECK_ADDRESS),
-            (429, _) => (ErrorKind::Throttled, "If it happens often, lower `requests_per_second`."),
             (400..500, _) => (ErrorKind::Invalid, "Mend what the provider objects to, and try again."),
             _ => (ErrorKind::Provider, "If this lasts, give the cloud's operator the request id."),
         };
@@ -78,7 +82,7 @@ impl Reply {
 
     /// What this reply, which is not a success, means for the write that it answers.
     pub fn refusal(&self, error: Error) -> SendError {
-        if self.is_throttled() {
+        if self.is_throttled() && !self.status.is_server_error() {
             SendError::NotNow(error)
         } else if self.status.is_client_error() || self.status.is_redirection() {
             SendError::Refused(error)
@@ -99,7 +103,13 @@ mod tests {
             let mut headers = HeaderMap::new();
             headers.insert("date", "Sat, 01 Jan 2000 00:00:00 GMT".parse().unwrap());
             headers.insert("retry-after", header.parse().unwrap());
-            let reply = Reply { service: "", status: StatusCode::TOO_MANY_REQUESTS, headers, body: vec![] };
+            let reply = Reply {
+                service: "",
+                status: StatusCode::TOO_MANY_REQUESTS,
+                headers,
+                body: vec![],
+                throttled: false,
+            };
             assert_eq!(reply.retry_after(), seconds.map(Duration::from_secs));
         }
     }

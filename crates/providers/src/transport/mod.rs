@@ -4,6 +4,7 @@
 mod address;
 mod budget;
 mod client;
+mod dialect;
 mod message;
 mod scheme;
 mod session;
@@ -17,12 +18,14 @@ use backon::{ExponentialBuilder, Retryable};
 use budget::Budget;
 use client::Proxies;
 pub(crate) use client::Tls;
+pub(crate) use dialect::Dialect;
 use message::form_encoded;
 pub(crate) use message::{FORM, Reply, Request};
+use quarterdeck_core::secret::holds_mark;
 use reqwest::StatusCode;
 use reqwest::header::CONTENT_TYPE;
 pub(crate) use scheme::{Grant, Scheme};
-pub(crate) use session::{Session, Sessions};
+pub(crate) use session::{AFTER_REFUSAL, Session, Sessions, renew_after_failure, renew_at};
 use tokio::time::Instant;
 
 use crate::adapter::Context;
@@ -40,11 +43,13 @@ pub(crate) struct Transport {
 }
 
 /// A transport with TLS settings, which may change from one login to the next.
+#[derive(Clone)]
 pub(crate) struct Client {
     transport: Arc<Transport>,
     for_reads: reqwest::Client,
     /// Keeps no idle connections: a write on one that the server has closed would end as unknown.
     for_writes: reqwest::Client,
+    dialect: Option<Arc<dyn Dialect>>,
 }
 
 impl Transport {
@@ -61,11 +66,17 @@ impl Transport {
             transport: Arc::clone(self),
             for_reads: client::build(tls, &self.proxies, 16)?,
             for_writes: client::build(tls, &self.proxies, 0)?,
+            dialect: None,
         })
     }
 }
 
 impl Client {
+    /// The same connections and budget, for a provider with a dialect of its own.
+    pub fn speaking(&self, dialect: Arc<dyn Dialect>) -> Self {
+        Self { dialect: Some(dialect), ..self.clone() }
+    }
+
     /// Sends a request that is safe to repeat, and returns the last reply, whatever its status.
     /// `is_passing` picks out the provider's own replies that are worth another try.
     pub async fn read(&self, request: &Request, is_passing: fn(&Reply) -> bool) -> Result<Reply, Error> {
@@ -88,6 +99,9 @@ impl Client {
 
     /// Sends once, and returns the reply, whatever its status.
     pub async fn write(&self, request: &Request) -> Result<Reply, SendError> {
+        if request.body.as_ref().is_some_and(holds_mark) {
+            return Err(SendError::Refused(Error::needs_secret()));
+        }
         self.exchange(&self.for_writes, request).await
     }
 
@@ -101,7 +115,11 @@ impl Client {
             let is_form = headers.get(CONTENT_TYPE).is_some_and(|kind| kind == FORM);
             outgoing = if is_form { outgoing.body(form_encoded(body)) } else { outgoing.json(body) };
         }
-        let mut response = outgoing.send().await.map_err(|cause| no_reply(request, &cause))?;
+        let mut outgoing = outgoing.build().map_err(|cause| no_reply(request, &cause))?;
+        if let Some(dialect) = &self.dialect {
+            dialect.sign(&mut outgoing).map_err(SendError::Refused)?;
+        }
+        let mut response = client.execute(outgoing).await.map_err(|cause| no_reply(request, &cause))?;
         let (status, headers) = (response.status(), std::mem::take(response.headers_mut()));
         tracing::debug!(service, %method, path = url.path(), status = status.as_u16(), "called a provider");
 
@@ -113,8 +131,10 @@ impl Client {
                 return Err(SendError::Unknown(Error::provider(message)));
             }
         }
-        let reply = Reply { service, status, headers, body: bytes };
-        let retry_after = reply.retry_after();
+        let mut reply = Reply { service, status, headers, body: bytes, throttled: false };
+        let dialect = self.dialect.as_deref();
+        reply.throttled = dialect.is_some_and(|dialect| dialect.is_throttled(&reply));
+        let retry_after = dialect.and_then(|dialect| dialect.retry_after(&reply)).or(reply.retry_after());
         if reply.is_throttled() || (status == StatusCode::SERVICE_UNAVAILABLE && retry_after.is_some()) {
             self.transport.budget.hold(retry_after);
         }

@@ -13,10 +13,22 @@ use crate::redact::Redactor;
 use crate::{Error, ErrorKind, SendError};
 
 /// Clouds lock an account after a few failed logins.
-const AFTER_REFUSAL: Duration = Duration::from_secs(15 * 60);
+pub(crate) const AFTER_REFUSAL: Duration = Duration::from_secs(15 * 60);
 /// As early as OpenStack's client.
 const RENEW_EARLY: Duration = Duration::from_secs(120);
 const AFTER_FAILED_RENEWAL: Duration = Duration::from_secs(15);
+
+/// When to renew a token that was given for `lifetime`.
+pub(crate) fn renew_at(ends: Instant, lifetime: Duration) -> Instant {
+    ends - RENEW_EARLY.min(lifetime / 4)
+}
+
+/// When to try again, if the old token is to be kept after a renewal has failed. The login service being away
+/// is no reason to give up a token that still holds.
+pub(crate) fn renew_after_failure(ends: Instant, error: &Error) -> Option<Instant> {
+    let now = Instant::now();
+    (error.kind != ErrorKind::Credential && now < ends).then(|| ends.min(now + AFTER_FAILED_RENEWAL))
+}
 
 /// Reads the credential anew, and with it whatever else the provider keeps for a session.
 type Load<A, T> = Box<dyn Fn() -> Result<(A, T), Error> + Send + Sync>;
@@ -76,13 +88,11 @@ impl<A: Scheme, T: Send + Sync> Sessions<A, T> {
         let (mut state, now) = (self.state(), Instant::now());
         let (session, renew_at) = match (outcome, state.session.take()) {
             (Ok(session), _) => {
-                let renew_at = session.ends - RENEW_EARLY.min(session.lifetime / 4);
+                let renew_at = renew_at(session.ends, session.lifetime);
                 (Arc::new(session), renew_at)
             }
-            // The login service being away is no reason to give up a token that still holds.
-            (Err(error), Some((old, _))) if error.kind != ErrorKind::Credential && now < old.ends => {
-                let renew_at = old.ends.min(now + AFTER_FAILED_RENEWAL);
-                (old, renew_at)
+            (Err(error), Some((old, _))) if let Some(again) = renew_after_failure(old.ends, &error) => {
+                (old, again)
             }
             (Err(error), _) => {
                 state.failure = Some((now, error.clone()));
