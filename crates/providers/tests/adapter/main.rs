@@ -9,6 +9,7 @@
 #[macro_use]
 mod support;
 
+mod ack;
 mod cloudfleet;
 mod clouds;
 mod config;
