@@ -1,6 +1,7 @@
 //! The `quarterdeck` binary, run as a person would run it.
 #![cfg(test)]
 
+mod ack;
 mod cloudfleet;
 mod commands;
 mod config;

@@ -9,6 +9,7 @@ mod world;
 use std::time::{Duration, Instant};
 
 pub use client::{Client, Reply};
+pub use conformance::ack::{AckSpec, ack_conforms};
 pub use conformance::{conforms, operations};
 use serde_json::Value;
 pub use world::{Server, World, connection};

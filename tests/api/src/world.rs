@@ -115,6 +115,15 @@ impl World {
     }
 }
 
+/// So that no test can make a request of ACK that goes unchecked.
+impl Drop for World {
+    fn drop(&mut self) {
+        if !std::thread::panicking() {
+            crate::ack_conforms(&self.sandbox);
+        }
+    }
+}
+
 /// Stands for its admin client.
 pub struct Server {
     api: Client,

@@ -1,5 +1,6 @@
 //! Checks the simulated Selectel's traffic, both ways, against Selectel's OpenAPI file.
 
+pub mod ack;
 mod spec;
 
 use std::collections::{BTreeSet, HashMap};

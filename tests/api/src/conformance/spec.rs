@@ -20,18 +20,21 @@ const NULLABLE: [&str; 11] = [
     "tasks",
 ];
 
-/// None, after saying so, if the file is not to be had.
-pub fn load() -> Option<Value> {
+/// One of the providers' own descriptions. None, after saying so, if it is not to be had.
+pub fn read(name: &str) -> Option<Value> {
     let Some(shared) = std::env::var_os("QUARTERDECK_TEST_SHARED") else {
         assert!(std::env::var_os("CI").is_none(), "QUARTERDECK_TEST_SHARED must be set in CI");
         // Written directly, because the harness hides what a passing test prints.
-        std::io::stderr()
-            .write_all(b"skipping the OpenAPI check: QUARTERDECK_TEST_SHARED is not set\n")
-            .unwrap();
+        let note = format!("skipping the check against {name}: QUARTERDECK_TEST_SHARED is not set\n");
+        std::io::stderr().write_all(note.as_bytes()).unwrap();
         return None;
     };
-    let text = std::fs::read(PathBuf::from(shared).join("specs/selectel-mks.openapi.json")).unwrap();
-    let mut spec = serde_json::from_slice(&text).unwrap();
+    let text = std::fs::read(PathBuf::from(shared).join("specs").join(name)).unwrap();
+    Some(serde_json::from_slice(&text).unwrap())
+}
+
+pub fn load() -> Option<Value> {
+    let mut spec = read("selectel-mks.openapi.json")?;
     correct(&mut spec);
     close(&mut spec);
     Some(spec)

@@ -2,6 +2,7 @@
 #![cfg(test)]
 
 mod accounts;
+mod ack;
 mod changes;
 mod cloudfleet;
 mod conformance;
