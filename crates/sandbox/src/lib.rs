@@ -82,7 +82,7 @@ impl Default for Options {
 
 impl Options {
     fn chooses(&self, provider: &str) -> bool {
-        (self.providers.is_empty() && provider != "ack") || self.providers.iter().any(|name| name == provider)
+        self.providers.is_empty() || self.providers.iter().any(|name| name == provider)
     }
 
     /// The options of each provider, with its share of the clusters. The first has a double share.

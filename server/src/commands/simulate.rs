@@ -16,7 +16,7 @@ use crate::config::{Config, DEFAULT_FILE};
 use crate::logging;
 use crate::run::{run, say, stop_signal};
 
-const DEMO_TASKS: u32 = 150;
+const DEMO_TASKS: u32 = 200;
 
 pub async fn demo(args: DemoArgs) -> Result<()> {
     // A line for each request would soon scroll the sign-in link away.

@@ -31,15 +31,15 @@ fn statuses(items: &[Value]) -> Vec<&str> {
 #[tokio::test]
 async fn the_chosen_providers_share_the_estate_and_get_connections() {
     let cases: [(&[&str], _, &[&str]); 3] = [
-        (&[], [13, 6, 6], &["edge", "science", "shop", "staging"]),
-        (&["magnum"], [25, 0, 0], &["science", "staging"]),
-        (&["cloudfleet", "selectel"], [0, 13, 12], &["edge", "shop"]),
+        (&[], [10, 5, 5, 5], &["asia", "edge", "science", "shop", "staging"]),
+        (&["magnum"], [25, 0, 0, 0], &["science", "staging"]),
+        (&["cloudfleet", "selectel"], [0, 13, 12, 0], &["edge", "shop"]),
     ];
     for (providers, shares, connections) in cases {
         let rig = estate(25, providers).await;
         let magnum = if shares[0] > 0 { rig.session("lab-admin").await.clusters().await.len() } else { 0 };
         let [shop, edge] = clusters(&rig.sandbox).await;
-        assert_eq!([magnum, shop.len(), edge.len()], shares);
+        assert_eq!([magnum, shop.len(), edge.len(), rig.sandbox.ack().clusters().len()], shares);
         let config: toml::Table = rig.connections.parse().unwrap();
         assert_eq!(Vec::from_iter(config["connections"].as_table().unwrap().keys()), connections);
         assert!(rig.sandbox.secrets().iter().all(|secret| !rig.connections.contains(secret)));
@@ -56,7 +56,7 @@ async fn the_chosen_providers_share_the_estate_and_get_connections() {
 async fn the_demos_estate_is_varied_and_the_same_in_every_run() {
     let mut runs = Vec::new();
     for _ in 0..2 {
-        let Rig { sandbox, .. } = estate(24, &[]).await;
+        let Rig { sandbox, .. } = estate(30, &[]).await;
         let [shop, edge] = clusters(&sandbox).await;
         let ids = shop.iter().map(|cluster| cluster["id"].as_str().unwrap());
         let groups: Vec<_> = ids.clone().flat_map(|id| sandbox.selectel().groups(id)).collect();
