@@ -42,7 +42,6 @@ fn fields(facts: &Facts) -> Vec<Field> {
         ("Edge", "nodes outside the cloud"),
         ("Lingjun", "AI computing"),
     ];
-    let with_nodes = [json!("Default"), json!("Edge"), json!("Lingjun"), Value::Null];
     let mut fields = vec![
         cluster_edit::name(),
         Field::new(
@@ -62,13 +61,18 @@ fn fields(facts: &Facts) -> Vec<Field> {
     fields.push(
         Field::new("/nodepools", "Node pools", rows("node pool", pool_create::first_pool_fields(facts)))
             .help("A pool that is added later has more settings, such as autoscaling and labels.")
-            .when("/profile", with_nodes)
+            .when("/profile", with_nodes())
             .initial(json!([{}]))
             .heading("Worker nodes"),
     );
     fields.extend(cluster_edit::window());
     fields.extend(for_scripts());
     fields
+}
+
+/// The kinds of cluster that have nodes, and so a pod network.
+fn with_nodes() -> [Value; 4] {
+    [json!("Default"), json!("Edge"), json!("Lingjun"), Value::Null]
 }
 
 fn network() -> Vec<Field> {
@@ -98,16 +102,18 @@ fn network() -> Vec<Field> {
         Field::new("/vswitch_ids", "vSwitches", WORDS)
             .help("Ids of vSwitches in that VPC, best in several zones."),
         Field::new(SERVICES, "Service range", TEXT)
-            .help("Must not overlap the VPC. It cannot be changed later.")
+            .help("Must not overlap the VPC or its other clusters. It cannot be changed later.")
             .initial("172.21.0.0/20"),
         Field::new(PODS, "Pod range", TEXT)
-            .help("For Flannel. Must not overlap the VPC. Empty it for Terway.")
+            .help("For Flannel: empty it for Terway. Must not overlap the VPC or its other clusters.")
+            .when("/profile", with_nodes())
             .initial("172.20.0.0/16"),
         Field::new("/addons", "Add-ons", rows("add-on", add_on))
             .help(
                 "One is the pod network: flannel, or terway-eniip with settings such as \
                  {\"PodVswitchId\": {\"cn-hangzhou-i\": [\"vsw-...\"]}}.",
             )
+            .when("/profile", with_nodes())
             .initial(json!([{"name": "flannel"}, {"name": "csi-plugin"}, {"name": "csi-provisioner"}])),
         Field::new("/endpoint_public_access", "Public API server", Control::Boolean)
             .help("Without this, the Kubernetes API is reachable only from the VPC.")

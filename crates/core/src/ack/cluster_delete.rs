@@ -67,12 +67,14 @@ fn plan(submission: &Submission, facts: &Facts) -> Draft {
     };
 
     let registered = facts.cluster.as_ref().is_some_and(states::is_registered);
+    let unread = facts.cluster.as_ref().is_some_and(|cluster| cluster.gaps.contains_key(&Kind::Node));
     let mut consequences = said(&[
         (!registered, "Destroys the cluster and everything that runs on it. This cannot be undone."),
         (
             registered,
             "Ends the cluster's registration with ACK. The cluster itself goes on running elsewhere.",
         ),
+        (unread, "Its nodes could not be read. ACK releases all but the subscription (PrePaid) ones."),
     ]);
     let lists = [
         ("Nodes that are released, with their disks", names(&released_nodes)),

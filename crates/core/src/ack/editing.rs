@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::list;
-use crate::document::{is_below, put, same};
+use crate::document::{is_below, is_empty, put, same};
 use crate::facts::Facts;
 use crate::form::{Control, Field, Submission};
 use crate::plan::{Edit, Wanted};
@@ -19,7 +19,7 @@ pub fn edit(fields: &[Field], submission: &Submission, facts: &Facts) -> Edit {
         let value = match (&field.control, given) {
             (Control::Rows { .. }, _) if have_same_rows(list(given), list(current)) => continue,
             (Control::Rows { .. }, _) => list(given).into(),
-            (_, Value::Null) if current.is_null() => continue,
+            (_, Value::Null) if is_empty(current) => continue,
             (_, Value::Null) if !field.fallback.is_null() => field.fallback.clone(),
             (Control::Boolean, _) if field.fallback.is_null() && (given == true) == (current == true) => {
                 continue;

@@ -57,9 +57,13 @@ fn rules(Submission { input, .. }: &Submission, facts: &Facts) -> Vec<FieldError
         merge(&mut after, input);
     }
     let stays_off = at(before, AUTOSCALE) != true && at(&after, AUTOSCALE) != true;
+    let goes_on = at(before, AUTOSCALE) != true && !stays_off;
+    // A pool that has never autoscaled reads 0 here, which nobody chose.
+    let empties = goes_on && at(&after, BOUNDS[1]) == 0 && pool_size::present(facts) > 0;
     let moves = |path: &str| at(&after, path) != at(before, path);
     let mut errors = broken(&[
         (stays_off && BOUNDS.into_iter().any(moves), AUTOSCALE, "Bounds need autoscaling to be on."),
+        (empties, BOUNDS[1], "A maximum of 0 would remove every node. Give a higher one."),
         (moves(DESIRED) && at(&after, DESIRED).is_null(), DESIRED, "This cannot be cleared."),
     ]);
     errors.extend(pool_settings::errors(input, before, &after));
@@ -130,36 +134,33 @@ fn wanted(change: &Change, edit: &Edit, after: &Value, facts: &Facts) -> Vec<Wan
 /// where it matters, since the autoscaler moves it.
 fn sizing(edit: &Edit, after: &Value, facts: &Facts) -> (Vec<String>, bool) {
     let (size, [min, max]) = (pool_size::present(facts), pool_settings::bounds(after));
-    let resized = edit.change(DESIRED).is_some();
+    let (resized, autoscales) = (edit.change(DESIRED).is_some(), at(after, AUTOSCALE) == true);
+    if !resized && edit.change(SCALING).is_none() {
+        return (vec![], false);
+    }
     // Once autoscaling is off, ACK goes by the desired size that it has stored, however old that is.
     let stored = facts.current(DESIRED).as_i64();
-    let (lead, to) = match (edit.change(SCALING).is_some(), at(after, AUTOSCALE) == true, stored) {
-        (false, ..) if !resized => return (vec![], false),
-        (false, ..) => (String::new(), at(after, DESIRED).as_i64().unwrap_or(size)),
-        (true, true, _) => {
-            ("The autoscaler may add and remove nodes within the bounds at any time.".to_owned(), size.max(min).min(max))
-        }
-        (true, false, Some(stored)) if resized && stored < size => (
-            format!(
-                "Autoscaling goes off first, and the size is set once that is done. In between, ACK may shrink the \
-                 pool to its stored desired size, {stored}, without draining."
+    let to = if autoscales { size.max(min).min(max) } else { at(after, DESIRED).as_i64().unwrap_or(size) };
+    let (goes_off, held) = (!autoscales && edit.change(AUTOSCALE).is_some(), stored.unwrap_or(size));
+    let mut consequences = said(&[
+        (autoscales, "The autoscaler may add and remove nodes within the bounds at any time."),
+        (goes_off && resized, "Autoscaling goes off first, and the size is set once that is done."),
+        (
+            goes_off && resized && held < size,
+            &format!(
+                "In between, ACK may shrink the pool to its stored desired size, {held}, without draining."
             ),
-            at(after, DESIRED).as_i64().unwrap_or(size),
         ),
-        (true, false, _) if resized => (
-            "Autoscaling goes off first, and the size is set once that is done.".to_owned(),
-            at(after, DESIRED).as_i64().unwrap_or(size),
+        (
+            goes_off && !resized && stored.is_some(),
+            &format!("With autoscaling off, ACK holds the pool at its stored desired size, {held}."),
         ),
-        (true, false, Some(stored)) => {
-            (format!("With autoscaling off, ACK holds the pool at its stored desired size, {stored}."), stored)
-        }
-        (true, false, None) => (
+        (
+            goes_off && !resized && stored.is_none(),
             "ACK reports no desired size, so with autoscaling off the pool should keep its nodes. To be sure of \
-             its size, give one."
-                .to_owned(),
-            size,
+             its size, give one.",
         ),
-    };
-    let lead = Some(lead).filter(|lead| !lead.is_empty());
-    (lead.into_iter().chain(pool_size::consequences(to, facts)).collect(), to < size)
+    ]);
+    consequences.extend(pool_size::consequences(to, facts));
+    (consequences, to < size)
 }

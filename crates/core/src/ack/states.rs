@@ -95,7 +95,7 @@ fn not_registered(facts: &Facts) -> Availability {
 fn with_nodes(facts: &Facts) -> Availability {
     Availability::never_if(
         facts.fleet().is_some_and(|pool| pool.children.is_empty()),
-        "The pool has no nodes.",
+        "ACK lists no nodes in this pool.",
     )
 }
 

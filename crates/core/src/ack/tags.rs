@@ -13,6 +13,7 @@ use crate::task::Change;
 
 pub const TAGS: &str = "/tags";
 const MOST: usize = 20;
+const FORBIDDEN: &str = "Must not start with aliyun or acs:, or hold http:// or https://.";
 
 pub fn field() -> Field {
     let text = Control::Text { max_len: 128 };
@@ -38,19 +39,18 @@ pub fn errors(input: &Value, current: &Value) -> Vec<FieldError> {
     for (index, tag) in tags.iter().enumerate() {
         let is_new = !has_row(list(current), tag);
         new += usize::from(is_new);
-        let (cell, message) = match () {
-            () if tags.iter().take(index).any(|other| key(other) == key(tag)) => {
-                ("key", "This is listed twice.")
-            }
-            () if !is_new => continue,
-            () if is_acks(tag) => ("key", "Tags with this key are Alibaba Cloud's own."),
-            () if new > MOST => ("key", "ACK takes at most 20 tags at a time."),
-            () => match ["key", "value"].into_iter().find(|cell| is_forbidden(word(&tag[cell]))) {
-                Some(cell) => (cell, "Must not start with aliyun or acs:, or hold http:// or https://."),
-                None => continue,
-            },
-        };
-        errors.push(FieldError::new(format!("{TAGS}/{index}/{cell}"), message));
+        let forbidden = |cell: &str| is_new && is_forbidden(word(&tag[cell]));
+        let rules = [
+            (tags.iter().take(index).any(|other| key(other) == key(tag)), "key", "This is listed twice."),
+            (is_new && is_acks(tag), "key", "Tags with this key are Alibaba Cloud's own."),
+            (is_new && new > MOST, "key", "ACK takes at most 20 tags at a time."),
+            (forbidden("key"), "key", FORBIDDEN),
+            (forbidden("value"), "value", FORBIDDEN),
+        ];
+        let first = rules.into_iter().find(|rule| rule.0);
+        errors.extend(
+            first.map(|(_, cell, message)| FieldError::new(format!("{TAGS}/{index}/{cell}"), message)),
+        );
     }
     errors
 }

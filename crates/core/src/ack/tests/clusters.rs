@@ -1,5 +1,34 @@
 use super::*;
+use crate::document::{at, put, same};
+use crate::form::{Control, Field};
 use crate::secret::REDACTED;
+
+/// What a form sends if only its empty, required fields are filled in.
+fn barely_filled(fields: &[Field]) -> Value {
+    let mut input = json!({});
+    for field in fields.iter().filter(|field| !field.api_only) {
+        let shown =
+            field.when.iter().all(|when| when.values.iter().any(|one| same(one, at(&input, &when.path))));
+        let value = match &field.control {
+            _ if !shown => continue,
+            Control::Rows { fields, .. } if field.initial == json!([{}]) => json!([barely_filled(fields)]),
+            _ if !field.initial.is_null() => field.initial.clone(),
+            Control::Many { .. } if field.required => json!(["typed"]),
+            _ if field.required => json!("typed"),
+            _ => continue,
+        };
+        put(&mut input, &field.path, value);
+    }
+    input
+}
+
+#[test]
+fn the_forms_of_both_creates_start_with_values_that_work() {
+    for action in ["cluster.create", "fleet.create"] {
+        let input = barely_filled(&(PROVIDER.action(action).unwrap().fields)(&facts(action, json!({}))));
+        assert_says(&draft(action, input, json!({}), json!({})), "The node pool typed starts 2 nodes");
+    }
+}
 
 #[test]
 fn a_new_cluster_is_managed_and_keeps_no_secret_in_its_plan() {

@@ -152,6 +152,7 @@ fn bad_input_names_its_field() {
             "/kubernetes_config/labels/1/key",
         ),
         (input("fleet.edit", scaling(3, 2)), "/auto_scaling/max_instances"),
+        (input("fleet.edit", scaling(0, 0)), "/auto_scaling/max_instances"),
         (input("fleet.edit", scaling(0, 2001)), "/auto_scaling/max_instances"),
         (input("fleet.edit", json!({"auto_scaling": {"enable": true}})), "/auto_scaling/max_instances"),
         (input("fleet.edit", json!({"auto_scaling": {"max_instances": 9}})), "/auto_scaling/enable"),
