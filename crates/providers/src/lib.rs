@@ -21,8 +21,8 @@ mod secret;
 mod selectel;
 mod transport;
 
-pub use adapter::{Download, Known, Login, Receipt, Standing};
 pub use ack::{acs3, actions as ack_actions};
+pub use adapter::{Download, Known, Login, Receipt, Standing};
 pub use config::{ConfigError, Settings};
 pub use connection::Connection;
 pub use discover::{Found, discover};

@@ -1,6 +1,7 @@
 //! ACK, from the API to the requests that the provider receives. A [`World`] checks each of those against the
 //! SDK's field trees as it ends.
 
+mod actions;
 mod conformance;
 mod driver;
 mod sync;
