@@ -17,6 +17,7 @@ pub mod kubernetes;
 pub mod magnum;
 pub mod plan;
 pub mod provider;
+pub mod quantity;
 pub mod resource;
 pub mod secret;
 pub mod selectel;

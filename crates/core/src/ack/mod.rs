@@ -12,6 +12,7 @@ mod copy;
 mod describe;
 mod editing;
 mod kubeconfig;
+mod kubelet;
 mod labels;
 mod nodes;
 mod policies;
@@ -64,6 +65,7 @@ const ACTIONS: &[Action] = &[
     pool_create::CREATE,
     pool_size::SCALE,
     pool_edit::EDIT,
+    kubelet::CONFIGURE,
     upgrade::POOL,
     nodes::REPAIR_SOME,
     nodes::REMOVE_SOME,

@@ -2,13 +2,13 @@
 
 use serde_json::Value;
 
+use super::kubelet::ROLLOUT;
 use crate::action::{Action, Availability, Style};
 use crate::facts::Facts;
 use crate::plan::{Draft, Goal, HOUR, Step};
 use crate::resource::Kind;
 use crate::task::Change;
 
-const ROLLOUT: &str = "nodepool_node_kubelet_config_rollout";
 const STEERABLE: [&str; 3] = ["cluster_upgrade", "nodepool_upgrade", ROLLOUT];
 
 pub(super) const PAUSE: Action = Action::new("task.pause", Kind::Task, "Pause", Style::Command)

@@ -4,6 +4,8 @@
 mod actions;
 mod conformance;
 mod driver;
+mod kubelet;
+mod steering;
 mod sync;
 mod tasks;
 

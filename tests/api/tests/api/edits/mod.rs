@@ -1,6 +1,7 @@
 //! Any valid edit changes only the edited paths. The judge is the simulated provider's unredacted record,
 //! which also holds secrets and, where the provider allows them, fields that we do not know.
 
+mod ack;
 mod trial;
 
 use base64::prelude::{BASE64_STANDARD, Engine};

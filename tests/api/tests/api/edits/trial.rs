@@ -15,7 +15,15 @@ const EDITS: usize = 12;
 const MOST_TRIES: usize = 300;
 
 /// What a provider moves by itself when it works on an edit.
-const BOOKKEEPING: &[&str] = &["/updated_at", "/status", "/status_reason", "/ready", "/status_message"];
+const BOOKKEEPING: &[&str] = &[
+    "/updated_at",
+    "/updated",
+    "/nodepool_info/updated",
+    "/status",
+    "/status_reason",
+    "/ready",
+    "/status_message",
+];
 
 pub struct Trial<'a> {
     pub api: &'a Client,
@@ -134,6 +142,7 @@ impl Trial<'_> {
                 let key = random.choice(keys).unwrap();
                 json!({key: if random.u8(..4) == 0 { Value::Null } else { word(random).into() }})
             }
+
             (Control::Rows { fields, .. }, _) => {
                 let mut rows = field.initial.as_array().cloned().unwrap_or_default();
                 rows.retain(|_| random.bool());
