@@ -98,7 +98,8 @@ async fn an_order_that_is_ignored_or_overtaken_is_no_success_and_holds_nothing_u
 #[tokio::test]
 async fn someone_elses_task_is_steered_only_by_an_operator_and_where_ack_allows_it() {
     let mut shop = Shop::new().await;
-    shop.world.connections += &format!("[watch]\n{}read_only = true\n", shop.cloud.connection_keys());
+    shop.world.connections +=
+        &format!("[watch]\n{}read_only = true\nrefresh = '1s'\n", shop.cloud.connection_keys());
     let outsider = Driver::new(&shop);
     outsider.send("ModifyClusterNodePool", None, json!({"scaling_group": {"desired_size": 5}})).await;
     let (api, ..) = shop.serve().await;

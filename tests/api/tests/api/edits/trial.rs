@@ -61,7 +61,7 @@ impl Trial<'_> {
             for field in others.into_iter().chain(random.choice(&untried).or(random.choice(&fields))) {
                 put(&mut patch, &field.path, self.value(field, &mut random));
             }
-            if let Some(paths) = self.edit(&target, &patch, random.bool()).await {
+            if let Some(paths) = self.edit(&target, &fields, &patch, random.bool()).await {
                 let touched = |field: &&Field| paths.iter().any(|path| is_within(path, &field.path));
                 edited.extend(fields.iter().filter(touched).map(|field| field.path.clone()));
                 made += 1;
@@ -75,7 +75,13 @@ impl Trial<'_> {
 
     /// The paths that the patch changed, or `None` if it was not valid or changed nothing. `whole` sends
     /// the rest of the document along, as a careless script would.
-    async fn edit(&self, target: &Value, patch: &Value, whole: bool) -> Option<Vec<String>> {
+    async fn edit(
+        &self,
+        target: &Value,
+        fields: &[Field],
+        patch: &Value,
+        whole: bool,
+    ) -> Option<Vec<String>> {
         let base = self.api.get(&self.path).await["document"].clone();
         let mut input = if whole { base.clone() } else { json!({}) };
         for (path, value) in leaves(patch, "") {
@@ -87,12 +93,23 @@ impl Trial<'_> {
             return None;
         }
         let plan = reply.expect(201);
-        let before = (self.truth)();
+        let before = with_default_switches((self.truth)(), fields);
         let mut wanted = before.clone();
         merge(&mut wanted, patch);
+        let wanted = with_default_switches(wanted, fields);
         let asked = differences(&before, &wanted);
         if asked.is_empty() {
-            assert_eq!(plan["changes"], json!([]), "{patch}");
+            // A default may be pinned.
+            let is_pinned = |change: &&Value| {
+                fields.iter().any(|it| {
+                    it.path == change["path"] && it.fallback.is_boolean() && it.fallback == change["to"]
+                })
+            };
+            assert_eq!(
+                plan["changes"].as_array().unwrap().iter().find(|change| !is_pinned(change)),
+                None,
+                "{patch}"
+            );
             return None;
         }
 
@@ -102,7 +119,7 @@ impl Trial<'_> {
         let task = self.api.post(&format!("/plans/{}/apply", id(&plan)), apply).await.expect(202);
         self.api.outcome(&task, "succeeded").await;
 
-        let after = (self.truth)();
+        let after = with_default_switches((self.truth)(), fields);
         for path in differences(&wanted, &after) {
             let follows = |(cause, effect): &(&str, &str)| {
                 is_within(&path, effect) && asked.iter().any(|edited| edited.ends_with(cause))
@@ -156,6 +173,16 @@ impl Trial<'_> {
             _ => word(random).into(),
         }
     }
+}
+
+/// A switch that is absent is off, unless the provider has it on by default.
+fn with_default_switches(mut record: Value, fields: &[Field]) -> Value {
+    for field in fields.iter().filter(|field| field.fallback == true) {
+        if at(&record, &field.path).is_null() {
+            put(&mut record, &field.path, true.into());
+        }
+    }
+    record
 }
 
 fn is_within(path: &str, ancestor: &str) -> bool {
