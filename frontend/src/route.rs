@@ -141,7 +141,7 @@ impl Route {
 
 /// Whether resources of this kind are items.
 pub fn is_shelved(kind: Kind) -> bool {
-    !matches!(kind, Kind::Connection | Kind::Cluster | Kind::Fleet | Kind::Node | Kind::Shelf)
+    !matches!(kind, Kind::Connection | Kind::Cluster | Kind::Fleet | Kind::Node | Kind::Shelf | Kind::Task)
 }
 
 /// Ids from the address bar go into the API's paths, so they must not be able to leave their segment.
@@ -169,6 +169,8 @@ pub struct Overlay {
     pub like: String,
     /// Where a new one goes, until another region is chosen.
     pub region: String,
+    /// The id of the change that has just paused, resumed or cancelled the task in view.
+    pub steering: String,
 }
 
 impl Overlay {
@@ -177,7 +179,8 @@ impl Overlay {
     }
 
     pub fn href(&self) -> String {
-        adjust(&[("do", &self.name), ("on", &self.on), ("like", &self.like), ("in", &self.region)])
+        let Self { name, on, like, region, steering } = self;
+        adjust(&[("do", name), ("on", on), ("like", like), ("in", region), ("steering", steering)])
     }
 }
 
@@ -219,6 +222,7 @@ impl Address {
             on: id("on"),
             like: id("like"),
             region: self.param("in").to_owned(),
+            steering: id("steering"),
         }
     }
 

@@ -2,9 +2,11 @@
 
 use leptos::ev;
 use leptos::prelude::*;
+use quarterdeck_core::document::is_empty;
 use quarterdeck_core::facts::Choice;
 use quarterdeck_core::form::{Control, Field};
-use quarterdeck_core::text::fold;
+use quarterdeck_core::text::{fold, plain};
+use serde_json::Value;
 
 use super::slot::Slot;
 use crate::ui::{
@@ -20,6 +22,21 @@ pub fn of(field: &Field) -> &[Choice] {
         Control::One { choices, .. } | Control::Many { choices, .. } => choices,
         _ => &[],
     }
+}
+
+/// What the provider uses while the field is empty, such as "Default: 5".
+pub fn fallback(field: &Field) -> Option<String> {
+    let named = |value: &Value| match (value, of(field).iter().find(|choice| *value == choice.value)) {
+        (Value::Bool(yes), _) => if *yes { "Yes" } else { "No" }.to_owned(),
+        (_, choice) => choice.map_or_else(|| plain(value), |choice| choice.label.clone()),
+    };
+    let parts: Vec<String> = match &field.fallback {
+        none if is_empty(none) => return None,
+        Value::Array(items) => items.iter().map(named).collect(),
+        Value::Object(map) => map.iter().map(|(key, value)| format!("{key}={}", plain(value))).collect(),
+        one => vec![named(one)],
+    };
+    Some(format!("Default: {}", parts.join(", ")))
 }
 
 /// What is on offer, and with it whichever of `kept` is not, so that nothing chosen is ever out of sight.
@@ -52,9 +69,9 @@ fn options(choices: Vec<Choice>) -> Options {
 }
 
 /// `none` is the wording for no choice, where there may be none.
-pub fn one(slot: Slot, none: Option<&'static str>, wiring: Wiring) -> AnyView {
+pub fn one(slot: Slot, none: Option<String>, wiring: Wiring) -> AnyView {
     let options = Signal::derive(move || {
-        let none = none.map(|none| (String::new(), none.to_owned()));
+        let none = none.clone().map(|none| (String::new(), none));
         none.into_iter().chain(options(listed(slot, &kept(slot, vec![]), false))).collect()
     });
     select(wiring, options, slot.text(), slot.set_text())
@@ -99,10 +116,8 @@ pub fn many(slot: Slot, label: &str, open: bool) -> AnyView {
         let chosen = Signal::derive(move || {
             format!("{} of {} chosen", text.get().lines().count(), choices.read().len())
         });
-        let (input, chosen) = (
-            Input { placeholder: "Filter", ..Input::of(wanted) },
-            view! { <span role="status">{chosen}</span> },
-        );
+        let (input, chosen) =
+            (Input::of(wanted).placeholder("Filter"), view! { <span role="status">{chosen}</span> });
         serving("beside", input, name.clone(), Callback::new(|()| {}), chosen.into_any())
     });
     let list = view! { <div class="checks" data-empty=none>{boxes}</div> }.into_any();
@@ -133,8 +148,7 @@ fn another(slot: Slot, label: &str) -> AnyView {
             tick(slot, text.trim(), true);
         }
     });
-    let input =
-        Input { placeholder: "Another", ..Input::new(Signal::derive(move || slot.entry().pending), set) };
+    let input = Input::new(Signal::derive(move || slot.entry().pending), set).placeholder("Another");
     serving("pair", input, format!("Add to {label}"), add, button(None, "Add".into(), add))
 }
 

@@ -11,22 +11,29 @@ use super::group::{Group, Place};
 use super::slot::{Slot, Slots};
 use super::{choices, map, rows};
 use crate::clock;
-use crate::ui::{Icon, Input, Wiring, all, checkbox, icon, nothing, select, when};
+use crate::ui::{Icon, Input, Wiring, all, checkbox, icon, select, watch, when};
 
 pub fn controls(slots: Slots, unfolded: bool) -> AnyView {
     let (folded, open): (Vec<Slot>, Vec<Slot>) =
         slots.each().partition(|slot| slot.read(|_, _, place| place.field.advanced));
     let shown = folded.clone();
+    // A last section on how the change is made stays last, after all that says what it is.
+    let option = |slot: &Slot| slot.read(|_, _, place| place.field.is_option);
+    let headed = |slot: &Slot| slot.read(|_, _, place| place.field.heading.is_some());
+    let last = open.iter().rposition(headed).filter(|at| open.iter().skip(*at).all(option));
+    let (what, how) = open.split_at(last.unwrap_or(open.len()));
     let advanced =
         when(move || shown.iter().any(|slot| slot.is_shown()), move || fold(folded.clone(), unfolded));
-    all([sections(&open), advanced])
+    all([sections(what), advanced, sections(how)])
 }
 
 fn fold(slots: Vec<Slot>, unfolded: bool) -> AnyView {
     let open = unfolded || slots.iter().any(|slot| slot.read(|draft, _, place| draft.touches(place)));
     let (element, fields) = (NodeRef::<html::Details>::new(), sections(&slots));
     Effect::new(move || {
-        if slots.iter().any(|slot| slot.among.form.shows_error_in(&slot.path())) {
+        let is_flagged =
+            |slot: &Slot| slot.among.form.shows_error_in(&slot.path()) || !slot.cautions(true).is_empty();
+        if slots.iter().any(is_flagged) {
             element.get().inspect(|element| element.set_open(true));
         }
     });
@@ -59,27 +66,27 @@ fn field(slot: Slot) -> AnyView {
     let group = slot.among.group.get_value();
     let place = slot.place(&group);
     let (form, path, field, help) = (slot.among.form, slot.path(), &place.field, help(&group, place));
-    let warning = || {
-        field
-            .disruptive
-            .clone()
-            .filter(|_| group.edits(place))
-            .map_or_else(nothing, |text| warning(slot, text))
-    };
+    let warning = || cautions(slot, field.disruptive.clone().filter(|_| group.edits(place)));
     let single = |control: &dyn Fn(Wiring) -> AnyView| {
         form.field(&path, &field.label, &help, &|wiring| all([control(wiring), warning()]))
     };
     let several = |controls| form.group(&path, &field.label, &help, all([controls, warning()]));
-    let input = || Input { masked: field.secret.into(), ..Input::new(slot.text(), slot.set_text()) };
-    let none = if group.edits(place) { "Not set" } else { "Default" };
+    let fallback = choices::fallback(field);
+    let input = || {
+        let input =
+            Input::new(slot.text(), slot.set_text()).placeholder(fallback.as_deref().unwrap_or_default());
+        Input { masked: field.secret.into(), ..input }
+    };
+    let none = fallback.as_deref().unwrap_or(if group.edits(place) { "Not set" } else { "Default" });
     let drawn = match &field.control {
         Control::Text { .. } => single(&|wiring| input().view(wiring)),
         Control::Lines { .. } | Control::Base64 { .. } | Control::Json => {
-            single(&|wiring| input().lines(wiring, 6, ""))
+            single(&|wiring| input().lines(wiring, 6))
         }
         Control::TimeOfDay => single(&|wiring| with_local_time(input(), wiring)),
-        Control::Integer { .. } | Control::Number => single(&|wiring| input().numeric().view(wiring)),
-        Control::Boolean if has_two_states(&group, place) => {
+        Control::Integer { .. } => single(&|wiring| input().numeric().view(wiring)),
+        Control::Number => single(&|wiring| Input { mode: Some("decimal"), ..input() }.view(wiring)),
+        Control::Boolean if fallback.is_none() && has_two_states(&group, place) => {
             let (text, set) = (slot.text(), slot.set_text());
             let on = Signal::derive(move || text.get() == "true");
             // One that was absent goes back to being so.
@@ -99,15 +106,15 @@ fn field(slot: Slot) -> AnyView {
             let may_be_empty = is_empty(&place.start)
                 || (!field.required && (group.edits(place) || field.initial.is_null()));
             let none = may_be_empty.then_some(if field.required { "Choose…" } else { none });
-            single(&|wiring| choices::one(slot, none, wiring))
+            single(&|wiring| choices::one(slot, none.map(str::to_owned), wiring))
         }
         Control::One { choices, .. } if choices.is_empty() => single(&|wiring| input().view(wiring)),
         Control::One { .. } => single(&|wiring| choices::suggesting(slot, input(), wiring)),
         Control::Many { choices, open: true } if choices.is_empty() => {
-            single(&|wiring| input().lines(wiring, 3, "One on each line"))
+            single(&|wiring| input().placeholder("One on each line").lines(wiring, 3))
         }
         Control::Many { open, .. } => several(choices::many(slot, &field.label, *open)),
-        Control::Map | Control::Flags => several(map::pairs(slot)),
+        Control::Map | Control::Flags => several(map::pairs(slot, field.control == Control::Flags)),
         Control::Rows { noun, fields } => several(rows::rows(slot, noun, fields)),
     };
     if field.fixed.is_some() { view! { <fieldset disabled>{drawn}</fieldset> }.into_any() } else { drawn }
@@ -133,14 +140,26 @@ fn help(group: &Group, Place { field, start, .. }: &Place) -> String {
         }
         _ => "",
     };
-    field.fixed.clone().unwrap_or_else(|| format!("{unseen} {}", field.help).trim().to_owned())
+    // These have no one box or choice in which to show it.
+    let is_several =
+        field.control.is_map() || matches!(field.control, Control::Many { .. } | Control::TimeOfDay);
+    let default = choices::fallback(field).filter(|_| is_several).map(|it| it + ".").unwrap_or_default();
+    field.fixed.clone().unwrap_or_else(|| format!("{unseen} {} {default}", field.help).trim().to_owned())
 }
 
-/// What changing the field does, once it has been changed.
-fn warning(slot: Slot, text: String) -> AnyView {
-    let changed = move || slot.read(|draft, group, place| draft.sent(group, place).is_some());
-    let note = move || view! { <p class="caution">{icon(Icon::Warning)}{text.clone()}</p> }.into_any();
-    view! { <div class="contents" aria-live="polite">{when(changed, note)}</div> }.into_any()
+/// What changing the field does, once it has been changed, and what is unwise about a value that is allowed.
+fn cautions(slot: Slot, disruptive: Option<String>) -> AnyView {
+    let lines = move || {
+        let changed = |_: &String| slot.read(|draft, group, place| draft.sent(group, place).is_some());
+        // The fields of rows show their own.
+        let deep = slot.place(&slot.among.group.read_value()).field.control.is_map();
+        let mut unwise = slot.cautions(deep);
+        unwise.retain(|_| !slot.among.form.shows_error_in(&slot.path()));
+        disruptive.clone().filter(changed).into_iter().chain(unwise).collect()
+    };
+    let note = |text: String| view! { <p class="caution">{icon(Icon::Warning)}{text}</p> }.into_any();
+    let notes = watch(lines, move |lines: Vec<String>| all(lines.into_iter().map(note)));
+    view! { <div class="contents" aria-live="polite">{notes}</div> }.into_any()
 }
 
 fn with_local_time(input: Input, wiring: Wiring) -> AnyView {
@@ -149,6 +168,6 @@ fn with_local_time(input: Input, wiring: Wiring) -> AnyView {
         let second = time_of_day(&typed.get()).and_then(|time| second_of_day(&time));
         second.map_or("UTC".to_owned(), |second| format!("UTC is {} your time", clock::time_of_day(second)))
     });
-    let input = Input { placeholder: "hh:mm", ..input }.view(wiring);
+    let input = input.placeholder("hh:mm").view(wiring);
     view! { <div class="beside">{input}<span aria-live="polite">{zones}</span></div> }.into_any()
 }

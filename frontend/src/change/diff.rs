@@ -17,7 +17,9 @@ use crate::wording::capital;
 /// `fields` give values the names that they had in the form. Without them, the provider's own show.
 pub fn changes(changes: &[Change], fields: &[Field]) -> AnyView {
     // What is being made has no "from".
-    let is_new = changes.iter().all(|change| change.from.is_null());
+    let had_default =
+        |it: &Change| find(fields, &it.path, &it.label).is_some_and(|it| !it.fallback.is_null());
+    let is_new = changes.iter().all(|change| change.from.is_null() && !had_default(change));
     let rows = changes.iter().map(|change| {
         let field = find(fields, &change.path, &change.label);
         let to = match &change.to {
@@ -61,7 +63,7 @@ fn value(shown: &Value, field: Option<&Field>) -> Cell {
         choice.map_or_else(|| plain(value), |choice| choice.label.clone())
     };
     match (shown, control) {
-        _ if is_empty(shown) => Cell::Absent,
+        _ if is_empty(shown) => field.and_then(choices::fallback).map_or(Cell::Absent, Cell::Dim),
         _ if *shown == REDACTED => Cell::dim("A secret, not shown"),
         (Value::Bool(yes), _) => Cell::text(if *yes { "Yes" } else { "No" }),
         (Value::Array(rows), Some(Control::Rows { fields, .. })) => {
@@ -71,7 +73,7 @@ fn value(shown: &Value, field: Option<&Field>) -> Cell {
             Cell::List(rows.iter().map(|row| record(row, &[])).collect())
         }
         (Value::Array(items), _) => Cell::Line(items.iter().map(named).map(Cell::Tag).collect()),
-        (Value::Object(map), _) if map.values().all(Value::is_string) => {
+        (Value::Object(map), _) if map.values().all(Value::is_string) || control == Some(&Control::Flags) => {
             Cell::Line(map.iter().map(|(key, value)| Cell::Tag(format!("{key}={}", plain(value)))).collect())
         }
         (Value::Object(_), _) => record(shown, &[]),

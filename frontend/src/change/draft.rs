@@ -102,7 +102,7 @@ impl Draft {
     pub fn submission(&self, group: &Group) -> Submission {
         let mut submission = Submission { input: Map::new().into(), options: Map::new().into() };
         for (place, value) in self.all_sent(group) {
-            let is_patch = group.edits(place) && place.field.control == Control::Map;
+            let is_patch = group.edits(place) && place.field.control.is_map();
             submission.set(&place.field, if is_patch { map_patch(&place.start, value) } else { value });
         }
         submission
@@ -149,7 +149,8 @@ impl Draft {
         let mut errors = Vec::new();
         for place in group.places.iter().filter(|place| self.touches(place) && self.shows(group, place)) {
             let (entry, path) = (self.entry(place), format!("{above}{}", place.field.error_path()));
-            let names: Vec<&str> = entry.filled_pairs(&place.start).map(|(name, _)| name).collect();
+            let names: Vec<&str> =
+                entry.filled_pairs(&place.field.control, &place.start).map(|(name, _)| name).collect();
             let twice = names.iter().find(|name| names.iter().filter(|other| other == name).count() > 1);
             errors.extend(twice.map(|name| FieldError::new(&path, format!("`{name}` is listed twice."))));
             if place.field.control == Control::Json

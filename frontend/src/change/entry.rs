@@ -12,7 +12,7 @@ pub struct Entry {
     pub text: String,
     /// An item that has been typed for a list, but not yet added. It counts all the same.
     pub pending: String,
-    /// A map's names and values.
+    /// A map's names and values. A flag's value is `true` or `false`.
     pub pairs: Vec<(String, String)>,
     /// What is typed in a row has entries of its own.
     pub rows: Vec<Row>,
@@ -36,7 +36,7 @@ impl Entry {
                 let origins = rows.iter().cloned().map(Some);
                 entry.rows = origins.enumerate().map(|(key, origin)| Row { key, origin }).collect();
             }
-            (Control::Map, Value::Object(map)) => {
+            (Control::Map | Control::Flags, Value::Object(map)) => {
                 entry.pairs = map.iter().map(|(key, value)| (key.clone(), plain(value))).collect();
             }
             (_, Value::Array(items)) => entry.text = items.iter().map(plain).collect::<Vec<_>>().join("\n"),
@@ -65,12 +65,24 @@ impl Entry {
     }
 
     /// Names and values, with those that `start` has kept exactly as they were.
-    pub fn filled_pairs<'a>(&'a self, start: &'a Value) -> impl Iterator<Item = (&'a str, Value)> {
-        let filled = self.pairs.iter().filter(|(key, text)| !key.trim().is_empty() || !text.is_empty());
-        filled.map(|(key, text)| match start.get(key) {
+    pub fn filled_pairs<'a>(
+        &'a self,
+        control: &Control,
+        start: &'a Value,
+    ) -> impl Iterator<Item = (&'a str, Value)> {
+        // A flag always has a value, so only its name tells whether it has been filled in.
+        let flags = *control == Control::Flags;
+        let filled = self.pairs.iter().filter(move |(key, text)| {
+            !key.trim().is_empty() || if flags { start.get(key).is_some() } else { !text.is_empty() }
+        });
+        let typed = move |text: &str| match text {
+            "true" | "false" if flags => (text == "true").into(),
+            _ => text.into(),
+        };
+        filled.map(move |(key, text)| match start.get(key) {
             Some(old) if plain(old) == *text => (key.as_str(), old.clone()),
-            Some(_) => (key.as_str(), text.as_str().into()),
-            None => (key.trim(), text.as_str().into()),
+            Some(_) => (key.as_str(), typed(text)),
+            None => (key.trim(), typed(text)),
         })
     }
 
@@ -80,7 +92,9 @@ impl Entry {
         let lines = self.text.trim_start_matches('\u{feff}');
         let text = lines.trim();
         match control {
-            Control::Map if self.filled_pairs(start).next().is_some() => self.filled_pairs(start).collect(),
+            _ if self.filled_pairs(control, start).next().is_some() => {
+                self.filled_pairs(control, start).collect()
+            }
             Control::Lines { .. } | Control::Base64 { .. } if *self == Self::of(control, start) => {
                 start.clone()
             }
@@ -95,6 +109,10 @@ impl Entry {
             Control::TimeOfDay => time_of_day(text).unwrap_or_else(|| text.to_owned()).into(),
             Control::Json => text.parse().unwrap_or_else(|_| text.into()),
             Control::Integer { .. } => text.parse::<i64>().map_or_else(|_| text.into(), Value::from),
+            Control::Number => {
+                let whole = if text.starts_with('.') { "0" } else { "" };
+                format!("{whole}{text}").parse().ok().filter(Value::is_number).unwrap_or_else(|| text.into())
+            }
             Control::Boolean => (text == "true").into(),
             _ => text.into(),
         }

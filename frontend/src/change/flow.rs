@@ -159,8 +159,9 @@ impl Flow {
     }
 
     fn form(self, sheet: Arc<Sheet>, exits: Exits) -> AnyView {
-        let checked = sheet.clone();
+        let (checked, weighed) = (sheet.clone(), sheet.clone());
         let form = Form::new(Signal::derive(move || self.draft.with(|draft| checked.errors(draft))));
+        let cautions = Memo::new(move |_| self.draft.with(|draft| weighed.cautions(draft))).into();
         let (group, above) = (StoredValue::new(sheet.group.clone()), StoredValue::default());
         let body = all([
             // A new cluster's page says where it goes with its own controls.
@@ -171,7 +172,7 @@ impl Flow {
             },
             sheet.copied.clone().map_or_else(nothing, Notice::view),
             review::notes(&sheet),
-            controls(Slots { form, draft: self.draft, group, above }, sheet.copied.is_some()),
+            controls(Slots { form, draft: self.draft, cautions, group, above }, sheet.copied.is_some()),
             review::conflict(self, sheet.clone(), form),
             if sheet.has_form() { nothing() } else { when(move || form.is_busy(), skeleton) },
         ]);

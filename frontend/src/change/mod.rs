@@ -12,10 +12,14 @@ mod kubeconfig;
 mod map;
 mod offers;
 mod progress;
+mod report;
 mod review;
 mod rows;
 mod sheet;
 mod slot;
+mod standing;
+mod steering;
+mod timeline;
 
 pub use diff::{changes, conflicts, consequences};
 pub use flow::Flow;
@@ -24,22 +28,25 @@ pub use offers::{
     CREATE_CLUSTER, cluster_actions, connection_actions, create_cluster, fleet_actions, item_actions, known,
     node_actions, shelf_actions, try_again,
 };
-pub use progress::{stages, task_notice};
+use quarterdeck_core::resource::Kind;
+pub use report::Followed;
 
 use crate::route::Overlay;
 use crate::router;
 use crate::ui::{self, Shape, nothing};
 
 const PROGRESS: &str = "task.progress";
-const KUBECONFIG: &str = "cluster.kubeconfig";
+/// The plain download, which is no action. A provider may have a `cluster.kubeconfig` with a form beside it.
+const KUBECONFIG: &str = "kubeconfig";
 
 /// The overlays that can open over any page.
-pub fn overlay(Overlay { name, on, like, region }: Overlay) -> AnyView {
+pub fn overlay(Overlay { name, on, like, region, .. }: Overlay) -> AnyView {
     match name.as_str() {
         _ if on.is_empty() => nothing(),
         PROGRESS => progress::panel(on),
         KUBECONFIG => kubeconfig::dialog(on),
         _ if offers::known(&name).is_some() => {
+            let steers = offers::known(&name).is_some_and(|action| action.target == Kind::Task);
             let region = RwSignal::new(region);
             let flow = Flow::new(name, on.into(), region.into(), like);
             let choose = Callback::new(move |name| region.set(name));
@@ -49,8 +56,12 @@ pub fn overlay(Overlay { name, on, like, region }: Overlay) -> AnyView {
                     view! { <div class="form-body placement">{flow.region_choice(choose)}</div> }.into_any()
                 },
             );
-            let steps =
-                flow.view(|task| router::replace(&Overlay::link(PROGRESS, task)), router::close_overlay);
+            let steps = match steers {
+                true => flow.view(steering::back, || steering::back("")),
+                false => {
+                    flow.view(|task| router::replace(&Overlay::link(PROGRESS, task)), router::close_overlay)
+                }
+            };
             ui::overlay(Shape::Panel, flow.title(), ui::all([placement, steps]))
         }
         _ => nothing(),

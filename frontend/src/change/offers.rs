@@ -3,6 +3,7 @@
 use quarterdeck_core::action::{self, Style};
 use quarterdeck_core::api::{ClusterDetail, Connection, Fleet, Item, Node, Offer};
 use quarterdeck_core::provider::{provider, providers};
+use quarterdeck_core::resource::Kind;
 use quarterdeck_core::task::{TaskDetail, TaskState};
 
 use super::KUBECONFIG;
@@ -88,7 +89,7 @@ pub fn node_actions(node: &Node) -> Vec<Action> {
 
 fn copy(create: &Offer, parent: &str, original: &str, region: &str) -> Action {
     let [name, on, like, region] = [&create.action, parent, original, region].map(str::to_owned);
-    Action::new(LIKE, Overlay { name, on, like, region }.href(), Look::Item)
+    Action::new(LIKE, Overlay { name, on, like, region, ..Overlay::default() }.href(), Look::Item)
         .unless(create.unavailable.clone())
 }
 
@@ -118,9 +119,15 @@ pub fn try_again(TaskDetail { task, region, .. }: &TaskDetail) -> Option<Action>
         CREATE_CLUSTER => {
             Route::NewCluster.with(&[("connection", &task.target), ("region", region), ("like", &like)])
         }
-        kind if matches!(known(kind)?.style, Style::Create | Style::Edit | Style::Command) => {
-            Overlay { name: kind.to_owned(), on: task.target.clone(), like, region: region.to_owned() }.href()
+        kind if known(kind)?.target == Kind::Task => return None,
+        kind if matches!(known(kind)?.style, Style::Create | Style::Edit | Style::Command) => Overlay {
+            name: kind.to_owned(),
+            on: task.target.clone(),
+            like,
+            region: region.to_owned(),
+            ..Overlay::default()
         }
+        .href(),
         _ => return None,
     };
     (task.state == TaskState::Failed).then(|| Action::new("Edit and try again", href, Look::Button))

@@ -1,44 +1,28 @@
 //! A task as it unfolds.
 
 use leptos::prelude::*;
-use quarterdeck_core::api::Collection;
-use quarterdeck_core::task::{Stage, Task, TaskDetail, TaskState};
+use quarterdeck_core::task::Task;
 
+use super::report::Followed;
 use super::{diff, try_again};
-use crate::query::Query;
 use crate::route::Route;
-use crate::ui::{
-    Action, Cell, Column, Look, Notice, Shape, Status, Table, Tone, cell, loaded, nothing, notices, overlay,
-    watch,
-};
+use crate::ui::{Action, Cell, Look, Shape, all, cell, loaded, nothing, overlay, watch};
 use crate::{router, wording};
-
-const STAGES: &[Column<Stage>] = &[
-    Column::new("Step", |stage| {
-        let request = stage.request_id.clone().map_or(Cell::Blank, Cell::Id);
-        Cell::Stack(vec![Cell::text(&stage.name), request])
-    }),
-    Column::new("State", |stage| Cell::Status(Status::of_task(stage.state))),
-    Column::<Stage>::new("Took", |stage| {
-        stage.started_at.map_or(Cell::Absent, |start| Cell::Elapsed(start, stage.ended_at))
-    })
-    .number(),
-];
 
 pub fn panel(id: String) -> AnyView {
     let open = Action::new("Open the task", Route::Task(id.clone()).href(), Look::Button);
-    let task = Query::<TaskDetail>::live(&[Collection::Tasks], move || format!("/tasks/{id}"));
+    let followed = Followed::new(id);
+    let task = followed.task;
     let body = loaded(task.source, move || {
-        let conflicts = move || task.map(|detail| detail.conflicts.clone());
-        view! {
-            <div class="form-body">
-                <p class="subject">{cell(move || task.map(|detail| heading(&detail.task)))}</p>
-                <div role="status">{notices(move || task.map(|detail| vec![task_notice(&detail.task)]))}</div>
-                {watch(conflicts, |all| diff::conflicts(&all, &[]))}
-                {stages(task)}
-            </div>
-        }
-        .into_any()
+        let subject = cell(move || task.map(|detail| heading(&detail.task)));
+        let parts = all([
+            view! { <p class="subject">{subject}</p> }.into_any(),
+            followed.standing(),
+            watch(move || task.map(|detail| detail.conflicts.clone()), |all| diff::conflicts(&all, &[])),
+            followed.steps(),
+            followed.report(),
+        ]);
+        view! { <div class="form-body">{parts}</div> }.into_any()
     });
     let body = view! {
         <div class="form">
@@ -60,30 +44,4 @@ fn heading(task: &Task) -> Cell {
         Cell::text(&task.title),
         Cell::Dim(wording::place(&[&task.cluster_name, &task.connection])),
     ])
-}
-
-pub fn stages(task: Query<TaskDetail>) -> AnyView {
-    watch(move || task.map(|detail| detail.stages.clone()), |stages| Table::fixed("Steps", &stages, STAGES))
-}
-
-/// Where a task stands, in words that keep "requested" apart from "done".
-pub fn task_notice(task: &Task) -> Notice {
-    let (tone, title, text) = match task.state {
-        TaskState::Queued => (Tone::Neutral, "Requested", "It is waiting to be sent to the provider."),
-        TaskState::Running => (
-            Tone::Busy,
-            "In progress",
-            "It is not done until the provider shows the result. You can leave this page.",
-        ),
-        TaskState::Paused => (Tone::Warn, "Paused", "Nothing more is sent until someone confirms it."),
-        TaskState::Succeeded => (Tone::Good, "Done", "The provider shows the result."),
-        TaskState::Failed => (Tone::Bad, "Failed", ""),
-        TaskState::Cancelled => (Tone::Neutral, "Cancelled", ""),
-        TaskState::Unknown => (Tone::Warn, "The outcome is not known", ""),
-    };
-    let notice = Notice::new(tone, title).say(task.note.as_deref().or(Some(text)));
-    match &task.error {
-        Some(fault) => notice.fault(fault),
-        None => notice,
-    }
 }

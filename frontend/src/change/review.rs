@@ -4,16 +4,16 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 use quarterdeck_core::action::Style;
-use quarterdeck_core::api::{Apply, Plan, Subject};
+use quarterdeck_core::api::{Apply, Offer, Plan, Subject};
 use quarterdeck_core::resource::Kind;
 use quarterdeck_core::task::TaskDetail;
 
-use super::diff;
 use super::draft::Draft;
 use super::flow::{Exits, Flow};
 use super::sheet::Sheet;
+use super::{diff, steering};
 use crate::api::Request;
-use crate::route::Route;
+use crate::route::{Overlay, Route};
 use crate::router::{self, Loss};
 use crate::ui::{
     Buttons, Cell, Form, Input, Notice, Tone, all, button, errors_of, fact_list, nothing, watch, when,
@@ -32,7 +32,12 @@ pub fn review(flow: Flow, sheet: &Arc<Sheet>, plan: Plan, exits: Exits) -> AnyVi
         if pressed.get_untracked() { router::go(&Route::Tasks.href()) } else { flow.plan.set(None) }
     });
     let cancel = Callback::new(move |()| (exits.cancel)());
-    let (label, leave) = if sheet.has_form() { ("Back", back) } else { ("Cancel", cancel) };
+    let (label, leave) = match plan.subject.kind {
+        _ if sheet.has_form() => ("Back", back),
+        // Here "Cancel" would be taken to cancel the task.
+        Kind::Task => ("Back", cancel),
+        _ => ("Cancel", cancel),
+    };
     if plan.changes.is_empty() && !plan.download {
         let notice = Notice::new(Tone::Neutral, "Nothing to apply");
         let notice = plan.consequences.iter().fold(notice, |notice, line| notice.say(Some(line)));
@@ -72,7 +77,7 @@ pub fn review(flow: Flow, sheet: &Arc<Sheet>, plan: Plan, exits: Exits) -> AnyVi
         false => Request::post(format!("/plans/{}/apply", plan.id)).body(&apply),
     };
 
-    let danger = plan.confirm.is_some();
+    let danger = plan.confirm.is_some() || plan.action == steering::CANCEL;
     let title = plan.title;
     // A change to the resource as a whole says nothing that the title does not.
     let changes: Vec<_> = plan.changes.into_iter().filter(|change| !change.path.is_empty()).collect();
@@ -90,6 +95,7 @@ pub fn review(flow: Flow, sheet: &Arc<Sheet>, plan: Plan, exits: Exits) -> AnyVi
         fact_list(subject_facts(&plan.subject, sheet.context.regions.len() == 1)),
         if sheet.has_form() { nothing() } else { notes(sheet) },
         all(parts.into_iter().flatten()),
+        plan.instead.map_or_else(nothing, |offer| instead(offer, &plan.subject.id, pressed)),
         plan.confirm.map_or_else(nothing, |name| {
             Input::of(typed).field(form, "/confirm", &format!("Type {name} to confirm"), "")
         }),
@@ -111,6 +117,17 @@ pub fn review(flow: Flow, sheet: &Arc<Sheet>, plan: Plan, exits: Exits) -> AnyVi
             Ok(())
         });
     })
+}
+
+/// Choosing it is no loss of edits, so nothing is asked unless this change may already have been sent.
+fn instead(offer: Offer, target: &str, pressed: Signal<bool>) -> AnyView {
+    let href = Overlay::link(&offer.action, target);
+    let open =
+        Callback::new(
+            move |()| if pressed.get_untracked() { router::go(&href) } else { router::replace(&href) },
+        );
+    let inside = all([Cell::dim("Or, instead:").view(), button(None, offer.label.into(), open)]);
+    view! { <div class="offer">{inside}</div> }.into_any()
 }
 
 pub fn notes(sheet: &Sheet) -> AnyView {

@@ -79,6 +79,10 @@ impl Sheet {
         errors
     }
 
+    pub fn cautions(&self, draft: &Draft) -> Vec<FieldError> {
+        (self.action.cautions)(&draft.submission(&self.group), &self.context.facts)
+    }
+
     pub fn request(&self, draft: &Draft) -> PlanRequest {
         let FormContext { subject, regions, facts, .. } = &*self.context;
         let Submission { input, mut options } = draft.submission(&self.group);

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
+use quarterdeck_core::document::is_below;
 use quarterdeck_core::facts::Choice;
+use quarterdeck_core::form::FieldError;
 
 use super::draft::Draft;
 use super::entry::Entry;
@@ -15,6 +17,8 @@ use crate::ui::Form;
 pub struct Slots {
     pub form: Form,
     pub draft: RwSignal<Draft>,
+    /// What is allowed but unwise, in the whole form.
+    pub cautions: Signal<Vec<FieldError>>,
     pub group: StoredValue<Arc<Group>>,
     /// The path that errors about the row carry; empty for the form.
     pub above: StoredValue<String>,
@@ -53,6 +57,13 @@ impl Slot {
     /// The path that errors about it carry.
     pub fn path(self) -> String {
         self.among.above.get_value() + &self.place(&self.among.group.read_value()).field.error_path()
+    }
+
+    /// The cautions about it, and with `deep` those about anything inside it.
+    pub fn cautions(self, deep: bool) -> Vec<String> {
+        let (path, all) = (self.path(), self.among.cautions.read());
+        let own = all.iter().filter(|one| one.path == path || (deep && is_below(&one.path, &path)));
+        own.map(|one| one.message.clone()).collect()
     }
 
     pub fn is_shown(self) -> bool {

@@ -19,7 +19,7 @@ const COLUMNS: &[Of] = &[
         let action = Cell::Line(vec![Cell::Code(it.action.clone()), request]);
         Cell::Stack(vec![link.unwrap_or_else(|| Cell::text(&it.summary)), action])
     }),
-    Of::new("Outcome", |it| Cell::Status(Status::of_task(it.outcome))),
+    Of::new("Outcome", |it| Cell::Status(Status::of_state(it.outcome))),
     Of::new("Target", |it| Cell::Stack(vec![Cell::text(&it.target), Cell::note(&it.connection)])).minor(),
     Of::new("By", |it| Cell::Stack(vec![Cell::text(&it.actor), Cell::note(&it.address)])).minor(),
     Of::new("When", |it| Cell::Exact(it.at)).minor(),

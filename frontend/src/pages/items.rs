@@ -116,6 +116,7 @@ fn empty(shelf: &Shelf, items: Option<&Items>, actions: Vec<Action>) -> Empty {
         Some(Items { stale_reason: Some(_), .. }) => {
             Empty::new(Icon::Clock, "None when it was last read", "There may be some by now.")
         }
+        _ if shelf.newest_first => Empty::new(Icon::Shelf, "Nothing here yet", "The provider reports none."),
         _ => Empty::new(
             Icon::Shelf,
             "Nothing here yet",

@@ -29,6 +29,7 @@ pub fn target(task: &Task) -> Cell {
             return Cell::link(&Route::Connection(id, Tab::Shelf(named)), "Open the list");
         }
         Kind::Connection => return Cell::Blank,
+        Kind::Task => Route::Task(id),
         // A provider's task is about a cluster or a fleet, whatever it is called.
         kind if kind == Kind::Fleet || task.origin == Origin::Provider => Route::fleet(&id),
         Kind::Cluster => return Cell::Blank,

@@ -8,7 +8,7 @@ use super::lists;
 use crate::query::Query;
 use crate::route::{Route, with_params};
 use crate::ui::{
-    Cell, Column, Empty, Head, Icon, Row, Status, Table, card, choice_filter, icon, list_path, nothing, page,
+    Cell, Column, Empty, Head, Icon, Row, Table, card, choice_filter, icon, list_path, nothing, page,
     paged_table, search_filter, toolbar, when,
 };
 use crate::{api, router};
@@ -19,7 +19,7 @@ const FILTERS: &[&str] = &["q", "connection", "cluster", "state", "origin"];
 pub const OPEN: &str = "queued,running,paused";
 
 const TITLE: Of = Of::new("Task", link);
-const STATE: Of = Of::new("State", |it| Cell::Status(Status::of_task(it.state)));
+const STATE: Of = Of::new("State", Cell::task);
 const BY: Of = Of::new("By", actor).wide();
 const STARTED: Of = Of::new("Started", |it| Cell::Relative(it.started_at)).minor();
 const TOOK: Of = Of::new("Took", took).number().wide();
@@ -86,7 +86,7 @@ pub fn feed(label: &str) -> Table {
 pub fn feed_row(task: &Task, detail: &Option<String>) -> Row {
     let what = Cell::Stack(vec![link(task), Cell::note(detail)]);
     let when = task.ended_at.map_or(Cell::Elapsed(task.started_at, None), Cell::Relative);
-    Row { key: task.id.clone(), cells: vec![what, Cell::Status(Status::of_task(task.state)), when] }
+    Row { key: task.id.clone(), cells: vec![what, Cell::task(task), when] }
 }
 
 fn link(task: &Task) -> Cell {

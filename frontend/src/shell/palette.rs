@@ -129,11 +129,11 @@ fn hits(text: &str, matches: Option<&Matches>, connections: Vec<Hit>) -> Vec<Hit
     let found = |icon, name: &str, place: &str, status, route: Route| Hit {
         icon,
         label: Cell::Line(vec![Cell::text(name), Cell::dim(place)]),
-        status: Cell::Status(status),
+        status,
         href: route.href(),
     };
     let resource = |icon, it: &Resource, place: &str, route| {
-        found(icon, &it.name, place, Status::of_resource(it), route)
+        found(icon, &it.name, place, Cell::Status(Status::of_resource(it)), route)
     };
 
     let pages = destinations().into_iter().filter(|place| fold(place.title).contains(&fold(text)));
@@ -151,13 +151,7 @@ fn hits(text: &str, matches: Option<&Matches>, connections: Vec<Hit>) -> Vec<Hit
             }),
         );
         hits.extend(tasks.iter().map(|it| {
-            found(
-                Icon::Task,
-                &it.title,
-                &it.cluster_name,
-                Status::of_task(it.state),
-                Route::Task(it.id.clone()),
-            )
+            found(Icon::Task, &it.title, &it.cluster_name, Cell::task(it), Route::Task(it.id.clone()))
         }));
     }
     for (noun, route) in [("clusters", Route::Clusters), ("tasks", Route::Tasks)] {

@@ -5,6 +5,8 @@ use std::time::Duration;
 
 use leptos::prelude::*;
 use quarterdeck_core::api::{Detail, Format};
+use quarterdeck_core::task::{Task, TaskState};
+use quarterdeck_core::text::count;
 use quarterdeck_core::time::{Time, second_of_day};
 
 use super::actions::action_bar;
@@ -96,6 +98,31 @@ impl Cell {
     pub fn link(route: &Route, text: &str) -> Self {
         let text = if text.trim().is_empty() { "(unnamed)" } else { text };
         Self::Link { href: route.href(), text: text.to_owned() }
+    }
+
+    /// A task's state. One that has failed items says so, and is not green.
+    pub fn task(task: &Task) -> Self {
+        let status = match task.state {
+            TaskState::Succeeded if task.failed_items > 0 => {
+                Status::new(Tone::Warn, Icon::Warning, task.state.as_str())
+            }
+            state => Status::of_state(state),
+        };
+        match task.failed_items {
+            0 => Self::Status(status),
+            some => {
+                Self::Stack(vec![Self::Status(status), Self::Dim(count(i64::from(some), "item") + " failed")])
+            }
+        }
+    }
+
+    /// How grave an event is, in the provider's word. Warnings and errors stand out.
+    pub fn level(word: &str) -> Self {
+        match word.to_ascii_lowercase().as_str() {
+            "warn" | "warning" => Self::Status(Status::new(Tone::Warn, Icon::Warning, word)),
+            "error" | "fatal" | "critical" => Self::Status(Status::new(Tone::Bad, Icon::Failed, word)),
+            _ => Self::dim(word),
+        }
     }
 
     /// A value that does not parse as its format is shown as text.

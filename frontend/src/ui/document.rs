@@ -3,17 +3,25 @@
 use leptos::prelude::*;
 use serde_json::Value;
 
-use super::{all, card, code_block, watch};
+use super::{Cell, all, card, code_block, watch};
 
 pub fn document_view(read: impl Fn() -> Value + Send + Sync + 'static) -> AnyView {
+    json_card("As the provider describes it", "the document", read)
+}
+
+/// `name` is what its button offers to copy.
+pub fn json_card(
+    title: &str,
+    name: &'static str,
+    read: impl Fn() -> Value + Send + Sync + 'static,
+) -> AnyView {
+    erased(title, name, Box::new(read))
+}
+
+fn erased(title: &str, name: &'static str, read: Box<dyn Fn() -> Value + Send + Sync>) -> AnyView {
     let text = move || format!("{:#}", read());
-    let code =
-        watch(text, |text: String| code_block("the document", all(text.split_inclusive('\n').map(line))));
-    card(
-        "As the provider describes it",
-        view! { <span class="dim">"Secrets are redacted"</span> }.into_any(),
-        code,
-    )
+    let code = watch(text, move |text: String| code_block(name, all(text.split_inclusive('\n').map(line))));
+    card(title, Cell::dim("Secrets are redacted").view(), code)
 }
 
 fn line(line: &str) -> AnyView {

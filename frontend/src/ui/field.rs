@@ -75,7 +75,7 @@ pub struct Input {
     /// The id of a list of suggestions.
     pub list: Option<String>,
     pub autofocus: bool,
-    pub placeholder: &'static str,
+    pub placeholder: String,
     /// Drawn as dots. It is no password field, which a browser would offer to save or fill in.
     pub masked: Signal<bool>,
     pub value: Signal<String>,
@@ -90,7 +90,7 @@ impl Input {
             autocomplete: "off",
             list: None,
             autofocus: false,
-            placeholder: "",
+            placeholder: String::new(),
             masked: false.into(),
             value,
             set,
@@ -107,6 +107,10 @@ impl Input {
 
     pub fn numeric(self) -> Self {
         Self { mode: Some("numeric"), ..self }
+    }
+
+    pub fn placeholder(self, text: &str) -> Self {
+        Self { placeholder: text.to_owned(), ..self }
     }
 
     pub fn field(self, form: Form, path: &str, label: &str, help: &str) -> AnyView {
@@ -129,8 +133,8 @@ impl Input {
     }
 
     /// Several lines, or a list with one entry to a line.
-    pub fn lines(self, wiring: Wiring, rows: u8, placeholder: &'static str) -> AnyView {
-        let Self { value, set, .. } = self;
+    pub fn lines(self, wiring: Wiring, rows: u8) -> AnyView {
+        let Self { value, set, placeholder, .. } = self;
         view! {
             <textarea id=wiring.id rows=rows.to_string() placeholder=placeholder spellcheck="false"
                 autocomplete="off" autocapitalize="off"
@@ -149,7 +153,7 @@ pub fn select(
     set: Callback<String>,
 ) -> AnyView {
     view! {
-        <select id=wiring.id aria-describedby=wiring.notes
+        <select id=wiring.id aria-label=wiring.name aria-describedby=wiring.notes
             aria-invalid=move || wiring.invalid.get().to_string()
             on:change=move |event| set.run(event_target_value(&event))>
             {option_list(options, value)}

@@ -27,7 +27,7 @@ pub use cell::{Cell, cell};
 pub use column::Column;
 pub use copy::code_block;
 pub use dialog::{Confirmation, Shape, confirm, dialog, finish, overlay};
-pub use document::document_view;
+pub use document::{document_view, json_card};
 pub use facts::{fact_list, facts, figures};
 pub use field::{Input, Wiring, checkbox, select};
 pub use filters::{Options, choice_filter, search_filter, toggle_filter, toolbar};

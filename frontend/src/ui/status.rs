@@ -68,7 +68,7 @@ impl Status {
         Self::new(tone, icon, phase.as_str())
     }
 
-    pub fn of_task(state: TaskState) -> Self {
+    pub fn of_state(state: TaskState) -> Self {
         let (tone, icon) = match state {
             TaskState::Queued => (Tone::Neutral, Icon::Clock),
             TaskState::Running => (Tone::Busy, Icon::Working),

@@ -145,7 +145,7 @@ export async function tourOfTrouble({ deck, sandbox, processes, web }: Stage, vi
 
   await sandbox.magnum("hold_operations");
   await deck.scale(web.gpu, 4);
-  await open("withdraw", `/tasks/${await deck.scale(web.gpu, 5)}?do=task.cancel`, button(page, "Withdraw"));
+  await open("withdraw", `/tasks/${await deck.scale(web.gpu, 5)}?do=change.cancel`, button(page, "Withdraw"));
   await open("under-way", cluster, page.getByRole("region", { name: "Under way" }));
 
   await sandbox.breakMagnum("The conductor did not answer in time.");

@@ -64,7 +64,7 @@ pub enum Control {
         min: i64,
         max: i64,
     },
-    /// A number that is not negative, and may have a fraction. The form does not draw one.
+    /// A number that is not negative, and may have a fraction.
     Number,
     Boolean,
     /// One string. An open list only suggests, and may be empty.

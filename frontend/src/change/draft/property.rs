@@ -17,14 +17,25 @@ fn pick<T: Clone>(rng: &mut Rng, all: &[T]) -> T {
 fn table(rng: &mut Rng, depth: u8) -> Vec<Field> {
     let field = |path: &str| {
         let (lines, encoded) = (Control::Lines { max_len: 99 }, Control::Base64 { max_len: 99 });
-        let flat = [TEXT, NUMBER, LIST, lines, encoded, Control::TimeOfDay, Control::Boolean, Control::Map];
+        let flat = [
+            TEXT,
+            NUMBER,
+            LIST,
+            lines,
+            encoded,
+            Control::TimeOfDay,
+            Control::Boolean,
+            Control::Map,
+            Control::Flags,
+            Control::Number,
+        ];
         let control = match rng.u8(..8) {
             0 | 1 if depth > 0 => Control::Rows { noun: "row".into(), fields: table(rng, depth - 1) },
             2 => Control::one_of(&["a", "b"]),
             _ => pick(rng, &flat),
         };
         let can_be_secret = matches!(control, Control::Text { .. } | Control::Base64 { .. });
-        let field = Field::new(path, path, control).initial(scalar(rng));
+        let field = Field::new(path, path, control).initial(scalar(rng)).fallback(scalar(rng));
         match rng.u8(..8) {
             0 if can_be_secret => field.secret(),
             1 => field.when(pick(rng, &PATHS), [json!(true), Value::Null]),
@@ -47,7 +58,7 @@ fn document(rng: &mut Rng, fields: &[Field]) -> Value {
         let value = match (&field.control, rng.u8(..6)) {
             (_, 0) => continue,
             (Control::Rows { fields, .. }, 2..) => (0..rng.u8(..3)).map(|_| document(rng, fields)).collect(),
-            (Control::Map, 2..) => json!({" k": scalar(rng), "a/b": scalar(rng)}),
+            (Control::Map | Control::Flags, 2..) => json!({" k": scalar(rng), "a/b": scalar(rng)}),
             (Control::Many { .. }, 2..) => json!([scalar(rng), scalar(rng)]),
             _ => scalar(rng),
         };
@@ -70,8 +81,8 @@ fn change_one(rng: &mut Rng, draft: &mut Draft, group: &Group) -> Option<String>
                 change_one(rng, draft, &group.row(place, &rows[index]))?
             ));
         }
-        Control::Map => {
-            draft.edit(place, &|entry| entry.pairs.push(("new".into(), "1".into())));
+        Control::Map | Control::Flags => {
+            draft.edit(place, &|entry| entry.pairs.push(("new".into(), "false".into())));
             return Some(if place.start.is_object() { path + "/new" } else { path });
         }
         Control::Boolean => draft.edit(place, &|entry| entry.text = (entry.text != "true").to_string()),

@@ -100,6 +100,11 @@ fn what_is_typed_becomes_the_providers_value_or_stays_for_the_checks_to_refuse()
     for (control, text, value) in [
         (NUMBER, "1.5", json!("1.5")),
         (NUMBER, "99999999999999999999", json!("99999999999999999999")),
+        (Control::Number, " 1.5", json!(1.5)),
+        (Control::Number, ".5", json!(0.5)),
+        (Control::Number, "2", json!(2)),
+        (Control::Number, "true", json!("true")),
+        (Control::Number, "1e999", json!("1e999")),
         (Control::TimeOfDay, " 3:00", json!("03:00:00")),
         (Control::TimeOfDay, "23:59:30", json!("23:59:30")),
         (Control::TimeOfDay, "24:00", json!("24:00")),
@@ -129,6 +134,32 @@ fn an_edit_sends_only_what_changed() {
     );
     let emptied = json!({"keep": null, "token": null, "drop": null, "move": null});
     assert_eq!(form.set_pairs("/labels", &[]).input()["labels"], emptied);
+}
+
+#[test]
+fn flags_are_booleans_and_are_patched_by_entry() {
+    let fields = [Field::new("/gates", "Gates", Control::Flags)];
+    let mut form = Filling::edit(&fields, json!({"gates": {"Keep": true, "Flip": true, "Drop": false}}));
+    form.set_pairs("/gates", &[("Keep", "true"), ("Flip", "false"), (" New ", "false"), ("", "true")]);
+    assert_eq!(form.input(), json!({"gates": {"Flip": false, "New": false, "Drop": null}}));
+
+    let mut form = Filling::create(&fields);
+    assert_eq!(form.set_pairs("/gates", &[("", "true")]).input(), json!({}));
+    assert_eq!(form.set_pairs("/gates", &[("A", "true")]).input(), json!({"gates": {"A": true}}));
+}
+
+#[test]
+fn a_fallback_is_never_sent_and_going_back_to_it_clears() {
+    let fields = [
+        Field::new("/on", "On", Control::Boolean).fallback(true),
+        Field::new("/qps", "QPS", NUMBER).fallback(5),
+    ];
+    assert_eq!(Filling::create(&fields).input(), json!({}));
+    let mut unset = Filling::edit(&fields, json!({}));
+    assert_eq!(unset.input(), json!({}));
+    assert_eq!(unset.set("/on", "true").set("/qps", "5").input(), json!({"on": true, "qps": 5}));
+    let mut set = Filling::edit(&fields, json!({"on": false, "qps": 0}));
+    assert_eq!(set.set("/on", "").set("/qps", "").input(), json!({"on": null, "qps": null}));
 }
 
 #[test]
