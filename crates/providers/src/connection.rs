@@ -104,15 +104,12 @@ impl Connection {
 
     /// One task with its report. `None` if the provider does not find it, or has no such call.
     pub async fn read_task(&self, region: &str, provider_id: &str) -> Result<Option<ProviderTask>, Error> {
-        let read = self.adapter.read_task(region, provider_id).await.map_err(|error| self.scrub(error))?;
-        let Some(task) = read else { return Ok(None) };
-        let mut holder = [Reading {
-            tasks: Some(vec![task]),
-            ..Reading::new(Kind::Cluster, String::new(), Default::default(), Default::default())
-        }];
-        self.redact(&mut holder);
-        let [holder] = holder;
-        Ok(holder.tasks.and_then(|mut tasks| tasks.pop()))
+        let mut read =
+            self.adapter.read_task(region, provider_id).await.map_err(|error| self.scrub(error))?;
+        if let Some(task) = &mut read {
+            self.redactor.task(task, &|path, value| self.adapter.is_public(path, value));
+        }
+        Ok(read)
     }
 
     /// All that is on one of the connection's shelves, or an error. One of `known` is left out only when

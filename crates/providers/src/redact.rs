@@ -8,6 +8,7 @@ use std::sync::{Mutex, PoisonError};
 
 use finding::Finder;
 use quarterdeck_core::resource::{Kind, Reading};
+use quarterdeck_core::task::ProviderTask;
 use scrubber::Scrubber;
 use serde_json::Value;
 
@@ -46,29 +47,41 @@ impl Redactor {
             if !found.is_empty() {
                 inside.insert(cluster.provider_id.clone(), found);
             }
-            // A task that was read by itself names its cluster.
-            let named = cluster.tasks.iter().flatten().find_map(|task| task.document["cluster_id"].as_str());
-            let secrets = inside.get(&cluster.provider_id).or_else(|| inside.get(named?));
-            let wider = secrets.map(|secrets| scrubber.with(secrets.clone()));
+            let wider = inside.get(&cluster.provider_id).map(|secrets| scrubber.with(secrets.clone()));
             let scrubber = wider.as_ref().unwrap_or(&scrubber);
             let widest = scrubber.reading(cluster, &finder);
-            self.history(cluster, widest.as_ref().unwrap_or(scrubber), is_public);
+            // A listing has no history.
+            if cluster.tasks.is_some() || !cluster.children.is_empty() {
+                let tasks = cluster.tasks.as_deref_mut().unwrap_or_default();
+                self.history(tasks, &mut cluster.children, widest.as_ref().unwrap_or(scrubber), is_public);
+            }
         }
     }
 
-    fn history(&self, cluster: &mut Reading, scrubber: &Scrubber, is_public: IsPublic<'_>) {
-        // A listing has none.
-        if cluster.tasks.is_none() && cluster.children.is_empty() {
-            return;
-        }
-        let (finder, scrubber) =
-            (Finder { is_public, is_history: true }, scrubber.with(copy(&self.in_tasks)));
-        for task in cluster.tasks.iter_mut().flatten() {
+    /// The same for a task that was read by itself. It may quote the fleets of the cluster that it names.
+    pub fn task(&self, task: &mut ProviderTask, is_public: IsPublic<'_>) {
+        let inside = self.inside.lock().unwrap_or_else(PoisonError::into_inner);
+        let of_fleets = task.document["cluster_id"].as_str().and_then(|id| inside.get(id));
+        let scrubber = self.scrubber().with(of_fleets.cloned().unwrap_or_default());
+        self.history(std::slice::from_mut(task), &mut [], &scrubber, is_public);
+    }
+
+    /// The tasks, and the events among `items`.
+    fn history(
+        &self,
+        tasks: &mut [ProviderTask],
+        items: &mut [Reading],
+        scrubber: &Scrubber,
+        is_public: IsPublic<'_>,
+    ) {
+        let finder = Finder { is_public, is_history: true };
+        let scrubber = scrubber.with(copy(&self.in_tasks));
+        for task in tasks {
             let own = finder.take(&mut task.document.clone());
             own.iter().for_each(|secret| remember(&self.in_tasks, secret));
             scrubber.task(task, &finder);
         }
-        for event in cluster.children.iter_mut().filter(|child| child.kind == Kind::Event) {
+        for event in items.iter_mut().filter(|item| item.kind == Kind::Event) {
             scrubber.reading(event, &finder);
         }
     }

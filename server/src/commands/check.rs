@@ -1,5 +1,7 @@
 //! `check`: tries everything that `serve` would, and changes nothing.
 
+use std::collections::BTreeMap;
+
 use anyhow::{Result, bail};
 use quarterdeck_core::facts::Facts;
 use quarterdeck_core::provider::provider;
@@ -57,19 +59,38 @@ async fn try_connection(connection: &Connection) -> Vec<(String, Result<String, 
     };
     let mut findings = Vec::new();
     for region in &login.regions {
-        let read = try_region(connection, region).await.map_err(explain);
-        let found =
-            read.map(|clusters| format!("{} in {}", count(clusters as i64, "cluster"), login.account_name));
-        findings.push((format!("{name} ({region})"), found));
+        let place = format!("{name} ({region})");
+        let (clusters, gaps) = match try_region(connection, region).await {
+            Ok(read) => read,
+            Err(error) => {
+                findings.push((place, Err(explain(error))));
+                continue;
+            }
+        };
+        findings.push((
+            place.clone(),
+            Ok(format!("{} in {}", count(clusters as i64, "cluster"), login.account_name)),
+        ));
+        for (kind, why) in gaps {
+            let said = format!("its first cluster is read without its {} list. {why}", kind.as_str());
+            // Changes are followed by their tasks. Other items may be lacking for want of an add-on.
+            findings.push((place.clone(), if kind == Kind::Task { Err(said) } else { Ok(said) }));
+        }
     }
     findings
 }
 
-/// Makes each kind of read that sync does, and returns the number of clusters.
-async fn try_region(connection: &Connection, region: &str) -> Result<usize, Error> {
+/// Makes each kind of read that sync does. Returns the number of clusters, and what the first was read without.
+async fn try_region(connection: &Connection, region: &str) -> Result<(usize, BTreeMap<Kind, String>), Error> {
     let clusters = connection.list_clusters(region).await?;
-    if let Some(cluster) = clusters.first() {
-        connection.read_cluster(region, &cluster.provider_id, &Known::default()).await?;
+    let mut gaps = BTreeMap::new();
+    if let Some(first) = clusters.first()
+        && let Some(cluster) = connection.read_cluster(region, &first.provider_id, &Known::default()).await?
+    {
+        if let Some(task) = cluster.tasks.iter().flatten().next_back() {
+            connection.read_task(region, &task.provider_id).await?;
+        }
+        gaps = cluster.gaps;
     }
     let facts = Facts { traits: connection.standing(region).await?.traits, ..Facts::default() };
     let shelves = provider(connection.settings().provider)
@@ -78,7 +99,7 @@ async fn try_region(connection: &Connection, region: &str) -> Result<usize, Erro
     for shelf in shelves.filter(|shelf| (shelf.closed)(&facts).is_none()) {
         connection.list_items(region, shelf.kind, &[]).await?;
     }
-    Ok(clusters.len())
+    Ok((clusters.len(), gaps))
 }
 
 fn explain(error: Error) -> String {

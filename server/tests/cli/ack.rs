@@ -75,6 +75,25 @@ async fn init_refers_to_each_usable_profile_and_check_tells_what_is_wrong() {
 }
 
 #[tokio::test]
+async fn check_names_a_missing_permission_and_fails_only_if_changes_need_it() {
+    let (world, cloud) = world().await;
+    cloud.add_past_tasks("shop", 1).unwrap();
+    let config = format!("[connections.asia]\n{}", cloud.connection_keys());
+    fs::write(world.dir.path().join("quarterdeck.toml"), config).unwrap();
+    for (path, action, code) in [
+        ("/nodes", "cs:DescribeClusterNodes", 1),
+        ("/tasks?", "cs:DescribeClusterTasks", 1),
+        ("/tasks/", "cs:DescribeTaskInfo", 1),
+        ("/policies", "cs:DescribePolicyInstances", 0),
+    ] {
+        world.sandbox.inject(Fault::new(path, Effect::fail(403, json!({"Code": "Forbidden.RAM"}))));
+        let checked = run(world.dir.path(), "check", &[]).await;
+        assert!(checked.code == Some(code) && checked.out.contains(action), "{checked:?}");
+        world.sandbox.clear_faults();
+    }
+}
+
+#[tokio::test]
 async fn with_no_file_the_variables_account_is_served_read_only() {
     let (world, cloud) = world().await;
     let keys = cloud.issue_token(3600);

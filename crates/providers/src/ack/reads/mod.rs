@@ -41,7 +41,10 @@ pub async fn cluster(api: &Api<'_>, id: &str, known: &Known) -> Result<Option<Re
     let main = async {
         add_pools(api, &mut cluster, &known.fleets).await?;
         // Last, so that a change seen in a pool has its task.
-        cluster.tasks = patiently(tasks::feed(api, id, known.newest_task, last_page_by())).await.ok();
+        match patiently(tasks::feed(api, id, known.newest_task, last_page_by())).await {
+            Ok(tasks) => cluster.tasks = Some(tasks),
+            Err(error) => drop(cluster.gaps.insert(Kind::Task, error.message)),
+        }
         Ok::<_, Error>(())
     };
     let extras = async { Ok(tokio::join!(patiently(events(api, id)), patiently(policies::list(api, id)))) };
