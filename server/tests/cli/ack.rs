@@ -125,7 +125,7 @@ async fn no_key_token_or_script_reaches_a_reply_the_log_or_the_database() {
     fs::write(dir.join("quarterdeck.toml"), config).unwrap();
     let mut server = Running::start(dir, SERVE, &[("QUARTERDECK_LOG", "trace")]);
     let api = server.admin(PASSWORD).await;
-    api.cluster("shop").await;
+    let cluster = api.cluster("shop").await;
 
     let token = &world.sandbox.requests().pop().unwrap().headers["x-acs-security-token"];
     let echo = json!({"Code": "Odd", "Message": format!("Refused {} with {token}", cloud.keys().secret)});
@@ -139,6 +139,7 @@ async fn no_key_token_or_script_reaches_a_reply_the_log_or_the_database() {
         }
     }
     let replies = api.transcript.lock().unwrap().clone();
+    assert_eq!(api.post(&format!("/clusters/{}/kubeconfig", id(&cluster)), json!({})).await.status, 200);
     assert!(server.terminate().await.success());
 
     let files =

@@ -1,7 +1,5 @@
 //! Regions, pages, credentials, and what a deep read cannot get.
 
-use quarterdeck_core::resource::Kind;
-
 use super::*;
 
 fn path(cluster: &Value) -> String {
@@ -98,12 +96,8 @@ async fn events_and_policies_stay_while_they_cannot_be_read() {
     shop.cloud.add_event("shop", "warning", "DiskFull", "The disk is full").unwrap();
     let (api, cluster, pool) = shop.serve().await;
     let names = async || {
-        let stored = shop.world.store.read().await.unwrap().contents(id(&cluster)).await.unwrap();
-        [Kind::Policy, Kind::Event].map(|kind| {
-            String::from_iter(
-                stored.iter().filter(|(it, _)| it.kind == kind).map(|(it, _)| it.summary.name.as_str()),
-            )
-        })
+        let list = async |kind| api.get(&format!("/items?kind={kind}&parent={}", id(&cluster))).await;
+        [list("policy").await, list("event").await].map(|page| column(&page, "name").join(" "))
     };
     let before = names().await;
     assert!(!before[0].is_empty() && before[1] == "DiskFull", "{before:?}");
