@@ -133,6 +133,12 @@ impl Evidence {
         self.signs().any(|wanted| matches!(wanted, Wanted::Size(_) | Wanted::Holds { kind: Kind::Node, .. }))
     }
 
+    /// Whether it cannot be judged from a read that lacks the resources of this kind.
+    pub fn needs(&self, kind: Kind) -> bool {
+        let counts = |wanted: &Wanted| matches!(wanted, Wanted::Holds { kind: of, .. } | Wanted::Parts { kind: of, .. } if *of == kind);
+        self.watched.kind() == kind || self.signs().any(counts)
+    }
+
     /// All that is wanted, alternatives included.
     pub(super) fn signs(&self) -> impl Iterator<Item = &Wanted> {
         self.wanted().iter().flat_map(|wanted| match wanted {

@@ -3,7 +3,7 @@
 mod changes;
 mod conflict;
 mod evidence;
-mod own_task;
+
 mod progress;
 mod step;
 

@@ -1,13 +1,15 @@
 //! Decides from the reads after a write whether it did what was wanted.
 
+mod tasks;
+
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Evidence, Goal, Wanted, Watched, own_task};
+use super::{Evidence, Goal, Wanted, Watched};
 use crate::resource::{Phase, Reading};
-use crate::task::{ProviderTask, Report, TaskState};
+use crate::task::ProviderTask;
 
 /// What a read found of the watched resource.
 #[derive(Clone, Copy, Debug)]
@@ -136,93 +138,6 @@ impl Evidence {
         }
     }
 
-    /// The provider's id of the task that the write is aimed at, or is known to have started.
-    pub fn own_task_id<'a>(&'a self, progress: &'a Progress) -> Option<&'a str> {
-        match &self.watched {
-            Watched::Task { id } => Some(id),
-            _ => progress.task_id.as_deref(),
-        }
-    }
-
-    pub fn own_task<'a>(
-        &self,
-        progress: &Progress,
-        feed: Option<&'a [ProviderTask]>,
-    ) -> Option<&'a ProviderTask> {
-        let id = self.own_task_id(progress)?;
-        feed?.iter().find(|task| task.provider_id == id)
-    }
-
-    /// The provider's tasks that the write must have caused: the one that its reply named, or else each that
-    /// is the only new one of its kind that fits.
-    pub fn caused<'a>(&self, progress: &Progress, feed: Option<&'a [ProviderTask]>) -> Vec<&'a ProviderTask> {
-        if progress.task_id.is_some() {
-            return Vec::from_iter(self.own_task(progress, feed));
-        }
-        let new = self.new_tasks(progress, feed);
-        let alone = |task: &&ProviderTask| {
-            task.report != Report::Unread
-                && new.iter().filter(|one| one.provider_kind == task.provider_kind).count() == 1
-        };
-        new.iter().copied().filter(alone).collect()
-    }
-
-    /// `feed` is the cluster's tasks, from the same read.
-    pub fn judge(
-        &self,
-        progress: &mut Progress,
-        sighting: Sighting<'_>,
-        feed: Option<&[ProviderTask]>,
-    ) -> Verdict {
-        let own = self.own_task(progress, feed);
-        if let Goal::Status(wanted) = &self.goal {
-            let before = progress.before.as_ref().map(|(status, _)| status.as_str());
-            return own.map_or(Verdict::NoSign, |task| own_task::steered(task, before, wanted));
-        }
-        progress.seen |= self.caused(progress, feed).iter().any(|task| task.state == TaskState::Succeeded);
-        if progress.task_id.is_none() {
-            return self.judge_with_new_tasks(progress, sighting, feed);
-        }
-        match (self.judge_resource(progress, sighting), own) {
-            (seen, _) if matches!(sighting, Sighting::Deleted) => seen,
-            (seen, Some(task)) => own_task::started(task, seen),
-            (seen, None) => own_task::unproven(seen),
-        }
-    }
-
-    /// Where no reply named a task, any new one of a fitting kind may be the write's.
-    fn judge_with_new_tasks(
-        &self,
-        progress: &mut Progress,
-        sighting: Sighting<'_>,
-        feed: Option<&[ProviderTask]>,
-    ) -> Verdict {
-        let new = self.new_tasks(progress, feed);
-        let all_of_its_kind_failed = |task: &&&ProviderTask| {
-            new.iter().all(|one| one.provider_kind != task.provider_kind || one.state == TaskState::Failed)
-        };
-        let failed = new.iter().find(all_of_its_kind_failed).filter(|task| task.report != Report::Unread);
-        let caused = self.caused(progress, feed);
-        let failure =
-            failed.map(|task| task.failure()).or_else(|| caused.iter().find_map(|task| task.shortfall()));
-        // The resource may keep the new values although its nodes never got them.
-        let cancelled = caused.iter().any(|task| task.state == TaskState::Cancelled);
-        progress.had_feed |= feed.is_some();
-        let running = new.iter().any(|task| task.state.is_open() || task.report == Report::Unread);
-        let unreadable = feed.is_none() && progress.had_feed && !self.tasks.is_empty();
-        match (self.judge_resource(progress, sighting), failure) {
-            (Verdict::Succeeded, _) if self.goal == Goal::Gone => Verdict::Succeeded,
-            // The task has the provider's reason, where a status has none.
-            (_, Some(reason)) => Verdict::Failed(reason),
-            (_, None) if cancelled && !running => Verdict::Cancelled,
-            (Verdict::Succeeded, None) if unreadable => Verdict::Working,
-            (Verdict::Succeeded | Verdict::NoSign | Verdict::StillFailed(_), None) if running => {
-                Verdict::Working
-            }
-            (verdict, None) => verdict,
-        }
-    }
-
     /// The reading whose status counts: a wanted part that is busy or has failed, or else the resource itself.
     fn telling<'a>(&self, reading: &'a Reading) -> &'a Reading {
         let counts = |part: &&Reading| {
@@ -234,23 +149,6 @@ impl Evidence {
         troubled
             .filter(|_| matches!(reading.summary.outcome(), Phase::Ready | Phase::Degraded))
             .unwrap_or(reading)
-    }
-
-    fn new_tasks<'a>(&self, progress: &Progress, feed: Option<&'a [ProviderTask]>) -> Vec<&'a ProviderTask> {
-        let Some((before, feed)) = progress.tasks_before.as_ref().zip(feed) else { return vec![] };
-        let elsewhere = |fleet: &String| match &self.watched {
-            Watched::Fleet { id } => fleet != id,
-            Watched::NewFleet { .. } | Watched::NewFleetLike { .. } => match &progress.created_id {
-                Some(id) => fleet != id,
-                // One that fails may never be listed.
-                None => progress.namesakes.contains(fleet),
-            },
-            _ => false,
-        };
-        let new = feed
-            .iter()
-            .filter(|task| self.tasks.contains(&task.provider_kind) && !before.contains(&task.provider_id));
-        new.filter(|task| !task.fleet_id.as_ref().is_some_and(elsewhere)).collect()
     }
 
     fn judge_resource(&self, progress: &mut Progress, sighting: Sighting<'_>) -> Verdict {

@@ -4,6 +4,7 @@ mod apply;
 mod control;
 mod download;
 mod follow;
+mod look;
 mod planning;
 mod queue;
 mod secrets;

@@ -5,7 +5,7 @@ use quarterdeck_core::action::Action;
 use quarterdeck_core::api::Subject;
 use quarterdeck_core::facts::Facts;
 use quarterdeck_core::resource::{Kind, Reading};
-use quarterdeck_core::task::ProviderTask;
+use quarterdeck_core::task::{Fault, ProviderTask};
 use quarterdeck_store::Record;
 
 use crate::link::Link;
@@ -163,6 +163,10 @@ impl Engine {
         if let Some(root) = self.stored_root(link, subject, kind).await?
             && let Some(reading) = self.read_known(link, &root).await?
         {
+            // A plan for a fleet counts and names its nodes.
+            require_read(&reading, |kind| {
+                kind == subject.kind || (kind, subject.kind) == (Kind::Node, Kind::Fleet)
+            })?;
             facts.set_root(reading);
         }
 
@@ -250,6 +254,12 @@ pub(super) async fn read_catalogs(
         facts.catalogs.extend(catalog.map(|choices| ((*name).to_owned(), choices)));
     }
     Ok(())
+}
+
+/// What a read could not list must not be taken for gone.
+pub(super) fn require_read(reading: &Reading, needed: impl Fn(Kind) -> bool) -> Result<()> {
+    let gap = reading.gaps.iter().find(|(kind, _)| needed(**kind));
+    gap.map_or(Ok(()), |(_, reason)| Err(Error::Provider(Fault::new("provider", reason))))
 }
 
 fn not_reached() -> Error {

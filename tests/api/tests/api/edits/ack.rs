@@ -44,7 +44,11 @@ async fn on_a_pool() {
         "max_instances": [3, 4, 9],
         "desired_size": [3],
     });
-    on_the_pool(&shop, "fleet.edit", samples, &[]).await;
+    // An autoscaling pool has no desired size, and another has no bounds.
+    let derived =
+        ["/scaling_group/desired_size", "/auto_scaling/min_instances", "/auto_scaling/max_instances"]
+            .map(|path| ("/auto_scaling/enable", path));
+    on_the_pool(&shop, "fleet.edit", samples, &derived).await;
 }
 
 #[tokio::test]
