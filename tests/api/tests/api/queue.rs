@@ -47,7 +47,7 @@ async fn a_change_behind_one_that_failed_waits_for_a_person() {
 
     steer(&api, &behind, "resume").await.expect(200);
     api.outcome(&behind, "succeeded").await;
-    assert_eq!(api.get("/audit?q=task.resume").await["total"], 1);
+    assert_eq!(api.get("/audit?q=change.resume").await["total"], 1);
 }
 
 #[tokio::test]

@@ -2,6 +2,7 @@ use serde_json::json;
 
 use super::*;
 use crate::resource::{Kind, Summary};
+use crate::task::{Report, TaskState};
 
 fn reading(id: &str, phase: Phase, status: &str, size: i64) -> Reading {
     let provider_status = Some(status.to_owned());
