@@ -52,13 +52,15 @@ test("so is every sign of trouble", async ({ page, deck, sandbox, processes, web
   await tourOfTrouble({ deck, sandbox, processes, web }, (name) => inspect(page, name));
 });
 
-for (const [provider, stroll] of Object.entries(TOURS)) {
+for (const [provider, tours] of Object.entries(TOURS)) {
   test.describe(provider, () => {
     test.use({ providers: [provider], timezoneId: "Asia/Tokyo" });
 
-    test("so are its own forms and lists", async ({ page, deck, sandbox }) => {
-      await stroll(deck, sandbox, (name) => inspect(page, `${provider}-${name}`));
-    });
+    for (const [part, stroll] of Object.entries(tours)) {
+      test(`so are its own forms and lists: ${part}`, async ({ page, deck, sandbox }) => {
+        await stroll(deck, sandbox, (name) => inspect(page, `${part}-${name}`));
+      });
+    }
   });
 }
 

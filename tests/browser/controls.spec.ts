@@ -1,8 +1,8 @@
 // Each kind of control, in the forms that have it.
 
-import { atCloudfleet, atSelectel } from "./support/estates.ts";
+import { atAck, atCloudfleet, atSelectel } from "./support/estates.ts";
 import { expect, test } from "./support/fixtures.ts";
-import { applyAndWait, button, field, group, link, review, row } from "./support/steps.ts";
+import { applyAndWait, button, dialog, field, group, link, review, row } from "./support/steps.ts";
 
 test.describe("at Selectel", () => {
   test.use({ providers: ["selectel"], timezoneId: "Asia/Kolkata" });
@@ -130,8 +130,79 @@ test.describe("at Cloudfleet", () => {
   });
 });
 
+test.describe("at ACK", () => {
+  test.use({ providers: ["ack"] });
+
+  test("defaults are shown and not sent, flags are patched, and a caution does not block", async ({
+    page,
+    deck,
+    sandbox,
+  }) => {
+    const { fleet } = await atAck(deck, sandbox);
+    const value = { serializeImagePulls: true, featureGates: { Kept: true, Flipped: true } };
+    await sandbox.command("ack", "set_pool", {
+      cluster: "shop",
+      pool: "web",
+      field: "/node_config/kubelet_configuration",
+      value,
+    });
+    const stored = async () =>
+      (await deck.api("GET", `/fleets/${fleet.id}`)).document.node_config?.kubelet_configuration;
+    await expect.poll(stored).toEqual(value);
+    await deck.open(`/fleets/${fleet.id}?do=fleet.configure_kubelet&on=${fleet.id}`);
+
+    await expect(field(page, "Image pulls a second")).toHaveAttribute("placeholder", "Default: 5");
+    await expect(field(page, "Pull one image at a time")).toHaveValue("true");
+    await field(page, "Pull one image at a time").selectOption({ label: "Default: No" });
+    const caution = page.locator("[aria-live=polite]").getByText("Outside the range that ACK recommends");
+    await field(page, "Image pulls in a burst").fill("500");
+    await expect(caution).toBeVisible();
+    await expect(field(page, "Image pulls in a burst")).toHaveAttribute("aria-invalid", "false");
+
+    const advanced = page.getByText("Advanced", { exact: true });
+    await advanced.click();
+    await field(page, "Read-only port").fill("10255");
+    await advanced.click();
+    await expect(field(page, "Read-only port")).toBeHidden();
+    await field(page, "Image pulls in a burst").fill("50");
+    await expect(caution).toHaveCount(0);
+    await expect(page.getByText("Anyone who can reach a node")).toBeVisible();
+    await field(page, "Read-only port").fill("");
+    await field(page, "Image pulls in a burst").fill("500");
+
+    const gates = group(page, "Feature gates");
+    await expect(field(gates, "Entry 1 name")).toHaveValue("Flipped");
+    await field(gates, "Entry 1 value").selectOption("Off");
+    await button(gates, "Add an entry").click();
+    await field(gates, "Entry 3 name").fill("Added");
+    expect((await review(page)).node_config.kubelet_configuration).toEqual({
+      serializeImagePulls: null,
+      registryBurst: 500,
+      featureGates: { Flipped: false, Added: true },
+    });
+    await expect(row(page, "Image pulls in a burst")).toContainText("Default: 10");
+    await expect(page.getByRole("listitem").filter({ hasText: "Outside the range" })).toBeVisible();
+  });
+
+  test("scaling down offers to remove chosen nodes instead", async ({ page, deck, sandbox }) => {
+    const { fleet } = await atAck(deck, sandbox);
+    await deck.open(`/fleets/${fleet.id}`);
+    await link(page, "Scale").click();
+    await field(dialog(page, "Scale"), "Nodes").fill("4");
+    await button(page, "Review").click();
+    await expect(button(page, "Scale")).toBeVisible();
+    await expect(button(page, "Remove nodes")).toHaveCount(0);
+    await button(page, "Back").click();
+    await field(dialog(page, "Scale"), "Nodes").fill("2");
+    await button(page, "Review").click();
+    await button(page, "Remove nodes").click();
+    await expect(group(dialog(page, "Remove nodes"), "Nodes").getByRole("checkbox")).toHaveCount(3);
+    expect(await sandbox.writes()).toEqual([]);
+  });
+});
+
 test.describe("at every provider", () => {
-  test.use({ providers: ["magnum", "selectel", "cloudfleet"] });
+  test.use({ providers: ["magnum", "selectel", "cloudfleet", "ack"] });
 
   test("a new cluster keeps its name, and nothing of another provider's form", async ({ page, deck }) => {
     await deck.open("/clusters/new");

@@ -64,12 +64,13 @@ export class Deck {
   }
 
   /** Asks for a new size, and returns the task's id. */
-  async scale(fleet: Item, size: number): Promise<string> {
-    const plan = await this.api("POST", "/plans", {
-      action: "fleet.scale",
-      target: fleet.id,
-      input: { size },
-    });
+  scale(fleet: Item, size: number): Promise<string> {
+    return this.apply({ action: "fleet.scale", target: fleet.id, input: { size } });
+  }
+
+  /** Plans and applies a change, and returns the task's id. */
+  async apply(request: object): Promise<string> {
+    const plan = await this.api("POST", "/plans", request);
     return (await this.api("POST", `/plans/${plan.id}/apply`)).id;
   }
 

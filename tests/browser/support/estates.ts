@@ -28,6 +28,22 @@ export async function atSelectel(deck: Deck, sandbox: Sandbox): Promise<Estate> 
   return estate;
 }
 
+/** The cluster `shop`, and its pool `web` of three. */
+export async function atAck(deck: Deck, sandbox: Sandbox): Promise<Estate> {
+  await sandbox.command("ack", "add_cluster", { name: "shop" });
+  const { id } = await sandbox.command("ack", "add_pool", { cluster: "shop", name: "web", count: 3 });
+  return onceRead(deck, "shop", id);
+}
+
+/** Begins a kubelet rollout at ACK, and returns the ids of the change and of the provider's task for it. */
+export async function rollOut(deck: Deck, fleet: Item, options: object = {}) {
+  const input = { node_config: { kubelet_configuration: { maxPods: 48 } } };
+  const change = await deck.apply({ action: "fleet.configure_kubelet", target: fleet.id, input, options });
+  const child = async () => (await deck.api("GET", `/tasks/${change}`)).children[0];
+  await expect.poll(child).toBeDefined();
+  return { change, task: (await child()) as Item };
+}
+
 /** The cluster `edge`, and its fleet `main` at Hetzner. */
 export async function atCloudfleet(deck: Deck, sandbox: Sandbox): Promise<Estate> {
   await sandbox.command("cloudfleet", "add_cluster", { name: "edge" });

@@ -2,9 +2,9 @@
 
 import type { Page } from "@playwright/test";
 import type { Deck } from "./deck.ts";
-import { atCloudfleet, atSelectel } from "./estates.ts";
+import { atAck, atCloudfleet, atSelectel, rollOut } from "./estates.ts";
 import type { Sandbox } from "./sandbox.ts";
-import { button, field, fromMenu, group, link } from "./steps.ts";
+import { button, dialog, field, fromMenu, group, link, stages } from "./steps.ts";
 import { stops, type Visit } from "./tour.ts";
 
 type Tour = (deck: Deck, sandbox: Sandbox, visit: Visit) => Promise<void>;
@@ -108,4 +108,99 @@ const cloudfleet: Tour = async (deck, sandbox, visit) => {
   await stop("fleet-review", button(page, "Apply the changes"));
 };
 
-export const TOURS: Record<string, Tour> = { magnum, selectel, cloudfleet };
+const ack: Tour = async (deck, sandbox, visit) => {
+  const { page } = deck;
+  const { stop, open } = stops(deck, visit);
+  const { cluster, fleet } = await atAck(deck, sandbox);
+  const add = (command: string, args: object) =>
+    sandbox.command("ack", command, { cluster: "shop", ...args });
+  const parameters = '{"repos": ["registry.example.com/"]}';
+  await add("add_policy", { policy: "ACKAllowedRepos", parameters });
+  await add("add_event", {
+    level: "warning",
+    reason: "NodeNotReady",
+    message: "A node has not reported for 5 minutes.",
+  });
+  const form = (name: string, action: string, on: string) =>
+    open(name, `/clusters/${cluster.id}?do=${action}&on=${on}`, button(page, "Review"));
+
+  await open("cluster", `/clusters/${cluster.id}`);
+  await open("events", `/clusters/${cluster.id}/event`, link(page, "NodeNotReady"));
+  await open("policies", `/clusters/${cluster.id}/policy`, link(page, "Edit"));
+  await link(page, "Edit").click();
+  await stop("policy-edit", field(page, "Namespaces"));
+  for (const action of [
+    "cluster.edit",
+    "cluster.upgrade",
+    "cluster.kubeconfig",
+    "fleet.create",
+    "cluster.delete",
+  ]) {
+    await form(action.replace(".", "-"), action, cluster.id);
+  }
+  await button(page, "Review").click();
+  await stop("delete-review", button(page, "Delete cluster"));
+  await open("fleet", `/fleets/${fleet.id}`);
+  await open("nodes", `/fleets/${fleet.id}/nodes`);
+  for (const verb of ["edit", "repair"]) await form(`fleet-${verb}`, `fleet.${verb}`, fleet.id);
+  await form("scale", "fleet.scale", fleet.id);
+  await field(page, "Nodes").fill("2");
+  await button(page, "Review").click();
+  await stop("scale-down", button(page, "Remove nodes"));
+  await button(page, "Remove nodes").click();
+  await stop("remove-nodes", group(page, "Nodes"));
+  await deck.open("/clusters/new");
+  await field(page, "SSH key pair").focus();
+  await stop("create", field(page, "VPC"));
+};
+
+const rollout: Tour = async (deck, sandbox, visit) => {
+  const { page } = deck;
+  const { stop, open } = stops(deck, visit);
+  const { fleet } = await atAck(deck, sandbox);
+  const nodes = await sandbox.command("ack", "nodes", { cluster: "shop", pool: "web" });
+  const progress = dialog(page, "Progress");
+
+  await open(
+    "kubelet",
+    `/fleets/${fleet.id}?do=fleet.configure_kubelet&on=${fleet.id}`,
+    button(page, "Review"),
+  );
+  await page.getByText("Advanced", { exact: true }).click();
+  await button(group(page, "Feature gates"), "Add an entry").click();
+  await field(group(page, "Feature gates"), "Entry 1 name").fill("MemoryManager");
+  await field(page, "Image pulls in a burst").fill("500");
+  await stop("caution", page.getByText("Outside the range"));
+  await button(page, "Review").click();
+  await stop("review", button(page, "Apply the changes"));
+  await sandbox.command("ack", "hold_operations");
+  await sandbox.command("ack", "fail_items", { nodes: [nodes[1].node_name] });
+  await button(page, "Apply the changes").click();
+  await stop("progress", link(progress, "Pause"));
+  await link(progress, "Cancel the task").click();
+  await stop("cancel", button(page, "Cancel the task"));
+  await button(page, "Back").click();
+  await link(progress, "Open the task").click();
+  await stop("running", stages(page).first());
+  await link(page, "Pause").click();
+  await button(page, "Pause").click();
+  await stop("pausing", page.getByText("Asked for, and not yet shown"));
+  await sandbox.command("ack", "release_operations");
+  await stop("paused", link(page, "Resume"));
+  await link(page, "Resume").click();
+  await button(dialog(page, "Resume"), "Resume").click();
+  await stop("failed", page.getByText(/^Failed in stage/));
+
+  await sandbox.command("ack", "fail_items", { nodes: [nodes[1].node_name] });
+  const { task } = await rollOut(deck, fleet, { rolling_policy: { max_failed_nodes: 1 } });
+  await open("failed-items", `/tasks/${task.id}`, page.getByText("Done, with failed items"));
+  await open("overview", "/", page.getByText("1 item failed").first());
+};
+
+/** By provider, and then by name. */
+export const TOURS: Record<string, Record<string, Tour>> = {
+  magnum: { magnum },
+  selectel: { selectel },
+  cloudfleet: { cloudfleet },
+  ack: { ack, rollout },
+};

@@ -41,10 +41,10 @@ export class Sandbox {
     return this.call("POST", "/faults", { path_contains: path, effect: { fail } });
   }
 
-  /** Has every provider refuse a PUT. */
-  refuseEdits() {
+  /** Has every provider refuse a PUT, or another method. */
+  refuseEdits(method = "PUT") {
     return this.call("POST", "/faults", {
-      method: "PUT",
+      method,
       effect: { fail: { status: 400, body: "refused" } },
     });
   }

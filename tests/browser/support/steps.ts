@@ -8,6 +8,7 @@ export const link = (scope: Scope, name: string) => scope.getByRole("link", { na
 export const field = (scope: Scope, label: string) => scope.getByLabel(label, { exact: true });
 export const dialog = (page: Page, name: string) => page.getByRole("dialog", { name, exact: true });
 export const group = (scope: Scope, name: string) => scope.getByRole("group", { name, exact: true });
+export const stages = (scope: Scope) => scope.getByRole("list", { name: "Stages" }).getByRole("listitem");
 export const title = (page: Page) => page.getByRole("heading", { level: 1 });
 
 /** The row that has a cell of exactly this text. */
