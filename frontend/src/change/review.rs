@@ -102,8 +102,9 @@ pub fn review(flow: Flow, sheet: &Arc<Sheet>, plan: Plan, exits: Exits) -> AnyVi
         conflict(flow, sheet.clone(), form),
         expired(flow, form),
     ]);
-    // On its own, "Edit" would promise another form.
-    let verb = if sheet.action.label == "Edit" { "Apply the changes" } else { sheet.action.label };
+    // On its own, "Edit" or the name of some settings would promise another form.
+    let is_vague = sheet.action.style == Style::Edit && !sheet.action.label.starts_with("Edit ");
+    let verb = if is_vague { "Apply the changes" } else { sheet.action.label };
     form.view(body, Buttons::new(verb).danger(danger).back(label, leave), move || {
         presses.update(|count| *count += u32::from(!form.is_busy() && !plan.download));
         form.send(request.clone(), move |reply| {

@@ -13,7 +13,7 @@ use crate::{age, clock};
 pub struct Timeline {
     label: &'static str,
     stages: Vec<Stage>,
-    /// The index of the stage that an open task is in.
+    /// The index of the stage that an open task is in, if it has several.
     current: Option<usize>,
 }
 
@@ -31,7 +31,7 @@ impl Timeline {
         let current = (stages.iter().position(|stage| is_named(stage) && is_active(stage)))
             .or_else(|| stages.iter().rposition(is_named))
             .or_else(|| stages.iter().position(is_active))
-            .filter(|_| task.state.is_open());
+            .filter(|_| task.state.is_open() && stages.len() > 1);
         Self { label, stages, current }
     }
 
