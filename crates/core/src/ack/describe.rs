@@ -126,7 +126,7 @@ pub fn policy(reading: &Reading) -> Vec<Detail> {
 
 pub fn event(reading: &Reading) -> Vec<Detail> {
     let time = reading.summary.created_at.map(|time| time.to_string());
-    let rest = pick(reading, &[("Level", "/data/level"), ("Type", "/type"), ("Message", "/data/message")]);
+    let rest = pick(reading, &[("Message", "/data/message"), ("Level", "/data/level"), ("Type", "/type")]);
     [vec![Detail::new("Time", &time.into()).format(Format::Time)], rest].concat()
 }
 

@@ -15,7 +15,16 @@ const PERCENT: Control = Control::Integer { min: 0, max: 100 };
 pub fn all(facts: &Facts) -> Vec<Field> {
     let groups =
         [pods(), eviction(), images_and_logs(facts), rates(), placement(), access(facts), rollout(facts)];
-    with_current(groups.into_iter().flatten(), facts)
+    with_current(groups.into_iter().flatten().map(with_its_key), facts)
+}
+
+/// Kubernetes' documentation, and people who have read it, know a setting by its key.
+fn with_its_key(field: Field) -> Field {
+    let Some(key) = field.path.strip_prefix(&format!("{ROOT}/")).map(|key| key.replace('/', ".")) else {
+        return field;
+    };
+    let help = if field.help.is_empty() { key } else { format!("{key}. {}", field.help) };
+    Field { help, ..field }
 }
 
 fn key(key: &str, label: &str, control: Control) -> Field {

@@ -123,3 +123,22 @@ async fn someone_elses_task_is_steered_only_by_an_operator_and_where_ack_allows_
     steer(&shop, &api.as_role("operator", json!(["asia"])).await, "task.pause", &theirs, "pausing").await;
     api.outcome(&theirs, "paused").await;
 }
+
+#[tokio::test]
+async fn a_change_has_no_deadline_while_its_task_is_open() {
+    let shop = Shop::new().await;
+    let (api, _, pool) = shop.serve().await;
+    let task = rollout(&shop, &api, &pool).await;
+    shop.world
+        .store
+        .tamper(r#"UPDATE tasks SET work = replace(work, '"secs":7200', '"secs":0')"#)
+        .await
+        .unwrap();
+    api.refreshes(3).await;
+    assert_eq!(api.task_until(&task, |_| true).await["state"], "running");
+
+    // Once ACK says something of the task that we do not know, the deadline applies.
+    let theirs = shop.cloud.tasks("shop")[0]["task_id"].clone();
+    shop.cloud.set_task("shop", theirs.as_str().unwrap(), "state", "dozing").unwrap();
+    assert!(says(&api.outcome(&task, "unknown").await["error"], "time allowed"));
+}
