@@ -144,7 +144,7 @@ test("a change that waits can be withdrawn, and a sent one only left", async ({
 
   for (const [task, verb, warning] of [
     [waiting, "Withdraw", "never will be"],
-    [sent, "Stop following", "will carry on with it"],
+    [sent, "Stop following", "this does not stop it"],
   ] as const) {
     await deck.open(`/tasks/${task}`);
     await link(page, verb).click();
