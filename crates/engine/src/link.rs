@@ -15,6 +15,9 @@ const CATALOG_LIFETIME: Duration = Duration::from_secs(120);
 /// The longest that one background read stands aside for people's plans.
 const COURTESY: Duration = Duration::from_secs(2);
 
+/// In refreshes.
+const REPORT_REST: u32 = 8;
+
 type Catalog = Option<Vec<Choice>>;
 
 pub(crate) struct Link {
@@ -26,13 +29,23 @@ pub(crate) struct Link {
     /// Held, shared, by each plan that is being made.
     planning: RwLock<()>,
     catalogs: Mutex<HashMap<String, (Instant, Catalog)>>,
+    /// When the reports of a cluster's ended tasks last could not be read, by its id.
+    unreported: Mutex<HashMap<String, Instant>>,
 }
 
 impl Link {
     pub fn new(id: String, connection: Connection) -> Result<Self> {
         let provider = provider(connection.settings().provider).ok_or(Error::NotFound("provider"))?;
         let relist = watch::Sender::new(());
-        Ok(Self { id, connection, provider, relist, planning: RwLock::default(), catalogs: Mutex::default() })
+        Ok(Self {
+            id,
+            connection,
+            provider,
+            relist,
+            planning: RwLock::default(),
+            catalogs: Mutex::default(),
+            unreported: Mutex::default(),
+        })
     }
 
     pub fn settings(&self) -> &Settings {
@@ -59,6 +72,17 @@ impl Link {
         while self.planning.try_write().is_err() && began.elapsed() < COURTESY {
             tokio::time::sleep(Duration::from_millis(50)).await;
         }
+    }
+
+    /// Leaves the cluster's ended tasks alone for a while, since none of their reports could be read.
+    pub async fn rest_reports(&self, cluster_id: &str) {
+        self.unreported.lock().await.insert(cluster_id.to_owned(), Instant::now());
+    }
+
+    pub async fn rests_reports(&self, cluster_id: &str) -> bool {
+        let mut unreported = self.unreported.lock().await;
+        unreported.retain(|_, since| since.elapsed() < self.settings().refresh.saturating_mul(REPORT_REST));
+        unreported.contains_key(cluster_id)
     }
 
     /// For when they are known to be out of date.

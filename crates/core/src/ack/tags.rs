@@ -66,13 +66,14 @@ pub fn steps(Change { from, to, .. }: &Change, facts: &Facts) -> Vec<Step> {
     let removed: Vec<&str> = list(from).iter().filter(|tag| !has_key(to, tag)).map(key).collect();
     let gone = |key| Wanted::Entry { path: TAGS.to_owned(), entry: json!({"key": key}), present: false };
     let goal = Goal::Settled(removed.iter().map(gone).collect());
-    let untag = Step::new("Remove tags", "UntagResources", facts, json!({"tag_keys": removed}), goal);
+    let untag =
+        Step::new("Remove tags", "UntagResources", facts, json!({"tag_keys": removed}), goal).on_record();
 
     // ACK refuses an empty value, but takes none.
     let spelt = |tag: &Value| if is_empty(&tag["value"]) { json!({"key": key(tag)}) } else { tag.clone() };
     let set: Vec<Value> = list(to).iter().filter(|tag| !has_row(list(from), tag)).map(spelt).collect();
     let goal = Goal::Settled(set.iter().map(|tag| listed(TAGS, tag)).collect());
-    let tag = Step::new("Set tags", "TagResources", facts, json!({"tags": set}), goal);
+    let tag = Step::new("Set tags", "TagResources", facts, json!({"tags": set}), goal).on_record();
 
     [(!removed.is_empty()).then_some(untag), (!set.is_empty()).then_some(tag)].into_iter().flatten().collect()
 }

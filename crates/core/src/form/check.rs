@@ -26,6 +26,13 @@ pub fn check_fields(
     let mut errors = Vec::new();
     Object { path: "", fields: &inputs, value: &submission.input, patched, kept: patched.as_slice() }
         .check(&mut errors);
+    // A provider's own request body has what we take as options.
+    let is_option = |path: &str| options.iter().any(|it| it.path == path || is_below(&it.path, path));
+    for error in
+        errors.iter_mut().filter(|it| is_option(&it.path) && inputs.iter().all(|field| field.path != it.path))
+    {
+        error.message = "Give this in `options`, beside `input`.".to_owned();
+    }
     Object { path: "/options", fields: &options, value: &submission.options, patched: None, kept: &[] }
         .check(&mut errors);
     if errors.is_empty() { (action.rules)(submission, facts) } else { errors }

@@ -19,6 +19,9 @@ pub struct Evidence {
     /// Whether the provider shows no status while it works, so that only the deadline ends the wait.
     #[serde(default)]
     pub silent: bool,
+    /// Whether the write changes only the provider's record, so that it can work on what stays failed or stopped.
+    #[serde(default)]
+    pub on_record: bool,
     /// What it probably means if no result shows.
     #[serde(default)]
     pub caveat: Option<String>,
@@ -119,7 +122,7 @@ pub enum Wanted {
 
 impl Evidence {
     pub fn new(watched: Watched, goal: Goal) -> Self {
-        Self { watched, goal, tasks: vec![], silent: false, caveat: None }
+        Self { watched, goal, tasks: vec![], silent: false, on_record: false, caveat: None }
     }
 
     /// Whether it rests on a sign that other work gives too, and so proves nothing once time has passed.

@@ -32,6 +32,8 @@ pub enum Verdict {
     /// The provider's task for it was cancelled.
     Cancelled,
     Succeeded,
+    /// The resource shows the result, but the provider's task for it cannot be read in full. That may pass.
+    Uncorroborated,
     Failed(String),
     /// It has the wanted values, and the very failure that it had before. The provider may not have looked yet.
     StillFailed(String),
@@ -97,7 +99,7 @@ impl Evidence {
             progress.shown_before = self.is_shown_by(&progress, watched);
         }
         if let Some(task) = self.own_task(&progress, feed) {
-            progress.before = Some(standing(&task.reading()));
+            progress.before = Some(tasks::standing(task));
         }
         progress
     }
@@ -180,6 +182,9 @@ impl Evidence {
             };
         }
         let shown = self.is_shown_by(progress, reading);
+        let vouched = self.on_record || (progress.task_id.is_some() && progress.seen);
+        let as_it_was = !phase.is_busy() && progress.before.as_ref() == Some(&standing(telling));
+        let phase = if shown && vouched && as_it_was { Phase::Ready } else { phase };
         match phase {
             Phase::Deleting => Verdict::Failed("It is being deleted.".into()),
             Phase::Creating | Phase::Updating => Verdict::Working,

@@ -83,6 +83,12 @@ impl Step {
         self
     }
 
+    /// See [`Evidence::on_record`].
+    pub fn on_record(mut self) -> Self {
+        self.evidence.on_record = true;
+        self
+    }
+
     /// See [`Evidence::caveat`].
     pub fn caveat(mut self, caveat: &str) -> Self {
         self.evidence.caveat = Some(caveat.to_owned());

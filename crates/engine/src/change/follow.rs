@@ -41,11 +41,13 @@ impl Engine {
                 reading.tasks.as_deref(),
             ),
             Found::Nothing => (Sighting::Absent, None, None),
+            Found::OnlyTask(task) => (Sighting::Absent, None, Some(std::slice::from_ref(&**task))),
             Found::Deleted => (Sighting::Deleted, None, None),
         };
         let watched = step.evidence.locate(&progress, root);
         let verdict = step.evidence.judge(&mut progress, watched, feed);
         let own = step.evidence.own_task(&progress, feed);
+        let task_is_missing = progress.task_id.is_some() && own.is_none();
         // A rollout takes as long as it takes, and may be paused for days.
         let under_way = progress.task_id.is_some() && own.is_some_and(|task| task.state.is_open());
         let failed_items =
@@ -86,7 +88,11 @@ impl Engine {
             let was_held = hold(job, verdict == Verdict::Paused);
             match verdict {
                 Verdict::Succeeded => finish_step(job),
-                Verdict::Cancelled => {
+                Verdict::Uncorroborated if silence > quiet => {
+job.detail.log(now(), "The provider's own task cannot be read in full, so an item that failed would not show.");
+finish_step(job);
+}
+Verdict::Cancelled => {
                     job.end(TaskState::Cancelled, None);
                     job.detail.task.note = Some(
                         "It was cancelled at the provider. What had been done by then stays.".to_owned(),
@@ -100,10 +106,13 @@ impl Engine {
                 Verdict::Paused => {}
                 _ if under_way || was_held => note_task_open(job, was_held || now().since(*at) > quiet / 4),
                 _ if overdue => give_up(job, "it has not finished in the time allowed"),
-                Verdict::NoSign if silence_tells && silence > quiet => {
+                Verdict::NoSign if silence_tells && silence > quiet && task_is_missing => {
+give_up(job, "the provider does not find the task that it named")
+}
+Verdict::NoSign if silence_tells && silence > quiet => {
                     give_up(job, "the provider does not show the wanted result")
                 }
-                Verdict::NoSign => {}
+                Verdict::NoSign | Verdict::Uncorroborated => {}
                 Verdict::StillFailed(_) => {
                     job.detail.task.note = Some(
                         "The provider has the new values, and still reports the old failure.".to_owned(),

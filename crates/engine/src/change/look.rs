@@ -1,19 +1,21 @@
 //! Finds what a step that has been sent is about, even when that is new.
 
-use quarterdeck_core::plan::{Progress, Step};
+use quarterdeck_core::plan::{Progress, Step, Watched};
 use quarterdeck_core::resource::{Kind, Reading};
-use quarterdeck_core::task::{Report, TaskState};
+use quarterdeck_core::task::{ProviderTask, Report, TaskState};
 
 use super::target::require_read;
 use super::work::{Delivery, Job};
 use crate::link::Link;
-use crate::{Engine, Result};
+use crate::{Engine, Error, Result};
 
 /// The cluster or shelf that a step is about, as one look found it.
 pub(super) enum Found {
     /// With our id for it.
     Root(Box<Reading>, String),
     Nothing,
+    /// Nothing but the provider's task for the step.
+    OnlyTask(Box<ProviderTask>),
     Deleted,
 }
 
@@ -26,20 +28,55 @@ impl Engine {
         link: &Link,
         progress: &mut Progress,
     ) -> Result<Found> {
-        let mut found = self.look_for(job, step, link, progress).await?;
-        if let Found::Root(reading, _) = &found {
-            require_read(reading, |kind| step.evidence.needs(kind))?;
+        if let Watched::Task { id } = &step.evidence.watched {
+            let cluster_id = job.detail.task.cluster.clone().unwrap_or_default();
+            let found = self.read_task_alone(link, &cluster_id, id).await?;
+            return Ok(found.map_or(Found::Deleted, |cluster| Found::Root(cluster.into(), cluster_id)));
         }
-        if let (Found::Root(reading, cluster_id), Some(id)) =
-            (&mut found, step.evidence.own_task_id(progress))
-        {
+        let (mut reading, cluster_id) =
+            match (self.look_for(job, step, link, progress).await?, &progress.task_id) {
+                (Found::Root(reading, cluster_id), _) => (reading, cluster_id),
+                // A cluster whose creation fails may never be there to read.
+                (Found::Nothing, Some(id)) => {
+                    let read = link.connection.read_task(&job.work.intent.subject.region, id).await;
+                    return Ok(read
+                        .ok()
+                        .flatten()
+                        .map_or(Found::Nothing, |task| Found::OnlyTask(task.into())));
+                }
+                (other, _) => return Ok(other),
+            };
+
+        require_read(&reading, |kind| step.evidence.needs(kind))?;
+        if let Some(id) = &progress.task_id {
             let feed = reading.tasks.get_or_insert_default();
-            feed.retain(|task| task.provider_id != id || task.report != Report::Unread);
-            if !feed.iter().any(|task| task.provider_id == id) {
-                feed.extend(self.read_unlisted(link, cluster_id, id).await?);
-            }
+            self.complete_feed(link, &cluster_id, id, feed).await?;
         }
-        Ok(found)
+        Ok(Found::Root(reading, cluster_id))
+    }
+
+    /// Gives `feed` the task `id` with its report, as far as the provider will tell.
+    async fn complete_feed(
+        &self,
+        link: &Link,
+        cluster_id: &str,
+        id: &str,
+        feed: &mut Vec<ProviderTask>,
+    ) -> Result<()> {
+        let listed = feed.iter().find(|task| task.provider_id == id);
+        if listed.is_some_and(|task| task.report != Report::Unread) {
+            return Ok(());
+        }
+        match self.read_unlisted(link, cluster_id, id).await {
+            Ok(Some(task)) => {
+                feed.retain(|other| other.provider_id != id);
+                feed.push(task);
+            }
+            Ok(None) => {}
+            Err(Error::Provider(fault)) if listed.is_some() || fault.code == "forbidden" => {}
+            Err(error) => return Err(error),
+        }
+        Ok(())
     }
 
     async fn look_for(&self, job: &Job, step: &Step, link: &Link, progress: &mut Progress) -> Result<Found> {

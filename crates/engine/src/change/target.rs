@@ -7,6 +7,7 @@ use quarterdeck_core::facts::Facts;
 use quarterdeck_core::resource::{Kind, Reading};
 use quarterdeck_core::task::{Fault, ProviderTask};
 use quarterdeck_store::Record;
+use serde_json::Value;
 
 use crate::link::Link;
 use crate::view::{Route, Steered, Viewpoint, aim, permit_action, stored_reading};
@@ -144,6 +145,20 @@ impl Engine {
         Ok(reader.resource(&record.cluster_id).await?)
     }
 
+    /// The cluster as stored, with one task read afresh as its feed; `None` if the cluster has been deleted. A bad
+    /// rollout must be stoppable while the rest of its cluster cannot be read.
+    pub(super) async fn read_task_alone(
+        &self,
+        link: &Link,
+        cluster_id: &str,
+        id: &str,
+    ) -> Result<Option<Reading>> {
+        let cluster = self.store.read().await?.resource(cluster_id).await?;
+        let Some(cluster) = cluster.filter(|cluster| cluster.deleted_at.is_none()) else { return Ok(None) };
+        let tasks = Some(Vec::from_iter(self.read_unlisted(link, cluster_id, id).await?));
+        Ok(Some(Reading { tasks, ..cluster.reading(Value::Null) }))
+    }
+
     /// Reads the subject from its provider. `Unavailable` if it is not there.
     pub(super) async fn read_subject(
         &self,
@@ -159,6 +174,16 @@ impl Engine {
         {
             return Err(Error::Unavailable(format!("{} now logs in to another account.", link.name())));
         }
+        let lost = || Error::Unavailable(format!("The provider no longer has {}.", subject.name));
+        if let (Kind::Task, Some(cluster_id), Some(id)) =
+            (subject.kind, &subject.cluster, &subject.provider_id)
+        {
+            let cluster = self.read_task_alone(link, cluster_id, id).await?.ok_or_else(lost)?;
+            let task = cluster.tasks.iter().flatten().next().ok_or_else(lost)?;
+            facts.task = Some(ProviderTask { title: subject.name.clone(), ..task.clone() }.reading());
+            facts.set_root(cluster);
+            return Ok(Fresh { facts, peers: vec![] });
+        }
         let kind = action.and_then(Action::kind);
         if let Some(root) = self.stored_root(link, subject, kind).await?
             && let Some(reading) = self.read_known(link, &root).await?
@@ -171,17 +196,8 @@ impl Engine {
         }
 
         let mut peers = Vec::new();
-        let lost = || Error::Unavailable(format!("The provider no longer has {}.", subject.name));
-        if subject.kind == Kind::Task {
-            let (cluster, id) =
-                subject.cluster.as_ref().zip(subject.provider_id.as_ref()).ok_or_else(lost)?;
-            let feed = facts.cluster.as_mut().ok_or_else(lost)?.tasks.get_or_insert_default();
-            if !feed.iter().any(|task| task.provider_id == *id) {
-                feed.extend(self.read_unlisted(link, cluster, id).await?);
-            }
-            let task = feed.iter().find(|task| task.provider_id == *id).ok_or_else(lost)?;
-            facts.task = Some(ProviderTask { title: subject.name.clone(), ..task.clone() }.reading());
-        } else if subject.kind != Kind::Connection {
+
+        if subject.kind != Kind::Connection {
             let mut reader = self.store.read().await?;
             let record = reader.resource(&subject.id).await?.ok_or(Error::NotFound("target"))?;
             let parent = reader.resource(record.parent_id.as_ref().unwrap_or(&record.id)).await?;

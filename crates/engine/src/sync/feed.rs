@@ -7,6 +7,7 @@ use quarterdeck_core::resource::Kind;
 use quarterdeck_core::task::{
     Change, Event, Fault, Origin, ProviderTask, Report, Task, TaskDetail, TaskReport, TaskState,
 };
+use quarterdeck_core::time::Time;
 use quarterdeck_store::{Reader, Record, TaskFilter, TaskRecord, Writer, now};
 
 use super::observed_task;
@@ -64,8 +65,8 @@ pub(super) async fn import(
     for entry in unique.into_values() {
         let before = stored.remove(&entry.provider_id);
         let mut record = before.clone().unwrap_or_else(|| {
-            let detail =
-                observed_task(link, cluster, &cluster.id, &entry.kind, entry.title.clone(), entry.started_at);
+            let began = if entry.started_at == Time::default() { now() } else { entry.started_at };
+            let detail = observed_task(link, cluster, &cluster.id, &entry.kind, entry.title.clone(), began);
             TaskRecord { connection_id: link.id.clone(), detail, work: None }
         });
         let is_its_fleet =
@@ -141,7 +142,7 @@ fn update(detail: &mut TaskDetail, entry: &ProviderTask, fleet: Option<&Record>)
         origin: Origin::Provider,
         state: entry.state,
         provider_status: entry.provider_status.clone(),
-        ended_at: entry.ended_at.or(Some(entry.started_at)).filter(|_| !entry.state.is_open()),
+        ended_at: entry.ended_at.or(Some(task.started_at)).filter(|_| !entry.state.is_open()),
         error: (entry.state == TaskState::Failed).then(failure),
         ..task.clone()
     };

@@ -7,7 +7,7 @@ use std::time::Duration;
 pub(super) use contents::is_sought;
 use quarterdeck_core::api::Collection;
 use quarterdeck_core::resource::{Kind, Phase, Reading, Summary};
-use quarterdeck_core::task::{Report, TaskState};
+use quarterdeck_core::task::TaskState;
 use quarterdeck_core::time::Time;
 use quarterdeck_store::{Gap, Record, Sighting, Store, Writer, new_id, now};
 use serde_json::json;
@@ -249,8 +249,7 @@ impl<'a> Recorder<'a> {
         let tasks = || reading.tasks.iter().flatten();
         let running = || tasks().filter(|task| matches!(task.state, TaskState::Queued | TaskState::Running));
         let busy = [reading].into_iter().chain(&reading.children).any(|one| one.summary.phase.is_busy());
-        cluster.read_urgent =
-            busy || tasks().any(|task| task.state.is_open() || task.report == Report::Unread);
+        cluster.read_urgent = busy || tasks().any(|task| task.state.is_open());
         let is_old = |since: Time| self.began.since(since) > BUSY_PATIENCE;
         let stuck = match running().map(|task| task.started_at).max() {
             Some(latest) => is_old(latest),

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use futures_util::future::join_all;
 use quarterdeck_core::task::{ProviderTask, Report, TaskReport, TaskState};
+use quarterdeck_store::now;
 
 use super::feed;
 use crate::link::Link;
@@ -13,6 +14,8 @@ use crate::{Engine, Result};
 /// So that a long history holds up no plan. The rest are fetched by the reads that follow.
 const PER_READ: usize = 10;
 const PATIENCE: Duration = Duration::from_secs(10);
+/// After this, a report that is not found never will be.
+const LAG: Duration = Duration::from_secs(10 * 60);
 
 /// What a look at the reports adds to a feed.
 #[derive(Default)]
@@ -52,14 +55,22 @@ impl Engine {
 
         let listed = listed.iter_mut().map(|task| (task, true));
         let all = listed.chain(unlisted.iter_mut().map(|task| (task, false)));
-        let mut wanted: Vec<_> = all.filter(|(task, _)| task.report == Report::Unread).collect();
+        let key = cluster_id.unwrap_or_default();
+        let resting = link.rests_reports(key).await;
+        let is_due =
+            |task: &ProviderTask| task.report == Report::Unread && (task.state.is_open() || !resting);
+        let mut wanted: Vec<_> = all.filter(|(task, _)| is_due(task)).collect();
         wanted.sort_by_key(|(task, _)| {
             Reverse((task.state.is_open(), task.state == TaskState::Failed, task.started_at))
         });
         let waiting = wanted.iter().skip(PER_READ).any(|(task, _)| !task.state.is_open());
         wanted.truncate(PER_READ);
+        let tried = wanted.iter().any(|(task, _)| !task.state.is_open());
         let fetches = wanted.into_iter().map(|(task, is_listed)| fetch(link, region, task, is_listed));
         let settled = join_all(fetches).await.contains(&true);
+        if tried && !settled && cluster_id.is_some() {
+            link.rest_reports(key).await;
+        }
 
         // What is left out of a feed is closed as gone.
         unlisted.retain(|task| task.report != Report::None);
@@ -78,7 +89,17 @@ fn still_holds(kept: &ProviderTask, entry: &ProviderTask) -> bool {
 /// Returns whether the task now needs no further call. After a failure it stays unread.
 async fn fetch(link: &Link, region: &str, task: &mut ProviderTask, is_listed: bool) -> bool {
     match tokio::time::timeout(PATIENCE, link.connection.read_task(region, &task.provider_id)).await {
-        Ok(Ok(Some(read))) => *task = read,
+        Ok(Ok(Some(read))) => {
+            let (started_at, ended_at) = (task.started_at, read.ended_at.or(task.ended_at));
+            *task = ProviderTask {
+                started_at,
+                ended_at,
+                error: read.error.clone().or(task.error.take()),
+                ..read
+            };
+        }
+        // It may be listed before it can be read.
+        Ok(Ok(None)) if is_listed && task.ended_at.is_none_or(|end| end + LAG > now()) => {}
         Ok(Ok(None)) if is_listed || !task.state.is_open() => {
             task.report = Report::Read(TaskReport::default())
         }

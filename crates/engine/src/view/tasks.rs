@@ -37,7 +37,9 @@ impl<'a> Viewpoint<'a> {
     /// `id` is a provider's task, or a change of ours that has one under way.
     pub(crate) async fn steered(&self, id: &str) -> Result<Steered<'a>> {
         let (detail, children) = self.family(id).await?;
-        let none = || Error::Unavailable("The provider is running no task of its own for this.".to_owned());
+        let none = || {
+            Error::Unavailable("The provider has named no running task for this. If one is inferred, among its `children`, aim at that.".to_owned())
+        };
         self.aim_at(at_provider(&detail, &children).ok_or_else(none)?).await
     }
 

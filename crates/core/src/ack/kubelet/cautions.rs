@@ -1,5 +1,7 @@
 //! What is allowed but unwise. ACK gives its ranges as recommendations, and may or may not enforce them.
 
+use std::fmt::Display;
+
 use super::rules::{RATES, memory_sums};
 use super::{Settings, about};
 use crate::form::FieldError;
@@ -30,12 +32,14 @@ pub fn warnings(settings: &Settings<'_>) -> Vec<FieldError> {
     let number = |path| settings.new_value(path).and_then(|value| value.as_i64());
     for (path, low, high) in NUMBERS {
         let outside = number(path).is_some_and(|value| value < low || value > high);
-        warn(outside, path, &format!("Outside the range that ACK recommends, {low} to {high}."));
+        let fatal =
+            path.starts_with("/containerLog") && number(path) < Some(low) || path.starts_with("/tracing");
+        warn(outside, path, &unusual(&low, &high, fatal));
     }
     for (path, low, high) in DURATIONS {
         let span = settings.new_value(path).and_then(|value| duration(value.as_str()?));
         let outside = span.is_some() && (span < duration(low) || span > duration(high));
-        warn(outside, path, &format!("Outside the range that ACK recommends, {low} to {high}."));
+        warn(outside, path, &unusual(&low, &high, path == "/cpuCFSQuotaPeriod" || span < duration(low)));
     }
     // Where both are set, a rule has compared them.
     for (rate, burst) in RATES.into_iter().filter(|(rate, burst)| settings.changes(&[rate, burst])) {
@@ -59,4 +63,10 @@ pub fn warnings(settings: &Settings<'_>) -> Vec<FieldError> {
     let unsure = "Its sum cannot be checked unless both reservations and the hard threshold give memory as a quantity. If it is wrong, kubelet does not start.";
     warn(memory_sums(settings).is_some_and(|(_, _, exact)| !exact), "/reservedMemory", unsure);
     warnings
+}
+
+/// `fatal` is for the limits that kubelet's own validation has too.
+fn unusual(low: &dyn Display, high: &dyn Display, fatal: bool) -> String {
+    let risk = if fatal { " Kubelet may refuse to start with it." } else { "" };
+    format!("Outside the range that ACK recommends, {low} to {high}.{risk}")
 }

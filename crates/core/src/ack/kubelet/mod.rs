@@ -10,19 +10,23 @@ mod tests;
 use serde_json::{Value, json};
 
 use super::{editing, list, nodes, states};
+use crate::IN_BROWSER;
 use crate::action::{Action, Availability, Style};
-use crate::document::{at, is_empty, merge};
+use crate::document::{at, is_empty, merge, put};
 use crate::facts::Facts;
-use crate::form::{Control, Field, FieldError, Submission};
+use crate::form::{Control, Field, FieldError, Submission, check};
 use crate::plan::{Draft, Edit, Goal, Step, Wanted};
 use crate::resource::Kind;
-use crate::task::Change;
-use crate::text::count;
+use crate::task::{Change, TaskState};
+use crate::text::{count, pointer};
 use crate::version::Version;
 
 const ROOT: &str = "/node_config/kubelet_configuration";
 /// The type of ACK's task.
 pub const ROLLOUT: &str = "nodepool_node_kubelet_config_rollout";
+
+const WHOLE: &str =
+    "These nodes, and new ones, get all of the pool's settings, and not only those that change here.";
 
 pub const CONFIGURE: Action =
     Action::new("fleet.configure_kubelet", Kind::Fleet, "Kubelet settings", Style::Edit)
@@ -30,7 +34,7 @@ pub const CONFIGURE: Action =
         .notes(|_| {
             vec!["A change restarts kubelet on the pool's nodes, and applies to new nodes too.".to_owned()]
         })
-        .rules(|submission, facts| rules::errors(&Settings::new(submission, facts)))
+        .rules(errors)
         .cautions(|submission, facts| cautions::warnings(&Settings::new(submission, facts)))
         .availability(availability)
         .plan(plan);
@@ -68,6 +72,45 @@ impl<'a> Settings<'a> {
 
 fn about(path: &str, message: impl Into<String>) -> FieldError {
     FieldError::new(format!("{ROOT}{path}"), message)
+}
+
+fn errors(submission: &Submission, facts: &Facts) -> Vec<FieldError> {
+    let settings = Settings::new(submission, facts);
+    let idle = !IN_BROWSER && !settings.changes(&[""]) && submission.options["again"] != true;
+    match idle.then(|| unfinished(facts)).flatten() {
+        // To find that "it is already so" would be a false success.
+        Some(ending) => vec![FieldError::new(
+            "/options/again",
+            format!(
+                "Nothing differs, but the pool's last rollout {ending}, so some nodes lack these settings. Choose this to give them to all."
+            ),
+        )],
+        None => rules::errors(&settings),
+    }
+}
+
+/// What is wrong with the `settings` that a new pool has at `path`. It takes the field table, so only the server tells.
+pub fn creation_errors(settings: &Value, path: &str) -> Vec<FieldError> {
+    if IN_BROWSER || settings.is_null() {
+        return vec![];
+    }
+    let mut submission = Submission::default();
+    put(&mut submission.input, ROOT, settings.clone());
+    let errors = check(&CONFIGURE, &submission, &Facts::default()).into_iter();
+    errors.map(|error| FieldError { path: error.path.replacen(ROOT, path, 1), ..error }).collect()
+}
+
+/// How the pool's last rollout ended, if it left nodes behind. Only a fresh read has the tasks.
+fn unfinished(facts: &Facts) -> Option<&'static str> {
+    let feed = facts.cluster.as_ref()?.tasks.iter().flatten();
+    let last = feed
+        .filter(|task| task.provider_kind == ROLLOUT && task.fleet_id == facts.fleet_id)
+        .max_by_key(|task| task.started_at)?;
+    match last.state {
+        TaskState::Failed => Some("failed"),
+        TaskState::Cancelled => Some("was cancelled"),
+        _ => last.shortfall().map(|_| "failed on some nodes"),
+    }
 }
 
 /// Whether the pool's kubelet is known to be older than 1.`minor`.
@@ -116,9 +159,6 @@ fn plan(submission: &Submission, facts: &Facts) -> Draft {
 
     let mut draft = edit.draft(format!("Change the kubelet settings of {}", facts.target_name()), vec![step]);
     if draft.steps.is_empty() {
-        let hint =
-            "After a rollout that failed or was cancelled, nodes may lack them: choose to roll out again.";
-        draft.warnings.push(hint.to_owned());
         return draft;
     }
     let (restart, for_now) = restarts(facts, chosen, at_once);
@@ -129,7 +169,19 @@ fn plan(submission: &Submission, facts: &Facts) -> Draft {
             count(some, "node")
         ),
     };
-    draft.consequences.splice(0..0, [restart, stops, "New nodes get these settings too.".to_owned()]);
+    draft.consequences.splice(0..0, [restart, stops, WHOLE.to_owned()]);
+    let stored = facts.current(ROOT).as_object().into_iter().flatten();
+    let untouched = stored.filter(|(key, value)| {
+        !is_empty(value) && !draft.changes.iter().any(|it| it.path == pointer(ROOT, key))
+    });
+    let carried: Vec<String> = untouched.map(|(key, value)| format!("{key} = {value}")).collect();
+    if let Some(ending) = unfinished(facts).filter(|_| !carried.is_empty()) {
+        draft.consequences.push(format!(
+            "The pool's last rollout {ending}, and ACK has kept its settings. So these reach the nodes too, unless you change them here: {}.",
+            carried.join(", ")
+        ));
+        draft.confirm = Some(facts.target_name());
+    }
     draft.warnings.extend(for_now.into_iter().chain(unsets.then(|| unsetting.to_owned())));
     draft
 }

@@ -159,6 +159,16 @@ fn what_is_cleared_is_spelt_out_where_it_can_be() {
 }
 
 #[test]
+fn a_new_pools_settings_are_held_to_the_same_rules() {
+    let path = |settings| {
+        super::creation_errors(&settings, "/new").into_iter().map(|it| it.path).collect::<Vec<_>>()
+    };
+    assert_eq!(path(json!({"maxPods": "lots"})), ["/new/maxPods"]);
+    assert_eq!(path(json!({"evictionSoft": {"pid.available": "5%"}})), ["/new/evictionSoft/pid.available"]);
+    assert_eq!([path(json!({"maxPods": 64})), path(json!({})), path(Value::Null)], [[""; 0]; 3]);
+}
+
+#[test]
 fn older_kubelets_lack_some_settings() {
     let workers = json!({"containerLogMaxWorkers": 2});
     let refusal = |version| planned(&facts(version, json!({})), workers.clone(), Value::Null).err();

@@ -1,7 +1,7 @@
 //! What the provider's own tasks say of a write: the one that it started or was aimed at, or those that came after it.
 
 use super::{Evidence, Goal, Progress, Sighting, Verdict, Watched};
-use crate::task::{ProviderTask, Report, TaskState};
+use crate::task::{ProviderTask, Report, TaskReport, TaskState};
 
 impl Evidence {
     /// The provider's id of the task that the write is aimed at, or is known to have started.
@@ -44,31 +44,37 @@ impl Evidence {
     ) -> Verdict {
         let own = self.own_task(progress, feed);
         if let Goal::Status(wanted) = &self.goal {
-            let before = progress.before.as_ref().map(|(status, _)| status.as_str());
-            return own.map_or(Verdict::NoSign, |task| steered(task, before, wanted));
+            return own.map_or(Verdict::NoSign, |task| steered(task, progress.before.as_ref(), wanted));
         }
         progress.seen |= self.caused(progress, feed).iter().any(|task| task.state == TaskState::Succeeded);
+        let seen = self.judge_resource(progress, sighting);
         if progress.task_id.is_none() {
-            return self.judge_with_new_tasks(progress, sighting, feed);
+            return self.with_new_tasks(progress, seen, feed);
         }
-        match (self.judge_resource(progress, sighting), own) {
-            (seen, _) if matches!(sighting, Sighting::Deleted) => seen,
-            (seen, Some(task)) => started(task, seen),
-            (seen, None) => unproven(seen),
+        match own {
+            _ if matches!(sighting, Sighting::Deleted) => seen,
+            // Its work may go on in another task.
+            Some(task) if task.state == TaskState::Succeeded && seen == Verdict::NoSign => {
+                self.with_new_tasks(progress, seen, feed)
+            }
+            Some(task) => started(task, seen),
+            None if seen == Verdict::Succeeded => Verdict::Uncorroborated,
+            None => seen,
         }
     }
 
-    /// Where no reply named a task, any new one of a fitting kind may be the write's.
-    fn judge_with_new_tasks(
+    /// Any new task of a fitting kind may be the write's. `seen` is what the resource itself shows.
+    fn with_new_tasks(
         &self,
         progress: &mut Progress,
-        sighting: Sighting<'_>,
+        seen: Verdict,
         feed: Option<&[ProviderTask]>,
     ) -> Verdict {
         let new = self.new_tasks(progress, feed);
         let all_of_its_kind_failed = |task: &&&ProviderTask| {
             new.iter().all(|one| one.provider_kind != task.provider_kind || one.state == TaskState::Failed)
         };
+        // Until its report is read, a task may be about another fleet.
         let failed = new.iter().find(all_of_its_kind_failed).filter(|task| task.report != Report::Unread);
         let caused = self.caused(progress, feed);
         let failure =
@@ -76,17 +82,23 @@ impl Evidence {
         // The resource may keep the new values although its nodes never got them.
         let cancelled = caused.iter().any(|task| task.state == TaskState::Cancelled);
         progress.had_feed |= feed.is_some();
-        let running = new.iter().any(|task| task.state.is_open() || task.report == Report::Unread);
+        let running = new.iter().any(|task| task.state.is_open());
+        let unread = new.iter().any(|task| task.report == Report::Unread);
+        let doubtful =
+            new.iter().any(|task| task.report == Report::Unread && task.state != TaskState::Succeeded);
         let unreadable = feed.is_none() && progress.had_feed && !self.tasks.is_empty();
-        match (self.judge_resource(progress, sighting), failure) {
+        match (seen, failure) {
             (Verdict::Succeeded, _) if self.goal == Goal::Gone => Verdict::Succeeded,
             // The task has the provider's reason, where a status has none.
             (_, Some(reason)) => Verdict::Failed(reason),
             (_, None) if cancelled && !running => Verdict::Cancelled,
+            (_, None) if caused.iter().any(|task| task.state == TaskState::Paused) => Verdict::Paused,
             (Verdict::Succeeded, None) if unreadable => Verdict::Working,
             (Verdict::Succeeded | Verdict::NoSign | Verdict::StillFailed(_), None) if running => {
                 Verdict::Working
             }
+            (Verdict::Succeeded, None) if doubtful => Verdict::NoSign,
+            (Verdict::Succeeded, None) if unread => Verdict::Uncorroborated,
             (verdict, None) => verdict,
         }
     }
@@ -115,31 +127,43 @@ fn started(task: &ProviderTask, seen: Verdict) -> Verdict {
         (TaskState::Queued | TaskState::Running, _) => Verdict::Working,
         (TaskState::Paused, _) => Verdict::Paused,
         (TaskState::Cancelled, _) => Verdict::Cancelled,
-        // Its report has the reason, and tells whether every item went well.
-        _ if task.report == Report::Unread && task.error.is_none() => Verdict::Working,
         (TaskState::Failed, _) => Verdict::Failed(task.failure()),
-        (TaskState::Succeeded, _) if task.report == Report::Unread => Verdict::Working,
         (TaskState::Succeeded, Some(shortfall)) => Verdict::Failed(shortfall),
+        _ if seen != Verdict::Succeeded => seen,
+        // Only its report tells whether every item went well.
+        (TaskState::Succeeded, None) if task.report == Report::Unread => Verdict::Uncorroborated,
         (TaskState::Succeeded, None) => seen,
-        // The resource has the new values long before its nodes do, so alone it proves nothing.
-        (TaskState::Unknown, _) => unproven(seen),
+        // The resource has the new values long before its nodes do.
+        (TaskState::Unknown, _) => Verdict::NoSign,
     }
 }
 
-/// For a write whose task cannot be found, or is in a state that we do not know.
-fn unproven(seen: Verdict) -> Verdict {
-    if seen == Verdict::Succeeded { Verdict::NoSign } else { seen }
+/// A task's status, and how many of its stages and items have ended.
+pub(super) fn standing(task: &ProviderTask) -> (String, Option<String>) {
+    let ended = |report: &TaskReport| {
+        let states = report.stages.iter().map(|it| it.state).chain(report.results.iter().map(|it| it.state));
+        states.filter(|state| !state.is_open()).count().to_string()
+    };
+    let ended = if let Report::Read(report) = &task.report { Some(ended(report)) } else { None };
+    (task.provider_status.clone().unwrap_or_default(), ended)
 }
 
-/// For a write that is to bring `task` from the status `before` to one of `wanted`.
-fn steered(task: &ProviderTask, before: Option<&str>, wanted: &[String]) -> Verdict {
-    let status = task.provider_status.as_deref().unwrap_or_default();
-    match task.state {
-        _ if wanted.iter().any(|word| word.eq_ignore_ascii_case(status)) => Verdict::Succeeded,
-        TaskState::Succeeded | TaskState::Failed | TaskState::Cancelled => {
+/// For a write that is to bring `task` from where it stood `before` to one of the statuses `wanted`.
+fn steered(task: &ProviderTask, before: Option<&(String, Option<String>)>, wanted: &[String]) -> Verdict {
+    let (status, ended) = standing(task);
+    let is_wanted = |status: &str| wanted.iter().any(|word| word.eq_ignore_ascii_case(status));
+    match (task.state, before) {
+        _ if is_wanted(&status) => Verdict::Succeeded,
+        (TaskState::Succeeded | TaskState::Failed | TaskState::Cancelled, _) => {
             Verdict::Failed(format!("The task ended first: the provider reports {status}."))
         }
-        _ if before == Some(status) => Verdict::NoSign,
+        // One that pauses after each batch may have run between two reads.
+        (TaskState::Paused, Some((was, done)))
+            if *was == status && *done != ended && is_wanted(TaskState::Running.as_str()) =>
+        {
+            Verdict::Succeeded
+        }
+        (_, Some((was, _))) if *was == status => Verdict::NoSign,
         _ => Verdict::Working,
     }
 }

@@ -37,6 +37,10 @@ impl Recorder<'_> {
                 continue;
             }
             let before = unseen.remove(&identity);
+            // An event does not change. Read again after a restart, it may quote a secret that is no longer known.
+            if before.is_some() && child.kind == Kind::Event {
+                continue;
+            }
             let mut record = match &before {
                 Some((record, _)) => record.clone(),
                 None => self.mint(child, identity, Some((cluster, parent_id))),

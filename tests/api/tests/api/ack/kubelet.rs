@@ -97,8 +97,13 @@ async fn new_values_in_the_pool_are_no_success_while_the_rollout_runs_or_once_it
     assert!(says(&failed["error"], "kubelet did not come back"), "{failed:#}");
 
     // The pool has the values, so only asking for it again reaches the nodes.
-    let plan = api.plan(ACTION, &pool, settings(json!({"maxPods": 50}))).await;
-    assert!(plan["changes"] == json!([]) && says(&plan["consequences"], "roll out again"), "{plan:#}");
+    let repeated = api.try_plan(ACTION, &pool, settings(json!({"maxPods": 50}))).await.expect(422);
+    assert_eq!(repeated["errors"][0]["path"], "/options/again");
+    // Any other edit would carry them there too.
+    let other = api.plan(ACTION, &pool, settings(json!({"eventBurst": 20}))).await;
+    assert!(other["confirm"] == "web" && says(&other["consequences"], "maxPods = 50"), "{other:#}");
+    let misplaced = api.try_plan(ACTION, &pool, json!({"rolling_policy": {"max_parallelism": 2}})).await;
+    assert!(says(&misplaced.expect(422), "Give this in `options`"));
     let node = node_name(&shop, 1);
     let again = start(&api, &pool, json!({}), json!({"again": true, "node_names": [node]})).await;
     api.outcome(&again, "succeeded").await;

@@ -4,6 +4,7 @@
 mod actions;
 mod conformance;
 mod driver;
+mod following;
 mod gaps;
 mod kubelet;
 mod steering;
