@@ -1,5 +1,6 @@
 //! What becomes of a change when ACK's task, or its cluster, is not as usual.
 
+use super::driver::Driver;
 use super::kubelet::{ACTION, settings};
 use super::*;
 
@@ -10,13 +11,14 @@ fn refuse(shop: &Shop, path: &str, status: u16, code: &str) {
 
 #[tokio::test]
 async fn a_cluster_that_stays_failed_or_stopped_can_be_edited() {
-    for state in ["failed", "inactive"] {
+    let tags = json!([{"key": "a", "value": "b"}]);
+    for (state, edit) in
+        [("failed", json!({"name": "old", "tags": tags})), ("inactive", json!({"tags": tags}))]
+    {
         let shop = Shop::new().await;
         shop.cloud.set_cluster("shop", "state", state).unwrap();
         let (api, cluster, _) = shop.serve().await;
-        api.change("cluster.edit", &cluster, json!({"name": "old", "tags": [{"key": "a", "value": "b"}]}))
-            .await;
-        shop.received(&["TagResources", "ModifyCluster"]);
+        assert_eq!(api.change("cluster.edit", &cluster, edit).await["provider_status"], state);
     }
 }
 
@@ -85,11 +87,10 @@ async fn a_rollout_is_paused_while_its_cluster_cannot_be_read_and_its_change_fol
 async fn an_event_is_stored_as_it_was_first_read() {
     let shop = Shop::new().await;
     let marker = "marker-in-an-event-1";
-    shop.cloud.add_past_tasks("shop", 1).unwrap();
-    let old = shop.cloud.tasks("shop")[0]["task_id"].clone();
-    shop.cloud
-        .set_task("shop", old.as_str().unwrap(), "parameters", json!({"login_password": marker}))
-        .unwrap();
+    let outsider = Driver::new(&shop);
+    let old = outsider.send("ModifyCluster", None, json!({"deletion_protection": true})).await.unwrap();
+    outsider.finish();
+    shop.cloud.set_task("shop", &old, "parameters", json!({"login_password": marker})).unwrap();
     let (api, cluster, _) = shop.serve().await;
     let events = format!("/items?kind=event&parent={}", id(&cluster));
     shop.cloud.add_event("shop", "error", "Refused", &format!("{marker} is too weak")).unwrap();
