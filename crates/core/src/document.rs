@@ -13,6 +13,11 @@ pub fn text(value: &Value) -> Option<String> {
     value.as_str().filter(|text| !text.is_empty()).map(str::to_owned)
 }
 
+/// The entries of a list; none if it is something else.
+pub fn list(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
 /// Sets the value at `path`, making the objects on the way to it.
 pub fn put(document: &mut Value, path: &str, value: Value) {
     let mut place = document;

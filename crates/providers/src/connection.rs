@@ -98,6 +98,9 @@ impl Connection {
     ) -> Result<Option<Reading>, Error> {
         let read = self.adapter.read_cluster(region, provider_id, known).await;
         let mut cluster = read.map_err(|error| self.scrub(error))?;
+        if cluster.is_none() {
+            self.redactor.forget_cluster(provider_id);
+        }
         self.redact(cluster.as_mut_slice());
         Ok(cluster)
     }

@@ -2,6 +2,9 @@
 
 use quarterdeck_core::task::Fault;
 
+/// The remedy for whatever is not found.
+pub(crate) const LOOK_AGAIN: &str = "It may have been deleted. Look again.";
+
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[error("{message}")]
 pub struct Error {
@@ -37,6 +40,10 @@ impl Error {
 
     pub(crate) fn config(message: impl Into<String>, remedy: impl Into<String>) -> Self {
         Self::new(ErrorKind::Config, message, remedy)
+    }
+
+    pub(crate) fn gone(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::NotFound, message, LOOK_AGAIN)
     }
 
     pub(crate) fn provider(message: impl Into<String>) -> Self {

@@ -42,8 +42,14 @@ impl Redactor {
         let mut inside = self.inside.lock().unwrap_or_else(PoisonError::into_inner);
         let finder = Finder { is_public, is_history: false };
         for cluster in clusters {
-            let found: Vec<String> =
+            let mut found: Vec<String> =
                 cluster.children.iter().flat_map(|fleet| finder.take(&mut fleet.document.clone())).collect();
+            // A fleet that could not be read still has its secrets.
+            if cluster.gaps.contains_key(&Kind::Fleet) {
+                found.extend(inside.remove(&cluster.provider_id).unwrap_or_default());
+                found.sort();
+                found.dedup();
+            }
             if !found.is_empty() {
                 inside.insert(cluster.provider_id.clone(), found);
             }
@@ -58,7 +64,13 @@ impl Redactor {
         }
     }
 
-    /// The same for a task that was read by itself. It may quote the fleets of the cluster that it names.
+    /// The cluster is gone. Its last tasks may yet be read, so its secrets join theirs, which make way in time.
+    pub fn forget_cluster(&self, id: &str) {
+        let secrets = self.inside.lock().unwrap_or_else(PoisonError::into_inner).remove(id);
+        secrets.iter().flatten().for_each(|secret| remember(&self.in_tasks, secret));
+    }
+
+    /// Takes them out of a task that was read by itself. It may quote the fleets of the cluster that it names.
     pub fn task(&self, task: &mut ProviderTask, is_public: IsPublic<'_>) {
         let inside = self.inside.lock().unwrap_or_else(PoisonError::into_inner);
         let of_fleets = task.document["cluster_id"].as_str().and_then(|id| inside.get(id));
@@ -104,3 +116,26 @@ fn remember(list: &Mutex<VecDeque<String>>, secret: &str) {
 
 /// Says which values under secret-looking keys are to be kept, by JSON Pointer.
 pub(crate) type IsPublic<'a> = &'a dyn Fn(&str, &Value) -> bool;
+
+#[cfg(test)]
+mod tests {
+    use quarterdeck_core::resource::Summary;
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_clusters_secrets_outlast_a_gap_and_not_the_cluster() {
+        let redactor = Redactor::default();
+        let reading = |kind, document| Reading::new(kind, "c1".to_owned(), Summary::default(), document);
+        for secret in ["one", "two"] {
+            let mut cluster = reading(Kind::Cluster, json!({}));
+            cluster.children.push(reading(Kind::Fleet, json!({"user_data": secret})));
+            cluster.gaps.insert(Kind::Fleet, String::new());
+            redactor.clusters(&mut [cluster], &|_, _| false);
+        }
+        redactor.forget_cluster("c1");
+        assert!(redactor.inside.lock().unwrap().is_empty());
+        assert_eq!(copy(&redactor.in_tasks), ["two", "one"]);
+    }
+}

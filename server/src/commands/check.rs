@@ -1,11 +1,9 @@
 //! `check`: tries everything that `serve` would, and changes nothing.
 
-use std::collections::BTreeMap;
-
 use anyhow::{Result, bail};
 use quarterdeck_core::facts::Facts;
 use quarterdeck_core::provider::provider;
-use quarterdeck_core::resource::Kind;
+use quarterdeck_core::resource::{Kind, Phase, Reading};
 use quarterdeck_core::text::count;
 use quarterdeck_providers::{Connection, Error, Known};
 use quarterdeck_store::Store;
@@ -60,7 +58,7 @@ async fn try_connection(connection: &Connection) -> Vec<(String, Result<String, 
     let mut findings = Vec::new();
     for region in &login.regions {
         let place = format!("{name} ({region})");
-        let (clusters, gaps) = match try_region(connection, region).await {
+        let (clusters, first) = match try_region(connection, region).await {
             Ok(read) => read,
             Err(error) => {
                 findings.push((place, Err(explain(error))));
@@ -71,26 +69,29 @@ async fn try_connection(connection: &Connection) -> Vec<(String, Result<String, 
             place.clone(),
             Ok(format!("{} in {}", count(clusters as i64, "cluster"), login.account_name)),
         ));
-        for (kind, why) in gaps {
+        let Some(first) = first else { continue };
+        for (kind, why) in first.gaps {
             let said = format!("its first cluster is read without its {} list. {why}", kind.as_str());
             // Changes are followed by their tasks. Other items may be lacking for want of an add-on.
-            findings.push((place.clone(), if kind == Kind::Task { Err(said) } else { Ok(said) }));
+            let is_needed = kind == Kind::Task
+                || ([Kind::Fleet, Kind::Node].contains(&kind) && first.summary.phase == Phase::Ready);
+            findings.push((place.clone(), if is_needed { Err(said) } else { Ok(said) }));
         }
     }
     findings
 }
 
-/// Makes each kind of read that sync does. Returns the number of clusters, and what the first was read without.
-async fn try_region(connection: &Connection, region: &str) -> Result<(usize, BTreeMap<Kind, String>), Error> {
+/// Makes each kind of read that sync does. Returns the number of clusters, and the first as read in depth.
+async fn try_region(connection: &Connection, region: &str) -> Result<(usize, Option<Reading>), Error> {
     let clusters = connection.list_clusters(region).await?;
-    let mut gaps = BTreeMap::new();
+    let mut deep = None;
     if let Some(first) = clusters.first()
         && let Some(cluster) = connection.read_cluster(region, &first.provider_id, &Known::default()).await?
     {
         if let Some(task) = cluster.tasks.iter().flatten().next_back() {
             connection.read_task(region, &task.provider_id).await?;
         }
-        gaps = cluster.gaps;
+        deep = Some(cluster);
     }
     let facts = Facts { traits: connection.standing(region).await?.traits, ..Facts::default() };
     let shelves = provider(connection.settings().provider)
@@ -99,7 +100,7 @@ async fn try_region(connection: &Connection, region: &str) -> Result<(usize, BTr
     for shelf in shelves.filter(|shelf| (shelf.closed)(&facts).is_none()) {
         connection.list_items(region, shelf.kind, &[]).await?;
     }
-    Ok((clusters.len(), gaps))
+    Ok((clusters.len(), deep))
 }
 
 fn explain(error: Error) -> String {

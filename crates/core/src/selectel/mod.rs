@@ -21,6 +21,7 @@ mod upgrade;
 use serde_json::Value;
 
 use crate::action::{Action, Style};
+use crate::document::list;
 use crate::facts::Facts;
 use crate::form::Control;
 use crate::provider::{Provider, Shelf};
@@ -184,8 +185,4 @@ fn is_basic(cluster: &Value) -> bool {
         None | Some("") => cluster["zonal"] == true,
         Some(kind) => kind == "BASIC",
     }
-}
-
-fn list(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
 }

@@ -101,7 +101,3 @@ pub fn entries(list: Value) -> Option<Vec<Value>> {
         _ => None,
     }
 }
-
-pub fn items(list: &Value) -> impl Iterator<Item = &Value> {
-    list.as_array().into_iter().flatten()
-}

@@ -6,6 +6,7 @@ use quarterdeck_core::text::plain;
 use serde_json::Value;
 
 use super::calls::Call;
+use crate::error::LOOK_AGAIN;
 use crate::transport::Reply;
 use crate::{Error, ErrorKind, SendError};
 
@@ -33,6 +34,7 @@ pub enum Cause {
 pub struct Fault {
     pub code: String,
     message: String,
+    is_404: bool,
 }
 
 impl Fault {
@@ -42,11 +44,20 @@ impl Fault {
         }
         let body = fields(reply);
         let [code, message] = ["code", "message"].map(|name| field(&body, name).unwrap_or_default());
-        Self { code, message }
+        Self { code, message, is_404: reply.status == 404 }
     }
 
     pub fn is(&self, code: &str) -> bool {
         self.code.eq_ignore_ascii_case(code)
+    }
+
+    /// Whether ACK, asked for a pool, says in any words that there is none. Its gateway has 404s of its own.
+    pub fn finds_no_pool(&self) -> bool {
+        let code = self.code.to_ascii_lowercase();
+        let about_else = ["api", "action", "version", "url", "product", "region", "cluster"];
+        let about_pool = code.contains("pool") || !about_else.iter().any(|word| code.contains(word));
+        self.is(POOL_NOT_FOUND)
+            || (self.is_404 && !code.is_empty() && self.cause() == Cause::Other && about_pool)
     }
 
     pub fn cause(&self) -> Cause {
@@ -127,9 +138,7 @@ pub fn error_of(call: &Call, reply: &Reply) -> Error {
             message: format!("RAM does not allow {action}. {}", error.message),
             ..error.with_remedy(format!("Add {action} to the RAM policy of the user or role."))
         },
-        Cause::Gone => {
-            Error { kind: ErrorKind::NotFound, ..error.with_remedy("It may have been deleted. Look again.") }
-        }
+        Cause::Gone => Error { kind: ErrorKind::NotFound, ..error.with_remedy(LOOK_AGAIN) },
         Cause::Throttling | Cause::Other => match error.kind {
             ErrorKind::Forbidden => error.with_remedy(format!(
                 "Check that RAM allows {action}, and that the user or role has RBAC rights in the cluster."

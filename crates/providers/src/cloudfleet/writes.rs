@@ -11,7 +11,7 @@ use super::calls::{self, Call};
 use super::fault::{blame, request_id};
 use crate::redact::Redactor;
 use crate::transport::Reply;
-use crate::{Error, ErrorKind, Receipt, SendError};
+use crate::{Error, Receipt, SendError};
 
 pub async fn send(
     api: &Api<'_>,
@@ -57,8 +57,7 @@ async fn overwrite(
     ids: &[&str],
     step: &Step,
 ) -> Result<Reply, SendError> {
-    let gone =
-        || Error::new(ErrorKind::NotFound, "Cloudfleet no longer has it.", "It may have been deleted.");
+    let gone = || Error::gone("Cloudfleet no longer has it.");
     let document =
         api.find(kind, ids).await.map_err(SendError::NotNow)?.ok_or_else(|| SendError::Refused(gone()))?;
     let body = shape.body(document, &step.body, &step.options);

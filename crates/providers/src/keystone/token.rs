@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
+use quarterdeck_core::document::list;
 use serde_json::Value;
 
 use crate::Error;
@@ -40,14 +41,14 @@ impl Token {
             return Err(Error::provider("Keystone's reply names no project for the token."));
         }
         let mut roles: Vec<String> =
-            items(&token["roles"]).map(|role| text(&role["name"]).to_lowercase()).collect();
+            list(&token["roles"]).iter().map(|role| text(&role["name"]).to_lowercase()).collect();
         roles.sort();
         roles.dedup();
         let time = |key: &str| token[key].as_str()?.parse::<Timestamp>().ok();
         let span = time("expires_at").zip(time("issued_at")).map(|(end, start)| end.duration_since(start));
         let lifetime = span.and_then(|span| Duration::try_from(span).ok()).unwrap_or(USUAL_LIFETIME);
-        let endpoints = items(&token["catalog"]).flat_map(|service| {
-            items(&service["endpoints"]).map(|endpoint| Endpoint {
+        let endpoints = list(&token["catalog"]).iter().flat_map(|service| {
+            list(&service["endpoints"]).iter().map(|endpoint| Endpoint {
                 service_type: text(&service["type"]),
                 interface: text(&endpoint["interface"]),
                 region: text(
@@ -92,8 +93,4 @@ impl Token {
 
 fn text(value: &Value) -> String {
     value.as_str().unwrap_or_default().to_owned()
-}
-
-fn items(value: &Value) -> impl Iterator<Item = &Value> {
-    value.as_array().into_iter().flatten()
 }

@@ -40,9 +40,7 @@ pub async fn find(api: &Api, id: &str) -> Result<Option<Value>, Error> {
 }
 
 pub async fn require(api: &Api, id: &str) -> Result<Value, Error> {
-    find(api, id).await?.ok_or_else(|| {
-        Error::new(ErrorKind::NotFound, format!("Magnum has no cluster {id}."), "It may have been deleted.")
-    })
+    find(api, id).await?.ok_or_else(|| Error::gone(format!("Magnum has no cluster {id}.")))
 }
 
 /// Magnum shows an admin every project's clusters and templates, unasked.

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::api::Api;
 use crate::redact::Redactor;
 use crate::transport::Reply;
-use crate::{Error, ErrorKind, SendError};
+use crate::{Error, SendError};
 
 /// A path cannot name a key with a dot or a slash in it, so a map is replaced whole.
 const MAPS: [&str; 2] = ["labels", "node_labels"];
@@ -18,7 +18,7 @@ const MAPS: [&str; 2] = ["labels", "node_labels"];
 pub async fn send(api: &Api, path: &[&str], patch: &Value) -> Result<Reply, SendError> {
     let mut current = api.find(path).await.map_err(SendError::NotNow)?.ok_or_else(|| {
         let message = "Magnum no longer has it, so nothing was sent.";
-        SendError::Refused(Error::new(ErrorKind::NotFound, message, "It may have been deleted."))
+        SendError::Refused(Error::gone(message))
     })?;
     let fields = patch.as_object().into_iter().flatten();
     let operations = fields.map(|(field, value)| operation(field, value, &current[field])).collect();

@@ -1,6 +1,7 @@
 //! Finds the secrets in a document: under their own keys, and where a key alone does not show them.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use quarterdeck_core::document::text;
 use quarterdeck_core::secret::{REDACTED, is_secret_key, redact};
 use quarterdeck_core::text::{plain, pointer};
 use serde_json::{Map, Value};
@@ -9,6 +10,7 @@ use super::IsPublic;
 
 /// The members of an object that stands for one key and its value.
 const PAIRS: [[&str; 2]; 3] = [["key", "value"], ["name", "value"], ["parameterkey", "parametervalue"]];
+const QUOTES: [char; 3] = ['"', '\'', '\\'];
 
 pub struct Finder<'a> {
     pub is_public: IsPublic<'a>,
@@ -42,7 +44,7 @@ impl Finder<'_> {
             Value::Object(fields) => {
                 let paired = self.secret_member(fields, path);
                 for (key, inner) in fields {
-                    if paired.as_ref() == Some(key) {
+                    if paired.as_ref() == Some(key) || (is_authority(key) && text(inner).is_some()) {
                         found.push(plain(&std::mem::replace(inner, REDACTED.into())));
                     } else {
                         self.look_inside(inner, &pointer(path, key), found);
@@ -71,7 +73,9 @@ impl Finder<'_> {
             found.push(std::mem::replace(text, REDACTED.to_owned()));
         } else if self.is_history {
             let secret = |(key, value): &(&str, &str)| self.is_secret(path, key, &(*value).into());
-            found.extend(assignments(text).filter(secret).map(|(_, value)| value.to_owned()));
+            found.extend(
+                assignments(text).chain(flags(text)).filter(secret).map(|(_, value)| value.to_owned()),
+            );
         }
     }
 
@@ -92,7 +96,49 @@ impl Finder<'_> {
 
     fn is_secret(&self, path: &str, key: &str, value: &Value) -> bool {
         let says_nothing = matches!(plain(value).as_str(), "" | "null" | "true" | "false");
-        is_secret_key(key) && !says_nothing && !(self.is_public)(&pointer(path, key), value)
+        (is_secret_key(key) || is_authority(key))
+            && !says_nothing
+            && !(self.is_public)(&pointer(path, key), value)
+    }
+}
+
+/// A certificate authority that someone brings may come with its key.
+fn is_authority(key: &str) -> bool {
+    key.replace(['_', '-'], "").eq_ignore_ascii_case("userca")
+}
+
+/// A start-up script is sent in base64, and quoted as it was written: whole, by the line, or by a value in it.
+pub fn decoded_parts(secret: &str) -> Vec<String> {
+    /// Anything shorter would be found by chance.
+    const SHORTEST: usize = 12;
+    let Some(script) = BASE64_STANDARD.decode(secret).ok().and_then(|bytes| String::from_utf8(bytes).ok())
+    else {
+        return vec![];
+    };
+    let lines = script.lines().chain([script.as_str()]).map(str::trim).filter(|line| line.len() >= SHORTEST);
+    let values = assignments(&script).chain(flags(&script)).filter(|(key, _)| is_secret_key(key));
+    lines.chain(values.map(|(_, value)| value)).map(str::to_owned).collect()
+}
+
+/// Each `--key value` in the text.
+fn flags(text: &str) -> impl Iterator<Item = (&str, &str)> {
+    text.match_indices("--").filter_map(|(at, _)| {
+        let rest = &text[at + 2..];
+        let (key, after) = rest.split_at(rest.find(|c| !in_key(c))?);
+        let value = leading_value(after.strip_prefix([' ', '\t'])?.trim_start_matches([' ', '\t']))?;
+        (!value.starts_with("--")).then_some((key, value))
+    })
+}
+
+fn in_key(c: char) -> bool {
+    c.is_ascii_alphanumeric() || c == '_' || c == '-'
+}
+
+/// The word or the quotation that `text` starts with.
+fn leading_value(text: &str) -> Option<&str> {
+    match text.trim_start_matches('\\').strip_prefix(['"', '\'']) {
+        Some(quoted) => quoted.split(QUOTES).next(),
+        None => text.split(|c: char| c.is_whitespace() || QUOTES.contains(&c) || ",;&}".contains(c)).next(),
     }
 }
 
@@ -104,18 +150,11 @@ fn holds_private_key(text: &str) -> bool {
 
 /// Each `key=value` and `"key": value` in the text, and each `key: value` that is a line of it.
 fn assignments(text: &str) -> impl Iterator<Item = (&str, &str)> {
-    const QUOTES: [char; 3] = ['"', '\'', '\\'];
-    let in_key = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
     text.match_indices(['=', ':']).filter_map(move |(at, sign)| {
         let (before, after) = (&text[..at], text[at + 1..].trim_start_matches(' '));
         let unquoted = before.trim_end_matches(QUOTES);
         let lead = unquoted.trim_end_matches(in_key);
-        let value = match after.trim_start_matches('\\').strip_prefix(['"', '\'']) {
-            Some(quoted) => quoted.split(QUOTES).next()?,
-            None => after
-                .split(|c: char| c.is_whitespace() || QUOTES.contains(&c) || ",;&}".contains(c))
-                .next()?,
-        };
+        let value = leading_value(after)?;
         let indent = lead.trim_end_matches(' ');
         let is_line = || {
             (indent.is_empty() || indent.ends_with('\n'))
@@ -159,7 +198,10 @@ mod tests {
 
     #[test]
     fn finds_what_a_history_assigns_to_a_secret_name() {
-        let cases: [(&str, &[&str]); 6] = [
+        let cases: [(&str, &[&str]); 9] = [
+            ("ran join.sh --zone b --token  a1 --password 'a b'", &["a1", "a b"]),
+            ("join.sh --token --zone b --secret", &[]),
+            ("sent user_ca=a1", &["a1"]),
             ("ran join.sh --token=a1 --zone=b, and failed", &["a1"]),
             (r#"sent {\"login_password\":\"a b\",\"n\":1}"#, &["a b"]),
             ("user: é\n  password: 'c3'\n", &["c3"]),

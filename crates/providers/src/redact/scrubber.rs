@@ -8,6 +8,7 @@ use quarterdeck_core::secret::{REDACTED, is_secret_key, without_userinfo};
 use quarterdeck_core::task::{ProviderTask, Report};
 use serde_json::Value;
 
+use super::finding::decoded_parts;
 use super::{Finder, IsPublic};
 use crate::Error;
 
@@ -119,7 +120,9 @@ impl Scrubber {
 
     pub(super) fn with(&self, secrets: impl IntoIterator<Item = String>) -> Self {
         let mut spellings = self.0.clone();
-        for secret in secrets.into_iter().filter(|secret| !secret.is_empty()) {
+        let secrets =
+            secrets.into_iter().flat_map(|secret| decoded_parts(&secret).into_iter().chain([secret]));
+        for secret in secrets.filter(|secret| !secret.is_empty()) {
             // An echoed request has it as JSON spells it.
             let quoted = Value::from(secret.as_str()).to_string();
             let escaped = quoted.get(1..quoted.len() - 1).filter(|escaped| *escaped != secret);

@@ -2,13 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use quarterdeck_core::document::text;
+use quarterdeck_core::document::{self, text};
 use quarterdeck_core::facts::Choice;
 use quarterdeck_core::selectel::{ADMISSION_CONTROLLERS, FEATURE_GATES, VERSIONS};
 use serde_json::Value;
 
 use super::api::{Api, entries};
-use super::translate::items;
 use crate::Error;
 
 pub async fn read(api: &Api<'_>, name: &str) -> Result<Option<Vec<Choice>>, Error> {
@@ -39,7 +38,7 @@ fn versions(listed: Vec<Value>) -> Vec<Choice> {
 fn switches(listed: Vec<Value>) -> Vec<Choice> {
     let mut minors: BTreeMap<String, Vec<String>> = BTreeMap::new();
     for entry in &listed {
-        for name in items(&entry["Names"]).filter_map(text) {
+        for name in document::list(&entry["Names"]).iter().filter_map(text) {
             minors.entry(name).or_default().extend(text(&entry["KubeVersionMinor"]));
         }
     }

@@ -1,13 +1,13 @@
 //! The bodies of the calls that replace what they are given. Each is merged into a fresh, unredacted read.
 
-use quarterdeck_core::document::{merge, put, take};
+use quarterdeck_core::document::{list, merge, put, take};
 use reqwest::{Method, StatusCode};
 use serde_json::{Map, Value, json};
 
 use super::api::{Api, resources};
 use super::clusters;
-use super::translate::{self, items};
-use crate::{Error, ErrorKind};
+use super::translate;
+use crate::Error;
 
 const OPTIONS: &str = "kubernetes_options";
 
@@ -60,7 +60,7 @@ pub async fn added_registries(
     let kept: Vec<Value> =
         translate::registries(&integration).iter().map(|one| json!({"id": one.provider_id})).collect();
     let method = if kept.is_empty() { Method::POST } else { Method::PUT };
-    let new = items(&body["registries"]).filter(|one| !kept.contains(one));
+    let new = list(&body["registries"]).iter().filter(|one| !kept.contains(one));
     let all = kept.iter().chain(new).cloned().collect();
     put(&mut body, "/registries", all);
     Ok((method, body))
@@ -69,6 +69,6 @@ pub async fn added_registries(
 pub fn existing(found: Option<Value>, noun: &str) -> Result<Value, Error> {
     found.ok_or_else(|| {
         let message = format!("Selectel no longer has the {noun}, so nothing was sent.");
-        Error::new(ErrorKind::NotFound, message, "It may have been deleted. Look again.")
+        Error::gone(message)
     })
 }

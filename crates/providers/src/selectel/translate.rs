@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
-use quarterdeck_core::document::{put, text};
+use quarterdeck_core::document::{list, put, text};
 use quarterdeck_core::resource::{Kind, Phase, Reading, Summary};
 use quarterdeck_core::selectel::{short_id, task_type};
 use quarterdeck_core::task::ProviderTask;
@@ -42,7 +42,7 @@ pub fn cluster(document: Value, project: &str) -> Reading {
 /// A group has no name and no count. Its document gains `count`, as in the body that creates one, so
 /// that a resize has a path to start from.
 pub fn group(mut document: Value) -> Reading {
-    let nodes = items(&document["nodes"]).filter(|node| text(&node["id"]).is_some());
+    let nodes = list(&document["nodes"]).iter().filter(|node| text(&node["id"]).is_some());
     let children: Vec<Reading> = nodes.cloned().map(node).collect();
     let size = children.len() as i64;
     put(&mut document, "/count", size.into());
@@ -73,7 +73,7 @@ pub fn registries(integration: &Value) -> Vec<Reading> {
             Summary { phase, provider_status: provider_status.clone(), ..summary(document, "name") };
         reading(Kind::Registry, summary, document.clone())
     };
-    items(&integration["registries"]).filter(|one| text(&one["id"]).is_some()).map(registry).collect()
+    list(&integration["registries"]).iter().filter(|one| text(&one["id"]).is_some()).map(registry).collect()
 }
 
 /// `ERROR` comes with no reason, so the cluster and its groups each take that of their last task, if it failed.
@@ -97,10 +97,6 @@ pub fn explain_failures(cluster: &mut Reading) {
         cluster.summary.reason =
             newest_first().find(|task| task.fleet_id.is_none()).and_then(|task| task.error.clone());
     }
-}
-
-pub fn items(list: &Value) -> impl Iterator<Item = &Value> {
-    list.as_array().into_iter().flatten()
 }
 
 /// Go writes "never" as the year 1.

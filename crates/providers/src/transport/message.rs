@@ -8,6 +8,7 @@ use reqwest::{Method, StatusCode};
 use serde_json::Value;
 use url::Url;
 
+use crate::error::LOOK_AGAIN;
 use crate::{Error, ErrorKind, SendError};
 
 #[derive(Clone)]
@@ -70,7 +71,7 @@ impl Reply {
             (300..400, _) => (ErrorKind::Config, "Redirects are not followed. Name the final address."),
             (401, _) => (ErrorKind::Credential, "Check that the credential is still valid."),
             (403, _) => (ErrorKind::Forbidden, "Ask the cloud's operator for the role or the quota."),
-            (404, Some(_)) => (ErrorKind::NotFound, "It may have been deleted. Look again."),
+            (404, Some(_)) => (ErrorKind::NotFound, LOOK_AGAIN),
             (404 | 405 | 407, None) => (ErrorKind::Provider, CHECK_ADDRESS),
             (400..500, _) => (ErrorKind::Invalid, "Mend what the provider objects to, and try again."),
             _ => (ErrorKind::Provider, "If this lasts, give the cloud's operator the request id."),

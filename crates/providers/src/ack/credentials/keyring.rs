@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use tokio::sync::OnceCell;
 use tokio::time::Instant;
@@ -18,6 +19,9 @@ const NEXT_TRY: &str =
 /// Among the regions in [`State::verdicts`], where no region can be called so.
 const STS: &str = "STS";
 
+/// When keys that replaced refused ones are refused as soon, it is not for their age, and others would be too.
+const BETWEEN_DISCARDS: Duration = Duration::from_secs(60);
+
 pub struct Keyring {
     account: Result<Account, Error>,
     transport: Arc<Transport>,
@@ -33,6 +37,7 @@ pub struct Keyring {
 struct State {
     fingerprint: String,
     assumed: Option<Assumed>,
+    discarded_at: Option<Instant>,
     /// When the last renewal failed, for those who were waiting for it.
     failure: Option<(Instant, Error)>,
     /// For each region that has been tried: its refusal, if any, and until when that stands. Some regions, such
@@ -93,7 +98,13 @@ impl Keyring {
 
     /// ACK has turned `keys` down. Returns whether others can be had.
     pub fn discard(&self, access: &Access, keys: &Arc<Keys>) -> bool {
-        self.state(access).assumed.take_if(|assumed| Arc::ptr_eq(&assumed.keys, keys));
+        let mut state = self.state(access);
+        if state.assumed.as_ref().is_some_and(|assumed| Arc::ptr_eq(&assumed.keys, keys)) {
+            if state.discarded_at.is_some_and(|at| at.elapsed() < BETWEEN_DISCARDS) {
+                return false;
+            }
+            (state.assumed, state.discarded_at) = (None, Some(Instant::now()));
+        }
         access.credential.role.is_some()
     }
 

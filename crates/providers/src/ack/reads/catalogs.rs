@@ -1,12 +1,13 @@
 //! The lists that forms and plans draw on.
 
-use quarterdeck_core::document::{merge, text};
+use quarterdeck_core::ack::{RESOURCES, UPGRADES, VERSIONS};
+use quarterdeck_core::document::{list, merge, text};
 use quarterdeck_core::facts::Choice;
 use quarterdeck_core::resource::Reading;
 use serde_json::{Value, json};
 
 use crate::Error;
-use crate::ack::api::{Api, items};
+use crate::ack::api::Api;
 use crate::ack::calls::{Ids, LIST_RESOURCES, LIST_VERSIONS};
 
 const MANAGED: &str = "ManagedKubernetes";
@@ -17,19 +18,19 @@ pub async fn read(
     cluster: Option<&Reading>,
 ) -> Result<Option<Vec<Choice>>, Error> {
     Ok(Some(match (name, cluster) {
-        ("versions", _) => {
+        (VERSIONS, _) => {
             let listed = versions(api, &json!({"Mode": "creatable"})).await?;
             choices(listed.into_iter().filter(|entry| entry["creatable"] != false), "version")
         }
-        ("cluster_version", Some(cluster)) => choices(own_version(api, cluster, None).await?, "version"),
-        ("upgrades", Some(cluster)) => {
-            let own = own_version(api, cluster, Some(true)).await?.unwrap_or_default();
-            items(&own["upgradable_versions"])
+        (UPGRADES, Some(cluster)) => {
+            let own = own_version(api, cluster).await?.unwrap_or_default();
+            list(&own["upgradable_versions"])
+                .iter()
                 .filter_map(text)
                 .map(|next| Choice::new(&next, &next))
                 .collect()
         }
-        ("resources", Some(cluster)) => {
+        (RESOURCES, Some(cluster)) => {
             let query = json!({"with_addon_resources": true});
             choices(
                 api.list(&LIST_RESOURCES, Ids::cluster(&cluster.provider_id), &query).await?,
@@ -47,11 +48,7 @@ async fn versions(api: &Api<'_>, filters: &Value) -> Result<Vec<Value>, Error> {
 }
 
 /// The entry for the cluster's version, which need not be one that can still be created.
-async fn own_version(
-    api: &Api<'_>,
-    cluster: &Reading,
-    upgrades: Option<bool>,
-) -> Result<Option<Value>, Error> {
+async fn own_version(api: &Api<'_>, cluster: &Reading) -> Result<Option<Value>, Error> {
     let Some(version) = cluster.at("/current_version").as_str().map(bare).filter(|it| !it.is_empty()) else {
         return Ok(None);
     };
@@ -60,7 +57,7 @@ async fn own_version(
         "Profile": text(cluster.at("/profile")),
         "KubernetesVersion": version,
         "Mode": "supported",
-        "QueryUpgradableVersion": upgrades,
+        "QueryUpgradableVersion": true,
     });
     Ok(versions(api, &filters)
         .await?

@@ -3,22 +3,23 @@
 pub mod catalogs;
 mod paging;
 pub mod policies;
+mod pools;
 pub mod tasks;
 mod translate;
 
-use std::collections::HashSet;
 use std::time::Duration;
 
-use paging::{CLUSTERS, EVENTS, NODES};
+use paging::{CLUSTERS, EVENTS};
+pub use pools::find_pool;
 use quarterdeck_core::document::text;
-use quarterdeck_core::resource::{Kind, Phase, Reading};
+use quarterdeck_core::resource::{Kind, Reading};
 use serde_json::Value;
 use tokio::time::{Instant, timeout};
-use translate::{is_deleted, pool_id};
+use translate::is_deleted;
 
-use super::api::{Api, entries};
-use super::calls::{Ids, LIST_CLUSTERS, LIST_POOLS, READ_CLUSTER, READ_POOL};
-use super::fault::{CLUSTER_NOT_FOUND, POOL_NOT_FOUND, nonsense};
+use super::api::Api;
+use super::calls::{Ids, LIST_CLUSTERS, READ_CLUSTER};
+use super::fault::{CLUSTER_NOT_FOUND, nonsense};
 use crate::{Error, ErrorKind, Known};
 
 /// Tasks, events or policies that hang must leave a plan time to be made without them.
@@ -39,7 +40,7 @@ pub async fn cluster(api: &Api<'_>, id: &str, known: &Known) -> Result<Option<Re
         return Ok(None);
     };
     let main = async {
-        add_pools(api, &mut cluster, &known.fleets).await?;
+        pools::add(api, &mut cluster, &known.fleets).await?;
         // Last, so that a change seen in a pool has its task.
         match patiently(tasks::feed(api, id, known.newest_task, last_page_by())).await {
             Ok(tasks) => cluster.tasks = Some(tasks),
@@ -71,7 +72,7 @@ pub async fn bare_cluster(api: &Api<'_>, id: &str) -> Result<Reading, Error> {
 
 pub fn existing<T>(found: Option<T>, noun: &str) -> Result<T, Error> {
     let message = format!("ACK no longer has the {noun}.");
-    found.ok_or_else(|| Error::new(ErrorKind::NotFound, message, "It may have been deleted. Look again."))
+    found.ok_or_else(|| Error::gone(message))
 }
 
 pub async fn find_cluster(api: &Api<'_>, id: &str) -> Result<Option<Value>, Error> {
@@ -80,62 +81,6 @@ pub async fn find_cluster(api: &Api<'_>, id: &str) -> Result<Option<Value>, Erro
         Some(other) if other["cluster_id"] != id => Err(nonsense(&READ_CLUSTER)),
         found => Ok(found.filter(|cluster| !is_deleted(&cluster["state"]))),
     }
-}
-
-pub async fn find_pool(api: &Api<'_>, cluster: &str, id: &str) -> Result<Option<Value>, Error> {
-    let ids = Ids { pool: Some(id), ..Ids::cluster(cluster) };
-    match api.find(&READ_POOL, ids, &Value::Null, |fault| fault.is(POOL_NOT_FOUND)).await? {
-        Some(other) if pool_id(&other) != id => Err(nonsense(&READ_POOL)),
-        found => Ok(found.filter(|pool| !is_deleted(&pool["status"]["state"]))),
-    }
-}
-
-/// A node outside any pool, such as a dedicated cluster's master, is left out.
-async fn add_pools(api: &Api<'_>, cluster: &mut Reading, known: &[String]) -> Result<(), Error> {
-    let mut pools = pools(api, &cluster.provider_id, known).await?;
-    if pools.is_empty() {
-        return Ok(());
-    }
-    let nodes = match NODES.all(api, Ids::cluster(&cluster.provider_id)).await {
-        // ACK may not be able to ask such a cluster for its nodes, and it must still be possible to delete it.
-        Err(error)
-            if !matches!(cluster.summary.phase, Phase::Ready | Phase::Updating)
-                && error.kind != ErrorKind::NotFound =>
-        {
-            cluster.gaps.insert(Kind::Node, error.message);
-            vec![]
-        }
-        nodes => nodes?,
-    };
-    for node in nodes {
-        if let Some(pool) = pools.iter_mut().find(|pool| node["nodepool_id"] == pool.provider_id) {
-            pool.children.extend(translate::node(node));
-        }
-    }
-    cluster.children = pools;
-    Ok(())
-}
-
-async fn pools(api: &Api<'_>, cluster: &str, known: &[String]) -> Result<Vec<Reading>, Error> {
-    let mut reply = api.get(&LIST_POOLS, Ids::cluster(cluster), &Value::Null).await?;
-    let listed =
-        reply.as_object_mut().and_then(|reply| entries(reply.remove("nodepools").unwrap_or_default()));
-    let listed = listed.filter(|all| all.iter().all(|pool| !pool_id(pool).is_empty()));
-    let (mut pools, mut seen) = (Vec::new(), HashSet::new());
-    for pool in listed.ok_or_else(|| nonsense(&LIST_POOLS))? {
-        if !seen.insert(pool_id(&pool).to_owned()) || is_deleted(&pool["status"]["state"]) {
-            continue;
-        }
-        // The published list has no kubelet settings.
-        match pool.get("node_config") {
-            Some(_) => pools.push(pool),
-            None => pools.extend(find_pool(api, cluster, pool_id(&pool)).await?),
-        }
-    }
-    for id in known.iter().filter(|id| !seen.contains(*id)) {
-        pools.extend(find_pool(api, cluster, id).await?);
-    }
-    Ok(pools.into_iter().map(translate::pool).collect())
 }
 
 async fn events(api: &Api<'_>, cluster: &str) -> Result<Vec<Reading>, Error> {

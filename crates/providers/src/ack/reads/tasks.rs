@@ -1,6 +1,6 @@
 //! A cluster's feed of tasks, and one task's stages, events and results.
 
-use quarterdeck_core::document::{is_empty, text};
+use quarterdeck_core::document::{is_empty, list, text};
 use quarterdeck_core::task::{Event, ItemResult, ProviderTask, Report, Stage, TaskReport, TaskState};
 use quarterdeck_core::time::Time;
 use serde_json::Value;
@@ -8,7 +8,7 @@ use tokio::time::Instant;
 
 use super::paging::TASKS;
 use crate::Error;
-use crate::ack::api::{Api, items};
+use crate::ack::api::Api;
 use crate::ack::calls::{Ids, READ_TASK};
 use crate::ack::fault::{CLUSTER_NOT_FOUND, Fault, field, nonsense, with_code};
 use crate::ack::times::{time, wall_clock};
@@ -25,7 +25,7 @@ pub async fn feed(
         |task: &Value| time(&task["created"]).zip(since).is_some_and(|(began, since)| began < since);
     let enough = |tasks: &[Value]| tasks.iter().any(is_older);
     let listed = TASKS.latest(api, Ids::cluster(cluster), "created", enough, deadline).await?;
-    Ok(listed.into_iter().filter_map(task).collect())
+    Ok(listed.into_iter().filter_map(|entry| task(entry, None)).collect())
 }
 
 pub async fn read(api: &Api<'_>, id: &str) -> Result<Option<ProviderTask>, Error> {
@@ -33,8 +33,9 @@ pub async fn read(api: &Api<'_>, id: &str) -> Result<Option<ProviderTask>, Error
     let Some(document) = api.find(&READ_TASK, ids, &Value::Null, is_unknown_task).await? else {
         return Ok(None);
     };
-    let mut task =
-        task(document).filter(|task| task.provider_id == id).ok_or_else(|| nonsense(&READ_TASK))?;
+    // Whoever asks for a task by its id knows when it began.
+    let task = task(document, Some(Time::default()));
+    let mut task = task.filter(|task| task.provider_id == id).ok_or_else(|| nonsense(&READ_TASK))?;
     let report = report(&task.document);
     if task.state == TaskState::Failed && task.error.is_none() {
         let failed = report.stages.iter().rfind(|stage| stage.state == TaskState::Failed);
@@ -50,8 +51,8 @@ fn is_unknown_task(fault: &Fault) -> bool {
     about_task || ["404", "NotFound", CLUSTER_NOT_FOUND].iter().any(|code| fault.is(code))
 }
 
-/// `None` for a task with no time, which has no place in a history.
-fn task(document: Value) -> Option<ProviderTask> {
+/// A task with no time has no place in a history, so it is `None` unless it may start at `undated`.
+fn task(document: Value, undated: Option<Time>) -> Option<ProviderTask> {
     let provider_kind = text(&document["task_type"]).unwrap_or_default();
     let (kind, title) = meaning(&provider_kind);
     let (state, updated) = (state(&document["state"]), time(&document["updated"]));
@@ -64,7 +65,7 @@ fn task(document: Value) -> Option<ProviderTask> {
         state,
         provider_status: text(&document["state"]),
         fleet_id: None,
-        started_at: time(&document["created"]).or(updated)?,
+        started_at: time(&document["created"]).or(updated).or(undated)?,
         ended_at: updated.filter(|_| !state.is_open()),
         error: with_code(&message, &code).filter(|_| state == TaskState::Failed),
         report: Report::Unread,
@@ -119,7 +120,7 @@ fn pool_of(task: &Value) -> Option<String> {
 
 fn report(task: &Value) -> TaskReport {
     let current_stage = text(&task["current_stage"]);
-    let mut stages: Vec<Stage> = items(&task["stages"]).zip(1..).map(stage).collect();
+    let mut stages: Vec<Stage> = list(&task["stages"]).iter().zip(1..).map(stage).collect();
     // A stage has no name. The current one can be told only if no other is under way, or has stopped short.
     let unsettled = |stage: &&mut Stage| {
         !matches!(stage.state, TaskState::Queued | TaskState::Succeeded | TaskState::Unknown)
@@ -133,8 +134,8 @@ fn report(task: &Value) -> TaskReport {
     TaskReport {
         current_stage,
         stages,
-        events: items(&task["events"]).map(event).collect(),
-        results: items(&task["task_result"]).map(result).collect(),
+        events: list(&task["events"]).iter().map(event).collect(),
+        results: list(&task["task_result"]).iter().map(result).collect(),
         parameters: Some(&task["parameters"]).filter(|given| !is_empty(given)).cloned(),
     }
 }

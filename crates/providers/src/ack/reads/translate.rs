@@ -1,10 +1,9 @@
 //! From ACK's documents to the common model. Any field but an id may be missing, null or odd.
 
-use quarterdeck_core::document::text;
+use quarterdeck_core::document::{list, text};
 use quarterdeck_core::resource::{Kind, Phase, Reading, Summary};
 use serde_json::Value;
 
-use crate::ack::api::items;
 use crate::ack::times::time;
 
 /// A cluster's id is unique in all of Alibaba Cloud, and no call here says whose it is. So one cluster stays
@@ -35,8 +34,8 @@ pub fn pool(document: Value) -> Reading {
     let (id, info, scaling) =
         (pool_id(&document).to_owned(), &document["nodepool_info"], &document["auto_scaling"]);
     let bound = |key: &str| scaling[key].as_i64().filter(|_| scaling["enable"] == true);
-    let kubelet = items(&document["node_components"]).find(|component| component["name"] == "kubelet");
-    let machines = Vec::from_iter(items(&document["scaling_group"]["instance_types"]).filter_map(text));
+    let kubelet = list(&document["node_components"]).iter().find(|component| component["name"] == "kubelet");
+    let machines = Vec::from_iter(list(&document["scaling_group"]["instance_types"]).iter().filter_map(text));
     let summary = Summary {
         version: kubelet.and_then(|kubelet| text(&kubelet["version"])),
         size: document["status"]["total_nodes"].as_i64(),
@@ -57,7 +56,7 @@ pub fn node(document: Value) -> Option<Reading> {
     let mut summary = Summary {
         role: text(&document["instance_role"]).map(|role| role.to_lowercase()),
         machine: text(&document["instance_type"]),
-        address: items(&document["ip_address"]).find_map(text),
+        address: list(&document["ip_address"]).iter().find_map(text),
         ..summary(&id, &document["node_name"], &document[status], &document["creation_time"])
     };
     summary.reason = text(&document["error_message"]).filter(|_| summary.phase != Phase::Ready);

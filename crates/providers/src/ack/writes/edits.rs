@@ -1,11 +1,11 @@
 //! The bodies of edits. ACK does not say whether it merges a group of settings or replaces it, so a group that
 //! is edited is completed from a fresh, unredacted read, and no other is sent.
 
-use quarterdeck_core::document::{at, is_empty, merge, put, take, text};
+use quarterdeck_core::document::{at, is_empty, list, merge, put, take, text};
 use quarterdeck_core::secret::holds_mark;
 use serde_json::{Map, Value, json};
 
-use crate::ack::api::{Api, items};
+use crate::ack::api::Api;
 use crate::ack::calls::{Ids, LIST_POLICIES};
 use crate::ack::reads::{existing, find_cluster, find_pool, policies};
 use crate::{Error, ErrorKind};
@@ -106,7 +106,7 @@ fn spelt_out(patch: &Value, fresh: &Value) -> Value {
     let restored = |entry: &Value| {
         let same = |old: &&Value| old["key"] == entry["key"] && old["effect"] == entry["effect"];
         let mut entry = entry.clone();
-        if let Some(old) = items(fresh).find(same).filter(|_| holds_mark(&entry["value"])) {
+        if let Some(old) = list(fresh).iter().find(same).filter(|_| holds_mark(&entry["value"])) {
             put(&mut entry, "/value", old["value"].clone());
         }
         entry

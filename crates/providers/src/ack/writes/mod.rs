@@ -38,8 +38,10 @@ pub async fn send(api: &Api<'_>, cluster: Option<&str>, step: Step) -> Result<Re
 async fn input(api: &Api<'_>, cluster: Option<&str>, step: &Step) -> Result<Value, Error> {
     let cluster = || cluster.ok_or_else(|| Error::unknown_step(&step.operation));
     let pool = || step.fleet_id.as_deref().ok_or_else(|| Error::unknown_step(&step.operation));
-    let client_token = json!({"client_token": Uuid::new_v4().to_string()});
     let body = &step.body;
+    // A script's own token is what makes its repeats harmless.
+    let token = text(&body["client_token"]).unwrap_or_else(|| Uuid::new_v4().to_string());
+    let client_token = json!({"client_token": token});
     Ok(match step.operation.as_str() {
         "CreateCluster" => {
             // It would be made in one region, and looked for in another.

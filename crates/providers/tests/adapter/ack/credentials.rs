@@ -75,8 +75,12 @@ async fn a_token_that_ends_early_is_replaced_and_a_write_waits_for_that() {
     let gateway = Gateway::start(move |call| if ended(call) { expired() } else { grant(call) }).await;
     let connection = connect_to(&gateway, role(json!({})));
     assert_eq!(key_in_use(&gateway, &connection).await, "STS.1");
-    assert!(matches!(send(&connection, delete()).await, Err(SendError::NotNow(_))));
-    assert_eq!(gateway.calls("DeleteCluster").len(), 1);
+    // Keys that have just replaced refused ones are kept for a minute.
+    for wait in [0, 0, 61] {
+        pass(wait).await;
+        assert!(matches!(send(&connection, delete()).await, Err(SendError::NotNow(_))));
+    }
+    assert_eq!((gateway.calls("DeleteCluster").len(), gateway.calls("AssumeRole").len()), (3, 2));
     send(&connection, delete()).await.unwrap();
     assert_eq!(gateway.last().key_id(), "STS.2");
 }

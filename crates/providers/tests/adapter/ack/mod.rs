@@ -29,7 +29,8 @@ fn cluster(id: &str) -> Value {
 }
 
 fn pool(id: &str) -> Value {
-    json!({"nodepool_info": {"nodepool_id": id, "name": "workers"}, "status": {"state": "active"}, "node_config": null})
+    json!({"nodepool_info": {"nodepool_id": id, "name": "workers"}, "status": {"state": "active"}, 
+        "node_config": {"kubelet_configuration": {"maxPods": 64}}})
 }
 
 fn with(mut document: Value, patch: Value) -> Value {

@@ -48,6 +48,9 @@ async fn a_deep_read_takes_six_calls_and_seeks_a_known_pool_that_is_not_listed()
     let gateway = Gateway::start(|call| match call.uri.path().strip_prefix("/clusters/c1/nodepools/")? {
         "np2" => ok(&pool("np2")),
         "np3" => fault(404, "ErrorNodePoolNotFound"),
+        "np4" => fault(404, "NotFound"),
+        "np5" => fault(400, "InvalidParameter"),
+        "np6" => fault(404, ""),
         _ => fault(404, "InvalidApi.NotFound"),
     });
     let gateway = gateway.await;
@@ -58,9 +61,31 @@ async fn a_deep_read_takes_six_calls_and_seeks_a_known_pool_that_is_not_listed()
     let known =
         |ids: &[&str]| Known { fleets: ids.iter().map(|id| (*id).to_owned()).collect(), newest_task: None };
     let cluster =
-        connection.read_cluster(REGION, "c1", &known(&["np1", "np2", "np3"])).await.unwrap().unwrap();
+        connection.read_cluster(REGION, "c1", &known(&["np1", "np2", "np3", "np4"])).await.unwrap().unwrap();
     assert!(cluster.children.iter().map(|pool| &pool.provider_id).eq(["np1", "np2"]));
-    assert!(connection.read_cluster(REGION, "c1", &known(&["np4"])).await.is_err());
+    assert!(cluster.gaps.is_empty());
+    for unsure in ["np5", "np6", "np7"] {
+        let cluster = connection.read_cluster(REGION, "c1", &known(&[unsure])).await.unwrap().unwrap();
+        assert!(cluster.gaps.contains_key(&Kind::Fleet) && cluster.children.len() == 1, "{unsure}");
+    }
+}
+
+#[tokio::test]
+async fn a_pool_listed_without_kubelet_settings_is_read_by_itself_and_is_not_gone() {
+    for node_config in
+        [Value::Null, json!({"kubelet_configuration": null}), json!({"kubelet_configuration": {}})]
+    {
+        let mut listed = pool("np1");
+        listed["node_config"] = node_config;
+        let gateway = Gateway::start(move |call| match call.action.as_str() {
+            "DescribeClusterNodePools" => ok(&json!({"nodepools": [listed]})),
+            "DescribeClusterNodePoolDetail" if call.earlier > 0 => fault(404, "ErrorNodePoolNotFound"),
+            _ => None,
+        });
+        let connection = gateway.await.connect();
+        assert_eq!(read(&connection).await.children[0].document, pool("np1"));
+        assert_eq!(read(&connection).await.children.len(), 1);
+    }
 }
 
 #[tokio::test]
@@ -93,15 +118,20 @@ async fn tasks_and_events_that_hang_are_given_up() {
 }
 
 #[tokio::test]
-async fn only_a_cluster_that_is_not_running_is_read_without_its_nodes() {
-    for (state, gap) in [("failed", Some(true)), ("running", None)] {
+async fn any_cluster_is_read_without_its_nodes_and_a_broken_one_without_its_pools() {
+    for (state, failing, gaps) in [
+        ("failed", "DescribeClusterNodes", Some([false, true])),
+        ("running", "DescribeClusterNodes", Some([false, true])),
+        ("failed", "DescribeClusterNodePools", Some([true, true])),
+        ("running", "DescribeClusterNodePools", None),
+    ] {
         let gateway = Gateway::start(move |call| match call.action.as_str() {
             "DescribeClusterDetail" => ok(&with(cluster("c1"), json!({"state": state}))),
-            "DescribeClusterNodes" => fault(400, "APISERVER.500"),
-            _ => None,
+            action => fault(403, "APISERVER.403").filter(|_| action == failing),
         });
         let read = gateway.await.connect().read_cluster(REGION, "c1", &Known::default()).await;
-        assert_eq!(read.ok().map(|cluster| cluster.unwrap().gaps.contains_key(&Kind::Node)), gap);
+        let found = |cluster: Reading| [Kind::Fleet, Kind::Node].map(|kind| cluster.gaps.contains_key(&kind));
+        assert_eq!(read.ok().flatten().map(found), gaps, "{state} {failing}");
     }
 }
 
@@ -144,12 +174,9 @@ async fn upgrades_are_those_of_the_clusters_own_version_type_and_profile() {
     let gateway = gateway.await;
     let connection = gateway.connect();
     let about = Facts { cluster: Some(read(&connection).await), ..Facts::default() };
-    for (name, value) in [
-        ("resources", "lb-1"),
-        ("versions", "1.33.3-aliyun.1"),
-        ("cluster_version", "1.32.1-aliyun.1"),
-        ("upgrades", "1.33.3-aliyun.1"),
-    ] {
+    for (name, value) in
+        [("resources", "lb-1"), ("versions", "1.33.3-aliyun.1"), ("upgrades", "1.33.3-aliyun.1")]
+    {
         let [choice] = connection.catalog(REGION, name, &about).await.unwrap().unwrap().try_into().unwrap();
         assert_eq!(choice.value, value);
     }

@@ -1,3 +1,4 @@
+use base64::prelude::{BASE64_STANDARD, Engine};
 use quarterdeck_core::secret::REDACTED;
 
 use super::tasks::task;
@@ -86,4 +87,21 @@ async fn a_gap_is_scrubbed_like_any_error() {
     let gateway =
         Gateway::start(|call| fault(400, SECRET).filter(|_| call.is("DescribeClusterEvents"))).await;
     assert_clean(&read(&gateway.connect()).await.gaps);
+}
+
+#[tokio::test]
+async fn a_task_quotes_no_authority_no_flag_and_no_part_of_a_script() {
+    let script = "#!/bin/bash\nmount-share marker-in-a-line\nexport DB_PASSWORD=marker-in-a-value\n";
+    let pool = with(pool("np1"), json!({"kubernetes_config": {"user_data": BASE64_STANDARD.encode(script)}}));
+    let quote =
+        "`mount-share marker-in-a-line` failed; marker-in-a-value is wrong; ran join --token marker-flag";
+    let failed =
+        json!({"state": "fail", "error": {"message": quote}, "parameters": {"user_ca": "marker-ca"}});
+    let gateway = Gateway::answering(vec![
+        ("DescribeClusterNodePools", json!({"nodepools": [pool]})),
+        ("DescribeTaskInfo", task(failed)),
+    ]);
+    let connection = gateway.await.connect();
+    read(&connection).await;
+    assert_clean(&connection.read_task(REGION, "T-1").await.unwrap());
 }

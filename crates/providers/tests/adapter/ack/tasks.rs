@@ -105,3 +105,9 @@ async fn a_task_is_unknown_only_on_acks_word() {
         assert_eq!(read.ok(), unknown.then_some(None), "{code}");
     }
 }
+
+#[tokio::test]
+async fn a_task_without_times_still_tells_its_state() {
+    let (task, _) = read_task(json!({"state": "success", "created": null})).await;
+    assert_eq!((task.state, task.started_at.millis()), (TaskState::Succeeded, 0));
+}

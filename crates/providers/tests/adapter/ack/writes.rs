@@ -164,3 +164,12 @@ async fn a_kubeconfig_is_short_lived_reachable_and_runs_nothing() {
     assert_eq!(gateway.last().query()["TemporaryDurationMinutes"], "15");
     assert_error!(download(Value::Null).await.unwrap_err(), Provider, "`exec`");
 }
+
+#[tokio::test]
+async fn a_given_client_token_is_kept() {
+    let gateway = Gateway::answering(vec![]).await;
+    send(&gateway.connect(), step("CreateCluster", json!({"name": "a", "client_token": "mine"})))
+        .await
+        .unwrap();
+    assert_eq!(gateway.last().body()["client_token"], "mine");
+}

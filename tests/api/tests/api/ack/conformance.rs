@@ -119,7 +119,7 @@ async fn every_call_of_the_adapter_conforms_and_so_does_its_reply() {
     }
     connection.kubeconfig(REGION, &cluster).await.unwrap();
     let about = Facts { cluster: Some(cluster), ..Facts::default() };
-    for name in ["versions", "upgrades", "cluster_version", "resources"] {
+    for name in ["versions", "upgrades", "resources"] {
         connection.catalog(REGION, name, &about).await.unwrap().unwrap();
     }
     driver.send("DeleteClusterNodepool", None, json!({"force": true})).await;
