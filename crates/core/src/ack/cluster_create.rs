@@ -41,6 +41,7 @@ fn fields(facts: &Facts) -> Vec<Field> {
         ("Serverless", "no nodes"),
         ("Edge", "nodes outside the cloud"),
         ("Lingjun", "AI computing"),
+        ("LingJun", "the same, as ACK also spells it"),
     ];
     let mut fields = vec![
         cluster_edit::name(),
@@ -71,8 +72,8 @@ fn fields(facts: &Facts) -> Vec<Field> {
 }
 
 /// The kinds of cluster that have nodes, and so a pod network.
-fn with_nodes() -> [Value; 4] {
-    [json!("Default"), json!("Edge"), json!("Lingjun"), Value::Null]
+fn with_nodes() -> [Value; 5] {
+    [json!("Default"), json!("Edge"), json!("Lingjun"), json!("LingJun"), Value::Null]
 }
 
 fn network() -> Vec<Field> {

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
+use super::controls::refused;
 use super::nodes::{SUBSCRIBED, is_subscribed, names};
 use super::{RESOURCES, list, said, states, word};
 use crate::action::{Action, Style};
@@ -12,6 +13,7 @@ use crate::facts::{Choice, Facts};
 use crate::form::{Control, Field, Submission};
 use crate::plan::{Draft, Goal, Step};
 use crate::resource::{Kind, Reading};
+use crate::text::count;
 
 /// The types that `delete_options` takes, each with what it is and whether ACK deletes it by default.
 const TYPES: [(&str, &str, bool); 5] = [
@@ -45,15 +47,20 @@ fn fields(facts: &Facts) -> Vec<Field> {
     let api_only = choices.is_empty();
     let keep = Field::new("/retain_resources", "Also keep", Control::Many { choices, open: false })
         .help("These stay, whatever is chosen for their type, and go on being billed.");
-    TYPES.map(mode).into_iter().chain([Field { api_only, ..keep.option() }]).collect()
+    let keep_all = refused(
+        "/retain_all_resources",
+        "Name what to keep: ids in `retain_resources`, and types in `delete_options`, as in {\"SLB\": \"retain\"}.",
+    );
+    let keep_all = keep_all.into_iter().map(Field::option);
+    TYPES.map(mode).into_iter().chain([Field { api_only, ..keep.option() }]).chain(keep_all).collect()
 }
 
 fn plan(submission: &Submission, facts: &Facts) -> Draft {
     let options = &submission.options;
     let all_nodes = || facts.fleets().flat_map(|pool| pool.children_of(Kind::Node));
     let resources = || facts.catalog(RESOURCES).iter().filter(|resource| !resource.value.is_empty());
-    let (released, kept): (Vec<&Choice>, Vec<&Choice>) =
-        resources().partition(|one| is_released(one, options));
+    let [released, kept, undecided] = [Some(true), Some(false), None]
+        .map(|fate| Vec::from_iter(resources().filter(|one| is_released(one, options) == fate)));
     let (subscribed, others): (Vec<&Reading>, Vec<&Reading>) =
         all_nodes().partition(|node| is_subscribed(node));
     let (kept_nodes, released_nodes): (Vec<&Reading>, Vec<&Reading>) =
@@ -67,19 +74,30 @@ fn plan(submission: &Submission, facts: &Facts) -> Draft {
     };
 
     let registered = facts.cluster.as_ref().is_some_and(states::is_registered);
-    let unread = facts.cluster.as_ref().is_some_and(|cluster| cluster.gaps.contains_key(&Kind::Node));
+    let unread = states::gap(facts, Kind::Node).is_some();
+    let size = facts.cluster.as_ref().and_then(|cluster| cluster.summary.size).unwrap_or(0);
+    let outside = size.saturating_sub(all_nodes().count() as i64);
     let mut consequences = said(&[
         (!registered, "Destroys the cluster and everything that runs on it. This cannot be undone."),
         (
             registered,
             "Ends the cluster's registration with ACK. The cluster itself goes on running elsewhere.",
         ),
-        (unread, "Its nodes could not be read. ACK releases all but the subscription (PrePaid) ones."),
+        (states::gap(facts, Kind::Fleet).is_some(), "Its node pools could not all be read. They go with it."),
+        (unread, "Its nodes could not all be read. ACK releases all but the subscription (PrePaid) ones."),
+        (
+            outside > 0 && !unread && !registered,
+            &format!(
+                "ACK counts {} outside any node pool, not named here. It releases all but the subscription (PrePaid) ones.",
+                count(outside, "node")
+            ),
+        ),
     ]);
     let lists = [
         ("Nodes that are released, with their disks", names(&released_nodes)),
         ("Released", besides_nodes(&released)),
         ("Kept, and still billed", besides_nodes(&kept)),
+        ("ACK decides whether these are released, and does not say beforehand", besides_nodes(&undecided)),
         ("Nodes that are kept, and still billed", names(&kept_nodes)),
         (SUBSCRIBED, names(&subscribed)),
         ("Any others of these types are released", types(true)),
@@ -114,18 +132,20 @@ fn is_fixed(resource: &Value) -> bool {
     resource["delete_behavior"]["changeable"] == false
 }
 
-fn is_released(Choice { value: id, document: resource, .. }: &Choice, options: &Value) -> bool {
+/// `None` if nobody has chosen, and ACK says neither what it does with the resource nor who made it.
+fn is_released(Choice { value: id, document: resource, .. }: &Choice, options: &Value) -> Option<bool> {
     // A type is either one of `TYPES`, or a name such as `ALIYUN::SLB::LoadBalancer`.
     let kind =
         TYPES.iter().find(|one| word(&resource["resource_type"]).split("::").any(|part| part == one.0));
-    let own = resource["auto_create"] != 0;
-    let usual = kind.map_or(resource["auto_create"] == 1, |one| one.2 && own);
-    let by_default = resource["delete_behavior"]["delete_by_default"].as_bool().unwrap_or(usual);
+    let made = resource["auto_create"].as_i64().map(|flag| flag != 0);
+    let own = made != Some(false);
+    let usual = kind.map(|one| one.2 && own).or(made);
+    let by_default = resource["delete_behavior"]["delete_by_default"].as_bool().or(usual);
     match kind {
         _ if is_fixed(resource) => by_default,
-        _ if list(&options["retain_resources"]).iter().any(|kept| kept == id) => false,
+        _ if list(&options["retain_resources"]).iter().any(|kept| kept == id) => Some(false),
         // One that ACK spares while deleting its type, or that it did not make, is someone's own.
-        Some(kind) => deletes(kind, options) && (by_default || (!kind.2 && own)),
+        Some(kind) => Some(deletes(kind, options) && (by_default == Some(true) || (!kind.2 && own))),
         None => by_default,
     }
 }

@@ -5,17 +5,20 @@ use serde_json::Value;
 use super::controls::{NAME, TEXT, refused, rows};
 use super::tags::{self, TAGS};
 use super::{broken, editing, list, name_errors, said, states, word};
+use crate::IN_BROWSER;
 use crate::action::{Action, Style};
-use crate::document::{at, put};
+use crate::document::{at, put, text};
 use crate::facts::{Choice, Facts};
 use crate::form::{Control, Field, FieldError, Submission, with_current};
 use crate::plan::{Draft, Goal, Step, Wanted};
 use crate::resource::Kind;
 use crate::task::Change;
+use crate::time::second_of_day;
 
 const PROTECTION: &str = "/deletion_protection";
 const WINDOW: &str = "/maintenance_window";
 const WINDOW_ON: &str = "/maintenance_window/enable";
+const START: &str = "/maintenance_window/maintenance_time";
 const DAYS: &str = "/maintenance_window/weekly_period";
 
 pub const EDIT: Action = Action::new("cluster.edit", Kind::Cluster, "Edit", Style::Edit)
@@ -73,13 +76,27 @@ pub fn errors(input: &Value, current_tags: &Value) -> Vec<FieldError> {
         "Must be days with only commas between, such as Monday,Thursday.",
     )]));
     errors.extend(tags::errors(input, current_tags));
+    if !IN_BROWSER && text(at(input, START)).is_some_and(|start| !is_zoned_time(&start)) {
+        errors
+            .push(FieldError::new(START, "Must be a time with its zone, such as 2026-01-01T03:00:00+08:00."));
+    }
     errors
+}
+
+/// RFC 3339. ACK's own example leaves out the date.
+fn is_zoned_time(text: &str) -> bool {
+    let parts = text.strip_suffix('Z').map(|time| (time, "00:00")).or_else(|| text.rsplit_once(['+', '-']));
+    parts.is_some_and(|(time, offset)| {
+        second_of_day(&format!("{offset}:00")).is_some()
+            && (second_of_day(time).is_some() || humantime::parse_rfc3339(&format!("{time}Z")).is_ok())
+    })
 }
 
 fn fields(facts: &Facts) -> Vec<Field> {
     let mut fields = vec![name(), protection(), tags::field()];
     fields.extend(window());
     fields.extend(refused("/current_version", "Upgrade the cluster to change its version."));
+    fields.extend(refused("/cluster_name", "In an edit this is called `name`, as in a read."));
     let for_life = "/cluster_type /profile /region_id /vpc_id /service_cidr /container_cidr";
     fields.extend(refused(for_life, "This is fixed when the cluster is created."));
     let mut fields = with_current(fields, facts);

@@ -31,6 +31,7 @@ mod upgrade;
 use serde_json::Value;
 
 use crate::action::Action;
+use crate::document::list;
 use crate::form::FieldError;
 use crate::provider::{Provider, Shelf};
 use crate::resource::Kind;
@@ -95,10 +96,6 @@ const SHELVES: &[Shelf] = &[
     .newest_first()
     .cells(describe::event),
 ];
-
-fn list(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
-}
 
 /// The text of a value; empty if it is none.
 fn word(value: &Value) -> &str {

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::controls::{COUNT, SCRIPT, TEXT, hinted};
 use super::pool_settings::{self, AUTOSCALE, DESIRED, MANAGED, POOL_NAME};
-use super::{broken, labels, list, pool_keys, said, states, word};
+use super::{broken, kubelet, labels, list, pool_keys, said, states, word};
 use crate::action::{Action, Style};
 use crate::document::{at, is_empty};
 use crate::facts::{Choice, Facts};
@@ -17,6 +17,7 @@ use crate::text::count;
 
 pub const BILLING: &str = "/scaling_group/instance_charge_type";
 pub const PASSWORD: &str = "/scaling_group/login_password";
+const KUBELET: &str = "/node_config/kubelet_configuration";
 const TYPES: &str = "/scaling_group/instance_types";
 const VSWITCHES: &str = "/scaling_group/vswitch_ids";
 const KEY_PAIR: &str = "/scaling_group/key_pair";
@@ -112,6 +113,7 @@ pub fn errors(pool: &Value) -> Vec<FieldError> {
         (has(KEY_PAIR) && has(PASSWORD), KEY_PAIR, "Give a key pair or a password, not both."),
     ]);
     errors.extend(pool_settings::errors(pool, &Value::Null, pool));
+    errors.extend(kubelet::creation_errors(at(pool, KUBELET), KUBELET));
     errors
 }
 

@@ -6,6 +6,7 @@ use super::controls::{COUNT, TEXT, refused, scripted};
 use super::labels::{self, LABELS, TAINTS};
 use super::pool_settings::{self, AUTOSCALE, BOUNDS, DESIRED, MANAGED};
 use super::{broken, editing, nodes, pool_size, said, states};
+use crate::IN_BROWSER;
 use crate::action::{Action, Style};
 use crate::document::{at, is_below, merge};
 use crate::facts::Facts;
@@ -46,7 +47,10 @@ fn fields(facts: &Facts) -> Vec<Field> {
         true => field.fixed("An edge pool's machines are attached to it, not made by ACK.").api_only(),
         false => field,
     }));
-    fields.extend(refused("/node_config", "Use fleet.configure_kubelet."));
+    fields.extend(refused(
+        "/node_config /kubelet_config",
+        "Use fleet.configure_kubelet, with `node_config.kubelet_configuration`.",
+    ));
     with_current(fields, facts)
 }
 
@@ -67,7 +71,24 @@ fn rules(Submission { input, .. }: &Submission, facts: &Facts) -> Vec<FieldError
         (moves(DESIRED) && at(&after, DESIRED).is_null(), DESIRED, "This cannot be cleared."),
     ]);
     errors.extend(pool_settings::errors(input, before, &after));
+    if !IN_BROWSER
+        && at(before, AUTOSCALE) == true
+        && at(&after, AUTOSCALE) != true
+        && at(input, DESIRED).is_null()
+    {
+        errors.extend(unasked_resize(facts));
+    }
     errors
+}
+
+/// With autoscaling off, ACK goes by the desired size that it has stored, however old that is.
+fn unasked_resize(facts: &Facts) -> Option<FieldError> {
+    let size = pool_size::present(facts);
+    let stored = facts.current(DESIRED).as_i64().filter(|stored| *stored != size)?;
+    let message = format!(
+        "Give a size. Without one, ACK would take the pool from {size} to its stored desired size, {stored}."
+    );
+    Some(FieldError::new(DESIRED, message))
 }
 
 fn plan(submission: &Submission, facts: &Facts) -> Draft {
@@ -93,7 +114,8 @@ fn plan(submission: &Submission, facts: &Facts) -> Draft {
 
     let (sizing, shrinks) = sizing(&edit, &after, facts);
     let marks_nodes = edit.change("/kubernetes_config").is_some();
-    let eviction = eviction_warning(facts.current(TAINTS), at(&after, TAINTS)).filter(|_| update_nodes);
+    // A taint that was stored earlier may never have reached the nodes, and may go along now.
+    let eviction = eviction_warning(&Value::Null, at(&after, TAINTS)).filter(|_| marks_nodes && update_nodes);
     edit.consequences = said(&[
         (
             marks_nodes && update_nodes,
@@ -138,7 +160,6 @@ fn sizing(edit: &Edit, after: &Value, facts: &Facts) -> (Vec<String>, bool) {
     if !resized && edit.change(SCALING).is_none() {
         return (vec![], false);
     }
-    // Once autoscaling is off, ACK goes by the desired size that it has stored, however old that is.
     let stored = facts.current(DESIRED).as_i64();
     let to = if autoscales { size.max(min).min(max) } else { at(after, DESIRED).as_i64().unwrap_or(size) };
     let (goes_off, held) = (!autoscales && edit.change(AUTOSCALE).is_some(), stored.unwrap_or(size));

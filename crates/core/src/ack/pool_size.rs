@@ -32,7 +32,7 @@ pub const DELETE: Action = Action::new("fleet.delete", Kind::Fleet, "Delete node
         let spared = submission.options["force"] == false && present(facts) > 0;
         broken(&[(spared, "/options/force", "The pool has nodes. Remove them first, or leave this out.")])
     })
-    .availability(states::pool_availability)
+    .availability(states::delete_pool)
     .plan(delete);
 
 /// How many nodes the pool has.

@@ -3,14 +3,24 @@
 //! ACK does not publish the states in which it refuses a call. So a change waits for work under way, and a
 //! state that we do not know is left for ACK to judge.
 
+use super::kubelet::ROLLOUT;
 use super::pool_settings::AUTOSCALE;
 use super::word;
 use crate::action::Availability::{self, Later, Never, Now};
 use crate::facts::Facts;
-use crate::resource::Reading;
+use crate::resource::{Kind, Reading};
+use crate::task::{ProviderTask, TaskState};
+use crate::version::Version;
 
 /// Whether the pool that is acted on, or that holds the node acted on, may be changed now.
 pub(super) fn pool_availability(facts: &Facts) -> Availability {
+    // A task whose pool is not known may be on any.
+    let is_own = |task: &ProviderTask| task.fleet_id.is_none() || task.fleet_id == facts.fleet_id;
+    Availability::worst([delete_pool(facts), no_long_task(facts, is_own)])
+}
+
+/// No deletion waits for a task, since one that never ends would leave no way out.
+pub fn delete_pool(facts: &Facts) -> Availability {
     Availability::worst([at_rest(facts.fleet(), "node pool"), working_cluster(facts)])
 }
 
@@ -29,7 +39,11 @@ pub fn scale_pool(facts: &Facts) -> Availability {
 }
 
 pub fn upgrade_pool(facts: &Facts) -> Availability {
-    Availability::worst([not_registered(facts), cloud_pool(facts)])
+    let control_plane =
+        facts.cluster.as_ref().and_then(|cluster| Version::parse(word(cluster.at("/current_version"))));
+    let ahead = control_plane.is_some() && facts.fleet().and_then(version_of) > control_plane;
+    let reason = "The pool reports a later version than the control plane, and there is no way back.";
+    Availability::worst([not_registered(facts), Availability::never_if(ahead, reason), cloud_pool(facts)])
 }
 
 pub fn repair_nodes(facts: &Facts) -> Availability {
@@ -43,7 +57,12 @@ pub fn remove_nodes(facts: &Facts) -> Availability {
 pub fn create_pool(facts: &Facts) -> Availability {
     let reason = "A serverless cluster runs its pods without nodes, so it has no node pools.";
     let serverless = facts.cluster.as_ref().is_some_and(is_serverless);
-    Availability::worst([Availability::never_if(serverless, reason), working_cluster(facts)])
+    Availability::worst([
+        Availability::never_if(serverless, reason),
+        working_cluster(facts),
+        with_all_pools(facts),
+        no_long_task(facts, |_| false),
+    ])
 }
 
 /// Even a cluster that has failed can be renamed, or lose its protection so that it can be deleted.
@@ -55,7 +74,13 @@ pub fn edit_cluster(facts: &Facts) -> Availability {
 pub fn upgrade_cluster(facts: &Facts) -> Availability {
     let busy = facts.fleets().find(|pool| pool.summary.phase.is_busy());
     let pools = busy.map(|pool| Later(format!("the node pool {} is {}", pool.summary.name, pool.status())));
-    Availability::worst([not_registered(facts), working_cluster(facts), pools.unwrap_or(Now)])
+    Availability::worst([
+        not_registered(facts),
+        working_cluster(facts),
+        pools.unwrap_or(Now),
+        with_all_pools(facts),
+        no_long_task(facts, |_| true),
+    ])
 }
 
 pub fn delete_cluster(facts: &Facts) -> Availability {
@@ -85,6 +110,40 @@ pub fn is_registered(cluster: &Reading) -> bool {
 
 pub fn is_edge(pool: &Reading) -> bool {
     pool.at("/nodepool_info/type") == "edge"
+}
+
+pub fn version_of(pool: &Reading) -> Option<Version> {
+    pool.summary.version.as_deref().and_then(Version::parse)
+}
+
+/// Why the cluster's pools, or its nodes, could not all be read.
+pub fn gap(facts: &Facts, kind: Kind) -> Option<&String> {
+    facts.cluster.as_ref()?.gaps.get(&kind)
+}
+
+fn with_all_pools(facts: &Facts) -> Availability {
+    gap(facts, Kind::Fleet).map_or(Now, |_| Later("the cluster's node pools cannot all be read".to_owned()))
+}
+
+/// Waits for an upgrade of the cluster, and for a pool's upgrade or rollout that `matters`. These can be
+/// paused, and a status need not show that. Only a fresh read has the tasks.
+fn no_long_task(facts: &Facts, matters: impl Fn(&ProviderTask) -> bool) -> Availability {
+    let feed = facts.cluster.as_ref().and_then(|cluster| cluster.tasks.as_deref()).unwrap_or_default();
+    let is_in_the_way = |task: &&ProviderTask| match task.provider_kind.as_str() {
+        "cluster_upgrade" => true,
+        "nodepool_upgrade" | ROLLOUT => matters(task),
+        _ => false,
+    };
+    // ACK has since done the same work on the same thing, so it has given this one up.
+    let is_abandoned = |task: &ProviderTask| {
+        let mut later = feed.iter().filter(|other| other.started_at > task.started_at);
+        later.any(|other| {
+            (other.state, &other.provider_kind, &other.fleet_id)
+                == (TaskState::Succeeded, &task.provider_kind, &task.fleet_id)
+        })
+    };
+    let open = feed.iter().filter(is_in_the_way).find(|task| task.state.is_open() && !is_abandoned(task));
+    open.map_or(Now, |task| Later(format!("ACK's task “{}” is {}", task.title, task.state.as_str())))
 }
 
 fn not_registered(facts: &Facts) -> Availability {

@@ -139,8 +139,10 @@ fn cluster(Submission { input, options }: &Submission, facts: &Facts) -> Draft {
 
     let mut pools: Vec<&Reading> = facts.fleets().collect();
     pools.sort_by_key(|pool| (&pool.summary.name, &pool.provider_id));
-    let (left, taken): (Vec<&Reading>, Vec<&Reading>) =
-        pools.into_iter().partition(|pool| at(options, MASTER_ONLY) == true || states::is_edge(pool));
+    let has_it = |pool: &Reading| Version::parse(to).is_some_and(|to| states::version_of(pool) >= Some(to));
+    let (left, taken): (Vec<&Reading>, Vec<&Reading>) = pools
+        .into_iter()
+        .partition(|pool| at(options, MASTER_ONLY) == true || states::is_edge(pool) || has_it(pool));
     let mut consequences = vec![format!(
         "Upgrades the control plane. {NO_WAY_BACK} Check first that your workloads use no API that {to} removes."
     )];
@@ -152,6 +154,10 @@ fn cluster(Submission { input, options }: &Submission, facts: &Facts) -> Draft {
     }
     if !left.is_empty() {
         consequences.push(format!("These node pools keep their version: {}.", nodes::names(&left)));
+    }
+    if let Some(why) = states::gap(facts, Kind::Fleet) {
+        consequences
+            .push(format!("Its node pools cannot all be read, so plan this again once they can. {why}"));
     }
 
     let mut steps = vec![first.causing(&["cluster_upgrade"]).deadline(6 * HOUR)];
@@ -251,7 +257,7 @@ fn control_plane(facts: &Facts) -> &str {
 
 /// Whether `pool` says that it has the control plane's version.
 fn is_level(pool: &Reading, facts: &Facts) -> bool {
-    let own = pool.summary.version.as_deref().and_then(Version::parse);
+    let own = states::version_of(pool);
     own.is_some() && own == Version::parse(control_plane(facts))
 }
 

@@ -71,7 +71,9 @@ fn an_upgrade_takes_the_control_plane_alone_and_then_each_pool() {
     assert_says(&whole, "no way back");
 
     let edge = json!({"pool": {"nodepool_info": {"type": "edge"}}});
-    for (options, patch) in [(json!({"master_only": true}), json!({})), (json!({}), edge)] {
+    let ahead = json!({"pool": {"version": "1.34.1-aliyun.1"}});
+    for (options, patch) in [(json!({"master_only": true}), json!({})), (json!({}), edge), (json!({}), ahead)]
+    {
         let alone = draft("cluster.upgrade", json!({}), options, patch);
         assert_eq!(calls(&alone), json!([first]));
         assert_says(&alone, "keep their version: web");
@@ -137,6 +139,23 @@ fn a_deletion_asks_for_just_what_its_lists_say() {
 
     let fixed = attempt("cluster.delete", json!({}), json!({"retain_resources": ["lb-api"]}), &facts);
     assert!(matches!(fixed, Err(Refusal::Invalid(_))), "{fixed:?}");
+}
+
+#[test]
+fn a_deletion_keeps_nothing_on_a_guess_and_tells_of_nodes_outside_pools() {
+    let resource = |(id, kind)| Choice { document: json!({"resource_type": kind}), ..Choice::new(id, id) };
+    let mut facts = facts("cluster.delete", json!({}));
+    facts
+        .catalogs
+        .insert(RESOURCES.to_owned(), [("i-1", "ECS"), ("sg-1", "SecurityGroup")].map(resource).into());
+    facts.cluster.as_mut().unwrap().summary.size = Some(5);
+    let usual = attempt("cluster.delete", json!({}), json!({}), &facts).unwrap();
+    assert_eq!(usual.steps[0].body["retain_resources"], Value::Null);
+    assert_says(&usual, "does not say beforehand: SecurityGroup sg-1.");
+    assert_says(&usual, "with their disks: node-1, node-2.");
+    assert_says(&usual, "2 nodes outside any node pool");
+    let chosen = attempt("cluster.delete", json!({}), json!({"retain_resources": ["sg-1"]}), &facts).unwrap();
+    assert_eq!(chosen.steps[0].body["retain_resources"], json!(["sg-1"]));
 }
 
 #[test]

@@ -1,5 +1,6 @@
 mod clusters;
 mod pools;
+mod waiting;
 
 use serde_json::{Value, json};
 
@@ -106,6 +107,7 @@ fn bad_input_names_its_field() {
     let scaling = |min: i64, max: i64| json!({"auto_scaling": {"enable": true, "min_instances": min, "max_instances": max}});
     let many_tags: Value = (0..21).map(|n| json!({"key": format!("k{n}")})).collect();
     let repair = |operation: Value| input("node.repair", json!({"operations": [operation]}));
+    let kubelet = json!({"node_config": {"kubelet_configuration": {"maxPods": "lots"}}});
     let cases = [
         (cluster(json!({"name": "-a"})), "/name"),
         (cluster(json!({"name": "a b"})), "/name"),
@@ -136,6 +138,19 @@ fn bad_input_names_its_field() {
         (
             input("cluster.edit", json!({"maintenance_window": {"weekly_period": "Mon"}})),
             "/maintenance_window/weekly_period",
+        ),
+        (
+            input("cluster.edit", json!({"maintenance_window": {"maintenance_time": "banana"}})),
+            "/maintenance_window/maintenance_time",
+        ),
+        (
+            cluster(json!({"maintenance_window": {"maintenance_time": "2026-01-01T03:00:00"}})),
+            "/maintenance_window/maintenance_time",
+        ),
+        (pool(kubelet.clone()), "/node_config/kubelet_configuration/maxPods"),
+        (
+            cluster(json!({"nodepools": [new_pool(kubelet)]})),
+            "/nodepools/0/node_config/kubelet_configuration/maxPods",
         ),
         (input("cluster.upgrade", json!({"next_version": "1.35.0-aliyun.1"})), "/next_version"),
         (input("cluster.kubeconfig", json!({"TemporaryDurationMinutes": 14})), "/TemporaryDurationMinutes"),
@@ -182,6 +197,25 @@ fn bad_input_names_its_field() {
 }
 
 #[test]
+fn acks_own_spelling_is_taken_or_answered_with_ours() {
+    for start in ["03:00:00Z", "2025-03-04T02:00:00.000+08:00", "2025-03-04T02:00:00-05:00"] {
+        let window = json!({"enable": true, "maintenance_time": start});
+        let input = new_cluster(json!({"profile": "LingJun", "maintenance_window": window}));
+        let body = &draft("cluster.create", input, json!({}), json!({})).steps[0].body;
+        assert_eq!((word(&body["profile"]), word(&body["addons"][0]["name"])), ("LingJun", "flannel"));
+    }
+    for (action, input, options, words) in [
+        ("cluster.edit", json!({"cluster_name": "mart"}), json!({}), "`name`"),
+        ("fleet.edit", json!({"kubelet_config": {"maxPods": 9}}), json!({}), "fleet.configure_kubelet"),
+        ("cluster.delete", json!({}), json!({"retain_all_resources": true}), "`retain_resources`"),
+    ] {
+        let refusal = attempt(action, input, options, &facts(action, json!({})));
+        let Err(Refusal::Invalid(errors)) = refusal else { panic!("{action}: {refusal:?}") };
+        assert!(errors.iter().any(|error| error.message.contains(words)), "{errors:?}");
+    }
+}
+
+#[test]
 fn each_kind_and_state_offers_only_what_applies() {
     let cluster = |patch: Value| json!({"cluster": patch});
     let registered = || cluster(json!({"cluster_type": "ExternalKubernetes"}));
@@ -193,6 +227,7 @@ fn each_kind_and_state_offers_only_what_applies() {
         ("cluster.upgrade", registered(), "never"),
         ("fleet.upgrade", registered(), "never"),
         ("cluster.upgrade", cluster(json!({"cluster_type": "Kubernetes"})), "now"),
+        ("fleet.upgrade", json!({"pool": {"version": NEW}}), "never"),
         ("fleet.scale", edge(), "never"),
         ("node.repair", edge(), "never"),
         ("node.remove", edge(), "now"),

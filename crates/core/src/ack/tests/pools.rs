@@ -51,7 +51,6 @@ fn an_edit_says_what_it_does_to_the_size() {
         (json!({"max_instances": 2}), None, "by 1 node without draining", true),
         (json!({"min_instances": 5}), None, "Starts 2 nodes", false),
         (json!({"max_instances": 9}), None, "within the bounds", false),
-        (off(), Some(1), "by 2 nodes without draining", true),
         (off(), Some(3), "stored desired size, 3", false),
         (off(), None, "should keep its nodes", false),
     ] {
@@ -60,6 +59,28 @@ fn an_edit_says_what_it_does_to_the_size() {
         assert_says(&edit, words);
         assert_eq!(edit.instead.is_some(), shrinks, "{scaling}");
     }
+}
+
+#[test]
+fn autoscaling_does_not_go_off_into_a_size_that_nobody_gave() {
+    let off = json!({"auto_scaling": {"enable": false}});
+    for (stored, words) in [(1, "by 2 nodes without draining"), (4, "Starts 1 node")] {
+        let refusal =
+            attempt("fleet.edit", off.clone(), json!({}), &facts("fleet.edit", autoscaling(Some(stored))));
+        assert!(
+            matches!(&refusal, Err(Refusal::Invalid(errors)) if errors[0].path == pool_settings::DESIRED),
+            "{refusal:?}"
+        );
+        let sized = with(off.clone(), json!({"scaling_group": {"desired_size": stored}}));
+        assert_says(&draft("fleet.edit", sized, json!({}), autoscaling(Some(stored))), words);
+    }
+}
+
+#[test]
+fn a_label_that_goes_on_the_nodes_may_take_a_stored_taint_along() {
+    let tainted = json!({"pool": {"kubernetes_config": {"taints": [{"key": "gpu", "effect": "NoExecute"}]}}});
+    let input = json!({"kubernetes_config": {"labels": []}});
+    assert_says(&draft("fleet.edit", input, json!({"update_nodes": true}), tainted), "does not tolerate gpu");
 }
 
 #[test]

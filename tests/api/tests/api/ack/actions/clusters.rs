@@ -143,6 +143,22 @@ async fn a_protected_cluster_is_deleted_only_once_that_is_switched_off() {
 }
 
 #[tokio::test]
+async fn a_cluster_whose_pools_or_nodes_cannot_be_read_is_still_edited_and_deleted() {
+    for (path, state) in [("/nodes", "running"), ("/nodepools/", "running"), ("/nodepools", "failed")] {
+        let shop = Shop::new().await;
+        let (api, cluster, pool) = shop.serve().await;
+        shop.cloud.set_cluster("shop", "state", state).unwrap();
+        let refusal = Effect::fail(403, r#"{"code": "APISERVER.403", "message": "no"}"#);
+        shop.inject(Fault { method: Some("GET".into()), ..Fault::new(path, refusal) });
+        api.try_plan("fleet.delete", &pool, Value::Null).await.expect(502);
+        api.change("cluster.edit", &cluster, json!({"name": "mart"})).await;
+        let plan = api.plan("cluster.delete", &cluster, Value::Null).await;
+        assert!(says(&plan["consequences"], "could not all be read"), "{plan:#}");
+        succeed(&api, &plan).await;
+    }
+}
+
+#[tokio::test]
 async fn every_kubeconfig_is_short_lived_and_only_for_admins() {
     let shop = Shop::new().await;
     let (api, cluster, _) = shop.serve().await;
