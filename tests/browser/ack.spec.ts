@@ -98,3 +98,32 @@ test("the demo has a kubelet rollout in progress", async ({ page, demo }) => {
   await expect(stages(page).and(page.locator("[aria-current=step]"))).toContainText("Running");
   await expect(link(page, "Pause")).toBeVisible();
 });
+
+test("trying again keeps a rollout to its chosen node, and never offers a second upgrade", async ({
+  page,
+  deck,
+  sandbox,
+}) => {
+  const { cluster, fleet } = await atAck(deck, sandbox);
+  const ack = (command: string, args: object = {}) => sandbox.command("ack", command, args);
+  const [{ node_name }] = await ack("nodes", { cluster: "shop", pool: "web" });
+  await ack("fail_next", { message: "kubelet did not start" });
+  const { change } = await rollOut(deck, fleet, { node_names: [node_name] });
+  await deck.open(`/tasks/${change}`);
+  await link(page, "Edit and try again").click();
+  await field(page, "Most pods on a node").fill("47");
+  await button(page, "Review").click();
+  await expect(
+    dialog(page, "Kubelet settings").getByText(`on 1 node, 1 at a time: ${node_name}.`),
+  ).toBeVisible();
+
+  await ack("hold_operations");
+  const upgrade = await deck.apply({ action: "cluster.upgrade", target: cluster.id, input: {} });
+  await expect.poll(async () => (await sandbox.writes()).length).toBe(2);
+  await expect.poll(async () => (await ack("tasks", { cluster: "shop" })).length).toBe(2);
+  await ack("fail_next", { message: "a node did not come back" });
+  await ack("release_operations");
+  await deck.open(`/tasks/${upgrade}`);
+  await expect(page.getByText(/Left to do.*Upgrade the node pool web/)).toBeVisible({ timeout: 60_000 });
+  await expect(page.getByText("Edit and try again")).toHaveCount(0);
+});

@@ -1,6 +1,7 @@
 //! Changes, conflicts and consequences, as a review and a task both show them.
 
 use leptos::prelude::*;
+use quarterdeck_core::action::Style;
 use quarterdeck_core::document::{at, is_empty, take};
 use quarterdeck_core::form::{Control, Field};
 use quarterdeck_core::secret::REDACTED;
@@ -15,11 +16,9 @@ use crate::ui::{Cell, Table, Tone, all};
 use crate::wording::capital;
 
 /// `fields` give values the names that they had in the form. Without them, the provider's own show.
-pub fn changes(changes: &[Change], fields: &[Field]) -> AnyView {
+pub fn changes(changes: &[Change], fields: &[Field], style: Option<Style>) -> AnyView {
     // What is being made has no "from".
-    let had_default =
-        |it: &Change| find(fields, &it.path, &it.label).is_some_and(|it| !it.fallback.is_null());
-    let is_new = changes.iter().all(|change| change.from.is_null() && !had_default(change));
+    let is_new = style != Some(Style::Edit) && changes.iter().all(|change| change.from.is_null());
     let rows = changes.iter().map(|change| {
         let field = find(fields, &change.path, &change.label);
         let to = match &change.to {
@@ -95,7 +94,9 @@ fn value(shown: &Value, field: Option<&Field>) -> Cell {
 fn record(object: &Value, fields: &[Field]) -> Cell {
     let (mut facts, mut rest) = (Vec::new(), object.clone());
     for field in fields {
-        facts.push((field.label.clone(), value(at(object, &field.path), Some(field))));
+        // A default may belong to something that is switched off.
+        let given = Some(at(object, &field.path)).filter(|given| !is_empty(given));
+        facts.extend(given.map(|given| (field.label.clone(), value(given, Some(field)))));
         take(&mut rest, &field.path);
     }
     let Value::Object(rest) = rest else { return value(object, None) };

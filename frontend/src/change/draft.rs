@@ -77,6 +77,16 @@ impl Draft {
         secrets
     }
 
+    /// Gives the options the values that an earlier attempt had, so that one for a few nodes stays so.
+    pub fn restore_options(&mut self, group: &Group, options: &Value) {
+        for place in group.places.iter().filter(|place| place.field.is_option && place.field.fixed.is_none())
+        {
+            if let Some(given) = options.pointer(&place.field.path) {
+                self.edit(place, &|entry| *entry = Entry::of(&place.field.control, given));
+            }
+        }
+    }
+
     /// Whether the form shows the place, and so may send it.
     pub fn shows(&self, group: &Group, place: &Place) -> bool {
         place.field.when.as_ref().is_none_or(|when| {

@@ -113,13 +113,19 @@ pub fn cluster_actions(detail: &ClusterDetail, connections: &[Connection]) -> Ve
 }
 
 /// The form of a change that failed, as it was filled in.
-pub fn try_again(TaskDetail { task, region, .. }: &TaskDetail) -> Option<Action> {
+pub fn try_again(TaskDetail { task, region, stages, .. }: &TaskDetail) -> Option<Action> {
     let (region, like) = (region.as_deref()?, format!("{AGAIN}{}", task.id));
     let href = match task.kind.as_str() {
         CREATE_CLUSTER => {
             Route::NewCluster.with(&[("connection", &task.target), ("region", region), ("like", &like)])
         }
         kind if known(kind)?.target == Kind::Task => return None,
+        // Its form would now ask for something else, such as the version after the one that it reached.
+        kind if known(kind)?.style == Style::Command
+            && stages.iter().any(|it| it.state == TaskState::Succeeded) =>
+        {
+            return None;
+        }
         kind if matches!(known(kind)?.style, Style::Create | Style::Edit | Style::Command) => Overlay {
             name: kind.to_owned(),
             on: task.target.clone(),

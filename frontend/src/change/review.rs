@@ -83,7 +83,9 @@ pub fn review(flow: Flow, sheet: &Arc<Sheet>, plan: Plan, exits: Exits) -> AnyVi
     let changes: Vec<_> = plan.changes.into_iter().filter(|change| !change.path.is_empty()).collect();
     let tone = if danger { Tone::Bad } else { Tone::Neutral };
     let mut parts = vec![
-        (!changes.is_empty()).then(|| part("Changes", diff::changes(&changes, &sheet.context.fields))),
+        (!changes.is_empty()).then(|| {
+            part("Changes", diff::changes(&changes, &sheet.context.fields, Some(sheet.action.style)))
+        }),
         (!plan.consequences.is_empty())
             .then(|| part("What happens", diff::consequences(plan.consequences, tone))),
     ];

@@ -24,7 +24,7 @@ pub struct Sheet {
     pub group: Arc<Group>,
     /// What was and was not taken from an original.
     pub copied: Option<Notice>,
-    /// The draft that repeats an edit which is tried again.
+    /// The draft that repeats the edits and the options of a change which is tried again.
     pub retried: Option<Draft>,
 }
 
@@ -51,6 +51,9 @@ impl Sheet {
             } else {
                 group.start_like(None, input)
             };
+            if name.is_none() {
+                retried.get_or_insert_default().restore_options(&group, &original["options"]);
+            }
             let listing = |lead, names: Vec<String>| {
                 (!names.is_empty()).then(|| format!("{lead}: {}.", names.join(", ")))
             };
@@ -99,9 +102,7 @@ impl Sheet {
 fn not_copied(original: &Value, action: &Action, context: &FormContext, group: &Group) -> Option<String> {
     let places = group.places.iter();
     if original["name"].is_null() {
-        let options: Vec<&str> = places.filter(|it| it.field.is_option).map(|it| &*it.field.label).collect();
-        return (!options.is_empty())
-            .then(|| format!("These are back at their defaults: {}.", options.join(", ")));
+        return None;
     }
     let has_sum = !original["nodes"].is_null()
         && places.clone().any(|it| it.start == original["nodes"] && it.start != it.field.initial);

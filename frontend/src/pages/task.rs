@@ -36,7 +36,7 @@ const FACTS: &[Column<TaskDetail>] = &[
     Column::new("By", |it| Cell::maybe(&it.task.actor)),
     Column::new("Started", |it| Cell::Exact(it.task.started_at)),
     Column::new("Ended", |it| it.task.ended_at.map_or(Cell::Absent, Cell::Exact)),
-    Column::new("Took", |it| tasks::took(&it.task)),
+    Column::new("Duration", |it| tasks::took(&it.task)),
     Column::new("Stage", |it| it.current_stage.clone().map_or(Cell::Blank, Cell::Text)),
     Column::new("Provider's type", |it| it.provider_kind.clone().map_or(Cell::Blank, Cell::Code)),
     Column::new("Provider's status", |it| Cell::code(&it.task.provider_status)),

@@ -68,11 +68,13 @@ pub fn changes(task: Query<TaskDetail>) -> AnyView {
     };
     watch(
         move || (task.map(|detail| detail.changes.clone()), names()),
-        |(changes, choices): (Vec<Change>, Vec<Choice>)| {
+        move |(changes, choices): (Vec<Change>, Vec<Choice>)| {
             let named = Control::One { choices, open: true };
             let fields: Vec<_> =
                 changes.iter().map(|it| Field::new(&it.path, &it.label, named.clone())).collect();
-            change::changes(&changes, &fields)
+            let style =
+                task.get().and_then(|detail| change::known(&detail.task.kind)).map(|action| action.style);
+            change::changes(&changes, &fields, style)
         },
     )
 }

@@ -12,10 +12,11 @@ use crate::resource::Kind;
 
 const USUAL_MINUTES: i64 = 60;
 
-pub const GRANT: Action = Action::new("cluster.kubeconfig", Kind::Cluster, "Custom kubeconfig", Style::Grant)
-    .fields(fields)
-    .availability(|facts| notices(facts).map_or_else(Availability::Never, |_| Availability::Now))
-    .plan(plan);
+pub const GRANT: Action =
+    Action::new("cluster.kubeconfig", Kind::Cluster, "Get a custom kubeconfig", Style::Grant)
+        .fields(fields)
+        .availability(|facts| notices(facts).map_or_else(Availability::Never, |_| Availability::Now))
+        .plan(plan);
 
 pub fn notices(facts: &Facts) -> Result<Vec<String>, String> {
     match facts.target().map_or("", |cluster| cluster.status()) {

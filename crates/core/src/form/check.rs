@@ -66,7 +66,12 @@ impl Object<'_> {
             .when
             .as_ref()
             .is_none_or(|when| when.values.iter().any(|one| same(one, self.after(&when.path))));
-        let missing = || Err(format!("{} is required.", field.label));
+        let missing = || match field.control {
+            Control::Many { .. } | Control::Rows { .. } => {
+                Err(format!("{}: at least one is required.", field.label))
+            }
+            _ => Err(format!("{} is required.", field.label)),
+        };
         if !self.is_edited(&field.path) {
             // Switching something on makes its settings matter.
             let woken = applies && field.when.as_ref().is_some_and(|when| self.is_edited(&when.path));
@@ -133,7 +138,19 @@ impl Object<'_> {
     fn find_strangers(&self, value: &Value, path: &str, errors: &mut Vec<FieldError>) {
         let Some(map) = value.as_object() else {
             if !value.is_null() {
-                errors.push(FieldError::new(format!("{}{path}", self.path), "Must be an object."));
+                let inside = self.fields.iter().filter(|field| is_below(&field.path, path));
+                let mut keys: Vec<&str> =
+                    inside.filter_map(|field| field.path.get(path.len()..)?.split('/').nth(1)).collect();
+                keys.dedup();
+                let such = if keys.is_empty() {
+                    String::new()
+                } else {
+                    format!(", with keys such as {}", keys.into_iter().take(5).collect::<Vec<_>>().join(", "))
+                };
+                errors.push(FieldError::new(
+                    format!("{}{path}", self.path),
+                    format!("Must be an object{such}."),
+                ));
             }
             return;
         };

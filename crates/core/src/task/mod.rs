@@ -191,6 +191,7 @@ pub struct TaskDetail {
     /// For a change made here: where, and what was asked for, without its secrets.
     pub region: Option<String>,
     pub input: Option<Value>,
+    pub options: Option<Value>,
     /// For a provider's task: its own description.
     #[serde(default)]
     pub document: Option<Value>,
@@ -225,6 +226,7 @@ impl TaskDetail {
             conflicts: vec![],
             region: None,
             input: None,
+            options: None,
             document: None,
             children: vec![],
             current_stage: None,

@@ -91,6 +91,7 @@ fn queued_task(caller: &Caller, intent: &Intent) -> TaskDetail {
         draft.steps.iter().map(|step| Stage::new(step.label.clone(), TaskState::Queued)).collect();
     detail.region = Some(intent.subject.region.clone());
     detail.input = Some(intent.submission.input.clone());
+    detail.options = Some(intent.submission.options.clone());
     detail.changes = draft.changes.clone();
     detail.consequences = draft.consequences.clone();
     detail.log(detail.task.started_at, format!("Confirmed by {}.", caller.actor.name));

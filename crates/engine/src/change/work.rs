@@ -167,7 +167,17 @@ impl Job {
             && ahead
     }
 
-    pub fn end(&mut self, state: TaskState, error: Option<Fault>) {
+    pub fn end(&mut self, state: TaskState, mut error: Option<Fault>) {
+        let is_partial = state == TaskState::Failed && self.work.step > 0;
+        if let Some(fault) = error.as_mut().filter(|_| is_partial) {
+            let left: Vec<&str> =
+                self.detail.stages.iter().skip(self.work.step).map(|stage| stage.name.as_str()).collect();
+            let rest = format!(
+                "The earlier steps were made, and stay. Left to do, each from its own page: {}.",
+                left.join("; ")
+            );
+            fault.remedy = Some(fault.remedy.take().map_or(rest.clone(), |own| format!("{own} {rest}")));
+        }
         self.detail.end(now(), state, error);
     }
 

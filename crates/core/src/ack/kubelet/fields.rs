@@ -54,7 +54,7 @@ fn pods() -> Vec<Field> {
 }
 
 fn eviction() -> Vec<Field> {
-    let evicts = "A node that is past a new eviction threshold evicts pods.";
+    let evicts = "Eviction thresholds change, and a node that is past one evicts pods.";
     vec![
         key("evictionHard", "Hard thresholds", Control::Map)
             .heading("Eviction")
