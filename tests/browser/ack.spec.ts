@@ -1,8 +1,8 @@
 // Kubelet rollouts at the simulated ACK, whose own records are the witness.
 
-import { atAck } from "./support/estates.ts";
+import { atAck, rollOut } from "./support/estates.ts";
 import { expect, test } from "./support/fixtures.ts";
-import { button, dialog, field, fromMenu, goTo, group, link, stages } from "./support/steps.ts";
+import { button, dialog, field, fromMenu, goTo, group, link, row, stages } from "./support/steps.ts";
 
 test.use({ providers: ["ack"] });
 test.setTimeout(180_000);
@@ -126,4 +126,6 @@ test("trying again keeps a rollout to its chosen node, and never offers a second
   await deck.open(`/tasks/${upgrade}`);
   await expect(page.getByText(/Left to do.*Upgrade the node pool web/)).toBeVisible({ timeout: 60_000 });
   await expect(page.getByText("Edit and try again")).toHaveCount(0);
+  await deck.open(`/clusters/${cluster.id}`);
+  await expect(row(page, "web")).toContainText("1.32.1-aliyun.1, behind the control plane");
 });

@@ -112,7 +112,8 @@ impl Draft {
     pub fn submission(&self, group: &Group) -> Submission {
         let mut submission = Submission { input: Map::new().into(), options: Map::new().into() };
         for (place, value) in self.all_sent(group) {
-            let is_patch = group.edits(place) && place.field.control.is_map();
+            let is_json = place.field.control == Control::Json && (value.is_object() || value.is_null());
+            let is_patch = group.edits(place) && (place.field.control.is_map() || is_json);
             submission.set(&place.field, if is_patch { map_patch(&place.start, value) } else { value });
         }
         submission
@@ -177,13 +178,16 @@ impl Draft {
     }
 }
 
-/// The merge patch from one flat map to another. It names each entry that goes, and so leaves alone any
+/// The merge patch from one object to another. It names each entry that goes, and so leaves alone any
 /// that others have added meanwhile.
 fn map_patch(before: &Value, after: Value) -> Value {
     let mut patch = if let Value::Object(map) = after { map } else { Map::new() };
     for (key, was) in before.as_object().into_iter().flatten() {
         match patch.get(key) {
             Some(now) if now == was => patch.remove(key),
+            Some(now) if now.is_object() && was.is_object() => {
+                patch.insert(key.clone(), map_patch(was, now.clone()))
+            }
             Some(_) => None,
             None => patch.insert(key.clone(), Value::Null),
         };

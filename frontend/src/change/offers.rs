@@ -17,7 +17,8 @@ const LIKE: &str = "Create like this one";
 /// The day's work has buttons; the rest is in the menu.
 fn action(offer: &Offer, target: &str) -> Action {
     let look = match offer.action.rsplit('.').next() {
-        Some("scale" | "upgrade" | "create") => Look::Button,
+        Some("scale" | "create") => Look::Button,
+        _ if offer.action == "cluster.upgrade" => Look::Button,
         Some("delete") => Look::Danger,
         _ => Look::Item,
     };

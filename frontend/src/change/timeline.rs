@@ -26,6 +26,10 @@ impl Timeline {
                 stage.state = if task.state.is_open() { task.state } else { TaskState::Unknown };
             }
         }
+        if !task.state.is_open() {
+            let unreached = stages.iter_mut().filter(|stage| stage.state == TaskState::Queued);
+            unreached.for_each(|stage| stage.state = TaskState::Cancelled);
+        }
         let is_active = |stage: &Stage| matches!(stage.state, TaskState::Running | TaskState::Paused);
         let is_named = |stage: &Stage| detail.current_stage.as_ref() == Some(&stage.name);
         let current = (stages.iter().position(|stage| is_named(stage) && is_active(stage)))

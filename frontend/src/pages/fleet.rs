@@ -15,7 +15,8 @@ const FIGURES: &[Column<FleetDetail>] = &[
     Column::new("Nodes", |it| fleets::size(&it.fleet)),
     Column::new("Bounds", |it| fleets::bounds(&it.fleet)),
     Column::new("Machine", |it| Cell::maybe(&it.fleet.machine)),
-    Column::new("Role", |it| Cell::maybe(&it.fleet.role)),
+    Column::new("Kubernetes", |it| it.fleet.resource.version.clone().map_or(Cell::Blank, Cell::Text)),
+    Column::new("Role", |it| it.fleet.role.clone().map_or(Cell::Blank, Cell::Text)),
     Column::new("Provider's status", |it| Cell::code(&it.fleet.resource.provider_status)),
     Column::new("Confirmed by the provider", |it| Cell::ago(it.fleet.resource.synced_at)),
 ];

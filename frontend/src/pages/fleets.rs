@@ -3,6 +3,7 @@
 use leptos::prelude::*;
 use quarterdeck_core::api::{ClusterDetail, Fleet, MAX_LIMIT, Page, Sort};
 use quarterdeck_core::provider::providers;
+use quarterdeck_core::version::Version;
 
 use super::lists::{self, ESTATE, RESOURCE_FILTERS};
 use super::resource;
@@ -59,6 +60,13 @@ pub fn view() -> AnyView {
     )
 }
 
+/// An upgrade that stopped half way leaves every status green.
+fn lag(fleet: &Fleet, control_plane: Option<String>) -> Option<String> {
+    let own = fleet.resource.version.as_deref()?;
+    (Version::parse(own)? < Version::parse(&control_plane?)?)
+        .then(|| format!("{own}, behind the control plane"))
+}
+
 pub fn of_cluster(id: &str, cluster: Query<ClusterDetail>) -> AnyView {
     let path = format!("/clusters/{id}/fleets?limit={MAX_LIMIT}");
     let fleets = Query::<Page<Fleet>>::live(ESTATE, move || path.clone());
@@ -69,6 +77,10 @@ pub fn of_cluster(id: &str, cluster: Query<ClusterDetail>) -> AnyView {
 
     let row = move |fleet: &Fleet| {
         let mut row = Row::of(&fleet.resource.id, fleet, columns);
+        let control_plane = cluster.map(|detail| detail.cluster.resource.version.clone());
+        if let (Some(note), Some(status)) = (lag(fleet, control_plane), row.cells.get_mut(1)) {
+            *status = Cell::Stack(vec![status.clone(), Cell::Dim(note)]);
+        }
         // Whether a fleet can be copied is the cluster's to say, which a column cannot see.
         if let Some(Cell::Actions(_, actions)) = row.cells.last_mut() {
             *actions = cluster.map(|detail| fleet_actions(fleet, &detail.actions));

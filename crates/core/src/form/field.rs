@@ -81,7 +81,7 @@ pub enum Control {
     Map,
     /// Names, each on or off.
     Flags,
-    /// An object whose shape the provider does not publish. For creating only.
+    /// An object whose shape the provider does not publish. In an edit, its planner must merge it.
     Json,
     /// A list of objects, each with these fields. An edit replaces the whole list.
     Rows {

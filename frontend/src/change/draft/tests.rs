@@ -315,3 +315,13 @@ fn a_pasted_byte_order_mark_is_not_sent() {
     form.set("/script", "\u{feff}hi").set("/pem", "\u{feff}a\n");
     assert_eq!(form.input(), json!({"script": "aGk=", "pem": "a\n"}));
 }
+
+#[test]
+fn what_is_deleted_from_json_is_removed_and_nothing_else() {
+    let document = json!({"more": {"a": 1, "b": {"c": 2, "d": 3}}});
+    let mut form = Filling::edit(&[Field::new("/more", "More", Control::Json)], document);
+    form.set("/more", r#"{"b": {"c": 2}}"#);
+    assert_eq!(form.draft.submission(&form.group).input, json!({"more": {"a": null, "b": {"d": null}}}));
+    form.set("/more", "[1]");
+    assert_eq!(form.draft.submission(&form.group).input, json!({"more": [1]}));
+}

@@ -82,7 +82,7 @@ fn errors(submission: &Submission, facts: &Facts) -> Vec<FieldError> {
         Some(ending) => vec![FieldError::new(
             "/options/again",
             format!(
-                "Nothing differs, but the pool's last rollout {ending}, so some nodes lack these settings. Choose this to give them to all."
+                "Nothing differs, but the pool's last rollout {ending}, so some nodes may lack these settings. Choose this to give them to all."
             ),
         )],
         None => rules::errors(&settings),
@@ -109,6 +109,9 @@ fn unfinished(facts: &Facts) -> Option<&'static str> {
     match last.state {
         TaskState::Failed => Some("failed"),
         TaskState::Cancelled => Some("was cancelled"),
+        TaskState::Succeeded if !is_empty(&last.document["parameters"]["node_names"]) => {
+            Some("was for chosen nodes only")
+        }
         _ => last.shortfall().map(|_| "failed on some nodes"),
     }
 }

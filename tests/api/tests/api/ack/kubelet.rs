@@ -107,6 +107,8 @@ async fn new_values_in_the_pool_are_no_success_while_the_rollout_runs_or_once_it
     let node = node_name(&shop, 1);
     let again = start(&api, &pool, json!({}), json!({"again": true, "node_names": [node]})).await;
     api.outcome(&again, "succeeded").await;
+    let other = api.plan(ACTION, &pool, settings(json!({"eventBurst": 20}))).await;
+    assert!(says(&other["consequences"], "chosen nodes only"), "{other:#}");
     let sent = &shop.world.sandbox.writes()[1].body;
     assert_eq!((&sent["node_names"], &sent["kubelet_config"]["maxPods"]), (&json!([node]), &json!(50)));
 }
