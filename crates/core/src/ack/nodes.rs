@@ -189,8 +189,10 @@ fn repair(Submission { input, .. }: &Submission, facts: &Facts) -> Draft {
         [what].into_iter().chain(containers).collect::<Vec<_>>().join(" ")
     };
     let work = operations.iter().map(told).collect::<Vec<_>>().join(", ");
-    let consequences =
-        vec![format!("On each node ACK will {work}, and no other repair. Pods there may be interrupted.")];
+    let consequences = vec![format!(
+        "On {} ACK will {work}, and no other repair. Pods there may be interrupted.",
+        names(&nodes)
+    )];
     let node_names: Vec<&str> = nodes.iter().map(|node| node.summary.name.as_str()).collect();
     let body = json!({"nodes": node_names, "operations": operations});
     // A repair leaves no trace in any document.

@@ -34,7 +34,7 @@ pub const EDIT: Action = Action::new("policy.edit", Kind::Policy, "Edit", Style:
 fn fields(facts: &Facts) -> Vec<Field> {
     let actions = hinted(&[("deny", "refuse what breaks it"), ("warn", "only report it")], false);
     let parameters = Field::new(PARAMETERS, "Parameters", Control::Json)
-        .help("JSON. A key that is left out stays; null removes it.");
+        .help("JSON. A key that you delete here is removed.");
     let unread = facts.current(PARAMETERS).is_null() && !is_empty(facts.current(WRITTEN));
     let fields = [
         Field::new(ACTION, "Action", actions).required(),

@@ -100,7 +100,7 @@ fn plan(submission: &Submission, facts: &Facts) -> Draft {
     // ACK refuses a size while autoscaling is on, even in the write that switches it off.
     let is_first = |change: &&Change| resized.is_some() && is_below(&change.path, SCALING);
     let (first, rest): (Vec<&Change>, Vec<&Change>) = edit.changes.iter().partition(is_first);
-    let label = if first.is_empty() { "Update the node pool" } else { "Set the size" };
+    let label = if first.is_empty() { "Update the node pool" } else { "Set the size and the rest" };
     let writes = [("Switch autoscaling off", first), (label, rest)];
     let steps = writes.iter().filter(|(_, changes)| !changes.is_empty()).map(|(label, changes)| {
         let goal =
@@ -123,7 +123,7 @@ fn plan(submission: &Submission, facts: &Facts) -> Draft {
         ),
         (
             marks_nodes && !update_nodes,
-            "Only later nodes get these labels and taints. Those that exist keep theirs.",
+            "Only later nodes get the changed labels and taints. Those that exist keep theirs.",
         ),
         (edit.change("/management").is_some(), &pool_settings::management_consequence(&after)),
     ]);

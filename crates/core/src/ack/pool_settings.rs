@@ -101,6 +101,9 @@ pub fn management_consequence(pool: &Value) -> String {
     let on = work.iter().filter(|(key, _)| at(pool, MANAGED) == true && pool["management"][key] != false);
     match on.map(|(_, verb)| *verb).collect::<Vec<_>>().as_slice() {
         [] => "ACK will not repair, upgrade or patch the nodes by itself.".to_owned(),
-        verbs => format!("ACK will {} the nodes by itself, which may restart them.", verbs.join(" and ")),
+        verbs => format!(
+            "ACK will {} the nodes by itself, which may restart them.",
+            verbs.join(" and ").replacen(" and ", ", ", verbs.len().saturating_sub(2))
+        ),
     }
 }

@@ -5,7 +5,7 @@ use super::kubelet::{ACTION, settings};
 use super::*;
 
 fn refuse(shop: &Shop, path: &str, status: u16, code: &str) {
-    let refusal = Effect::fail(status, &json!({"code": code, "message": "no"}).to_string());
+    let refusal = Effect::fail(status, json!({"code": code, "message": "no"}).to_string());
     shop.inject(Fault { method: Some("GET".into()), ..Fault::new(path, refusal) });
 }
 
