@@ -71,7 +71,7 @@ export class Deck {
   /** Plans and applies a change, and returns the task's id. */
   async apply(request: object): Promise<string> {
     const plan = await this.api("POST", "/plans", request);
-    return (await this.api("POST", `/plans/${plan.id}/apply`)).id;
+    return (await this.api("POST", `/plans/${plan.id}/apply`, { confirm: plan.confirm })).id;
   }
 
   /** Makes an account with a password. The page's browser is then signed in to it. */
