@@ -2,7 +2,7 @@
 //! adapter share.
 //!
 //! A step's operation is ACK's own name for the call. Fields and their meanings are those of the models in
-//! <https://pypi.org/project/alibabacloud-cs20151215/>.
+//! Alibaba's Python SDK, `alibabacloud-cs20151215`.
 
 mod cluster_create;
 mod cluster_delete;

@@ -4,7 +4,7 @@ use quarterdeck_core::plan::{Progress, Step, Watched};
 use quarterdeck_core::resource::{Kind, Reading};
 use quarterdeck_core::task::{ProviderTask, Report, TaskState};
 
-use super::target::require_read;
+use super::fresh::require_read;
 use super::work::{Delivery, Job};
 use crate::link::Link;
 use crate::{Engine, Error, Result};

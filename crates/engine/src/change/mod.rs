@@ -4,6 +4,7 @@ mod apply;
 mod control;
 mod download;
 mod follow;
+mod fresh;
 mod look;
 mod planning;
 mod queue;

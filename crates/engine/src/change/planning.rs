@@ -13,7 +13,8 @@ use quarterdeck_core::task::{Fault, TaskState};
 use quarterdeck_store::{PlanRecord, new_id, now};
 
 use super::Caller;
-use super::target::{Target, choose_region, read_catalogs};
+use super::fresh::read_catalogs;
+use super::target::{Target, choose_region};
 use super::work::{Intent, Job, SETTLE_WINDOW};
 use crate::{Engine, Error, Result};
 

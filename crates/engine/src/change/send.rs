@@ -9,8 +9,8 @@ use quarterdeck_providers::{Receipt, SendError, TypedSecrets};
 use quarterdeck_store::{Writer, now};
 use tokio_util::sync::CancellationToken;
 
+use super::fresh::{Fresh, read_catalogs};
 use super::secrets::Typed;
-use super::target::{Fresh, read_catalogs};
 use super::work::{Delivery, Job};
 use crate::link::Link;
 use crate::view::permit;

@@ -1,13 +1,11 @@
-//! Finds what an action is aimed at, and gathers the facts about it.
+//! Finds what an action is aimed at, with the stored facts about it.
 
 use quarterdeck_core::access::{Access, Role};
 use quarterdeck_core::action::Action;
 use quarterdeck_core::api::Subject;
 use quarterdeck_core::facts::Facts;
-use quarterdeck_core::resource::{Kind, Reading};
-use quarterdeck_core::task::{Fault, ProviderTask};
+use quarterdeck_core::resource::Kind;
 use quarterdeck_store::Record;
-use serde_json::Value;
 
 use crate::link::Link;
 use crate::view::{Route, Steered, Viewpoint, aim, permit_action, stored_reading};
@@ -20,13 +18,6 @@ pub(super) struct Target<'a> {
     pub subject: Subject,
     /// The choice of regions, when the target is a connection.
     pub regions: Vec<String>,
-}
-
-/// Facts straight from the provider.
-pub(super) struct Fresh {
-    pub facts: Facts,
-    /// The region's clusters, when a new one is to join them.
-    pub peers: Vec<Reading>,
 }
 
 pub(super) fn subject(link: &Link, record: &Record, root: &Record) -> Subject {
@@ -144,78 +135,6 @@ impl Engine {
             .ok_or(Error::NotFound("target"))?;
         Ok(reader.resource(&record.cluster_id).await?)
     }
-
-    /// The cluster as stored, with one task read afresh as its feed; `None` if the cluster has been deleted. A bad
-    /// rollout must be stoppable while the rest of its cluster cannot be read.
-    pub(super) async fn read_task_alone(
-        &self,
-        link: &Link,
-        cluster_id: &str,
-        id: &str,
-    ) -> Result<Option<Reading>> {
-        let cluster = self.store.read().await?.resource(cluster_id).await?;
-        let Some(cluster) = cluster.filter(|cluster| cluster.deleted_at.is_none()) else { return Ok(None) };
-        let tasks = Some(Vec::from_iter(self.read_unlisted(link, cluster_id, id).await?));
-        Ok(Some(Reading { tasks, ..cluster.reading(Value::Null) }))
-    }
-
-    /// Reads the subject from its provider. `Unavailable` if it is not there.
-    pub(super) async fn read_subject(
-        &self,
-        link: &Link,
-        subject: &Subject,
-        action: Option<&Action>,
-    ) -> Result<Fresh> {
-        let mut facts =
-            Facts { traits: link.connection.standing(&subject.region).await?.traits, ..Facts::default() };
-        // The name in the config file may have been pointed at another account since.
-        if subject.kind == Kind::Connection
-            && subject.provider_id != Some(link.connection.log_in().await?.account)
-        {
-            return Err(Error::Unavailable(format!("{} now logs in to another account.", link.name())));
-        }
-        let lost = || Error::Unavailable(format!("The provider no longer has {}.", subject.name));
-        if let (Kind::Task, Some(cluster_id), Some(id)) =
-            (subject.kind, &subject.cluster, &subject.provider_id)
-        {
-            let cluster = self.read_task_alone(link, cluster_id, id).await?.ok_or_else(lost)?;
-            let task = cluster.tasks.iter().flatten().next().ok_or_else(lost)?;
-            facts.task = Some(ProviderTask { title: subject.name.clone(), ..task.clone() }.reading());
-            facts.set_root(cluster);
-            return Ok(Fresh { facts, peers: vec![] });
-        }
-        let kind = action.and_then(Action::kind);
-        if let Some(root) = self.stored_root(link, subject, kind).await?
-            && let Some(reading) = self.read_known(link, &root).await?
-        {
-            // A plan for a fleet counts and names its nodes.
-            require_read(&reading, |kind| {
-                kind == subject.kind || (kind, subject.kind) == (Kind::Node, Kind::Fleet)
-            })?;
-            facts.set_root(reading);
-        }
-
-        let mut peers = Vec::new();
-
-        if subject.kind != Kind::Connection {
-            let mut reader = self.store.read().await?;
-            let record = reader.resource(&subject.id).await?.ok_or(Error::NotFound("target"))?;
-            let parent = reader.resource(record.parent_id.as_ref().unwrap_or(&record.id)).await?;
-            aim(&mut facts, &record, parent.as_ref());
-            if facts.target().is_none() {
-                return Err(lost());
-            }
-        } else if let Some(shelf) = kind.and_then(|kind| link.provider.shelf(kind)) {
-            // Without knowing what is there already, an old item might be taken for the new one.
-            if facts.shelf.is_none() {
-                return Err((shelf.closed)(&facts).map_or_else(not_reached, Error::Unavailable));
-            }
-        } else {
-            peers = link.connection.list_clusters(&subject.region).await?;
-            facts.cluster_names = peers.iter().map(|peer| peer.summary.name.clone()).collect();
-        }
-        Ok(Fresh { facts, peers })
-    }
 }
 
 async fn task_target<'a>(
@@ -258,27 +177,7 @@ fn best_route<'a>(
     Ok(route)
 }
 
-/// Adds the lists that the action's rules and plan depend on, uncached.
-pub(super) async fn read_catalogs(
-    link: &Link,
-    region: &str,
-    action: &Action,
-    facts: &mut Facts,
-) -> Result<()> {
-    for name in action.catalogs {
-        let catalog = link.connection.catalog(region, name, facts).await?;
-        facts.catalogs.extend(catalog.map(|choices| ((*name).to_owned(), choices)));
-    }
-    Ok(())
-}
-
-/// What a read could not list must not be taken for gone.
-pub(super) fn require_read(reading: &Reading, needed: impl Fn(Kind) -> bool) -> Result<()> {
-    let gap = reading.gaps.iter().find(|(kind, _)| needed(**kind));
-    gap.map_or(Ok(()), |(_, reason)| Err(Error::Provider(Fault::new("provider", reason))))
-}
-
-fn not_reached() -> Error {
+pub(super) fn not_reached() -> Error {
     Error::Unavailable("This connection has not reached its provider yet.".to_owned())
 }
 

@@ -83,6 +83,7 @@ fn still_holds(kept: &ProviderTask, entry: &ProviderTask) -> bool {
     entry.report == Report::Unread
         && kept.report != Report::Unread
         && !kept.state.is_open()
+        && !entry.state.is_open()
         && kept.provider_status == entry.provider_status
 }
 
