@@ -10,6 +10,9 @@ use super::work::{Delivery, Job};
 use crate::link::Link;
 use crate::{Engine, Error, Result};
 
+const UNCORROBORATED: &str =
+    "The provider's own task cannot be read in full, so an item that failed would not show.";
+
 impl Engine {
     pub(super) async fn follow(&self, job: &Job, link: &Link) -> Result<()> {
         let (Some(step), Delivery::Sent { at, active_at, doubt }) =
@@ -47,11 +50,12 @@ impl Engine {
         let watched = step.evidence.locate(&progress, root);
         let verdict = step.evidence.judge(&mut progress, watched, feed);
         let own = step.evidence.own_task(&progress, feed);
-        let task_is_missing = progress.task_id.is_some() && own.is_none();
+        // A task that is only steered is not this change's own work.
+        let started = own.filter(|_| progress.task_id.is_some());
+        let task_is_missing = progress.task_id.is_some() && started.is_none();
         // A rollout takes as long as it takes, and may be paused for days.
-        let under_way = progress.task_id.is_some() && own.is_some_and(|task| task.state.is_open());
-        let failed_items =
-            own.filter(|_| progress.task_id.is_some()).map_or(0, |task| task.failed_items().count());
+        let under_way = started.is_some_and(|task| task.state.is_open());
+        let failed_items = started.map_or(0, |task| task.failed_items().count());
         let (status, shown) = match watched {
             _ if step.evidence.watched.kind() == Kind::Task => {
                 (own.and_then(|task| task.provider_status.clone()), false)
@@ -62,7 +66,7 @@ impl Engine {
             _ => (None, false),
         };
         // Once we have given up on it, a failure is this change's only if the change is seen to have been taken.
-        let shown = shown || (progress.task_id.is_some() && own.is_some());
+        let shown = shown || started.is_some();
         if job.state() == TaskState::Unknown && verdict != Verdict::Succeeded && !shown {
             return Ok(());
         }
@@ -89,10 +93,10 @@ impl Engine {
             match verdict {
                 Verdict::Succeeded => finish_step(job),
                 Verdict::Uncorroborated if silence > quiet => {
-job.detail.log(now(), "The provider's own task cannot be read in full, so an item that failed would not show.");
-finish_step(job);
-}
-Verdict::Cancelled => {
+                    job.detail.log(now(), UNCORROBORATED);
+                    finish_step(job);
+                }
+                Verdict::Cancelled => {
                     job.end(TaskState::Cancelled, None);
                     job.detail.task.note = Some(
                         "It was cancelled at the provider. What had been done by then stays.".to_owned(),
@@ -107,9 +111,9 @@ Verdict::Cancelled => {
                 _ if under_way || was_held => note_task_open(job, was_held || now().since(*at) > quiet / 4),
                 _ if overdue => give_up(job, "it has not finished in the time allowed"),
                 Verdict::NoSign if silence_tells && silence > quiet && task_is_missing => {
-give_up(job, "the provider does not find the task that it named")
-}
-Verdict::NoSign if silence_tells && silence > quiet => {
+                    give_up(job, "the provider does not find the task that it named")
+                }
+                Verdict::NoSign if silence_tells && silence > quiet => {
                     give_up(job, "the provider does not show the wanted result")
                 }
                 Verdict::NoSign | Verdict::Uncorroborated => {}

@@ -90,7 +90,6 @@ pub(super) async fn annotate(
     let recent = TaskFilter { ended_after: Some(now() - RECENT), ..from_feed(&target.cluster_id) };
     let mut fitting = writer.task_records(&recent).await?.into_iter().filter(|record| {
         let task = &record.detail.task;
-
         task.kind == kind
             && task.target == target.id
             && task.parent.is_none()
