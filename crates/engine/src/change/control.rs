@@ -9,6 +9,8 @@ use super::target::require_operator;
 use super::work::Job;
 use crate::{Engine, Error, Result};
 
+const HELD: &str = "It is paused at the provider. Plan and apply `task.resume` with this task as the target.";
+
 impl Engine {
     pub async fn cancel(&self, caller: &Caller, task_id: &str, how: Cancel) -> Result<TaskDetail> {
         self.control(caller, task_id, "change.cancel", |job| {
@@ -37,10 +39,9 @@ impl Engine {
     pub async fn resume(&self, caller: &Caller, task_id: &str) -> Result<TaskDetail> {
         self.control(caller, task_id, "change.resume", |job| {
             if job.detail.is_held() {
-let way = "It is paused at the provider. Plan and apply `task.resume` with this task as the target.";
-return Err(Error::Unavailable(way.to_owned()));
-}
-if job.state() != TaskState::Paused {
+                return Err(Error::Unavailable(HELD.to_owned()));
+            }
+            if job.state() != TaskState::Paused {
                 return Err(Error::Unavailable(format!("The task is not paused: it is {}.", job.state())));
             }
             (job.detail.task.state, job.detail.task.note) = (TaskState::Queued, None);
