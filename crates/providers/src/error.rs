@@ -79,7 +79,7 @@ impl Error {
             ErrorKind::ReadOnly => "read_only",
         };
         let Self { message, remedy, request_id, .. } = self.clone();
-        Fault { code: code.to_owned(), message, remedy, request_id }
+        Fault { code: code.to_owned(), message, remedy, request_id, class: None }
     }
 }
 

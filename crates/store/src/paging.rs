@@ -81,7 +81,8 @@ impl Listing {
             if more || paging.cursor.is_some() { self.count(reader).await? } else { rows.len() as i64 };
         let total_capped = self.capped && total > MAX_TOTAL;
         let items = rows.iter().map(convert).collect::<Result<_>>()?;
-        Ok(Page { items, total: if total_capped { MAX_TOTAL } else { total }, total_capped, next })
+        let total = if total_capped { MAX_TOTAL } else { total };
+        Ok(Page { items, total, total_capped, next, scanned_to: None })
     }
 
     async fn count(&self, reader: &mut Reader) -> Result<i64> {

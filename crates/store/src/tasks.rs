@@ -10,7 +10,7 @@ use sqlx::any::AnyRow;
 use crate::paging::{Key, Listing};
 use crate::search::{haystack, require_words};
 use crate::sql::{Sql, json, parse, sql};
-use crate::{Paging, Reader, Result, Writer};
+use crate::{Paging, Reader, Result, Writer, now};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct TaskRecord {
@@ -51,7 +51,7 @@ impl Reader {
             descending: true,
             capped: true,
         };
-        listing.page(self, paging, |row| Ok(detail(row)?.task)).await
+        listing.page(self, paging, |row| Ok(detail(row)?.served(now()).task)).await
     }
 
     /// Oldest first, and all of them: for filters that match few.

@@ -6,7 +6,7 @@ use std::time::Duration;
 use quarterdeck_core::access::{Access, Role};
 use quarterdeck_core::api::{Collection, LinkPurpose, Person, Sort, Token};
 use quarterdeck_core::resource::{Kind, Phase, Summary};
-use quarterdeck_core::task::{Origin, Task, TaskDetail, TaskState};
+use quarterdeck_core::task::{Origin, Task, TaskDetail};
 use quarterdeck_core::time::Time;
 use quarterdeck_store::testing::{Backend, fresh};
 use quarterdeck_store::*;
@@ -194,25 +194,10 @@ async fn a_lease_passes_on_only_when_its_holder_is_gone(backend: Backend) {
 
 fn task(at: Time) -> TaskRecord {
     let task = Task {
-        id: ordered_id("t", at),
-        provider_id: None,
         connection: "n".into(),
-        cluster: None,
         cluster_name: "web".into(),
         target: "c".into(),
-        kind: "cluster.create".into(),
-        title: "Create".into(),
-        state: TaskState::Running,
-        provider_status: None,
-        note: None,
-        failed_items: 0,
-        origin: Origin::Observed,
-        actor: None,
-        parent: None,
-        parent_inferred: false,
-        started_at: at,
-        ended_at: None,
-        error: None,
+        ..Task::new(ordered_id("t", at), Origin::Observed, "cluster.create", "Create".into(), at)
     };
     TaskRecord { connection_id: "n".into(), detail: TaskDetail::new(task), work: None }
 }

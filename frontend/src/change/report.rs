@@ -22,7 +22,8 @@ impl Followed {
         // Of several, the one under way, or else the last.
         let child = read(Signal::derive(move || {
             task.map(|it| {
-                let latest = it.children.iter().max_by_key(|child| (child.state.is_open(), child.started_at));
+                let latest =
+                    it.task.children.iter().max_by_key(|child| (child.state.is_open(), child.started_at));
                 latest.map(|child| child.id.clone()).unwrap_or_default()
             })
         }));
@@ -43,7 +44,7 @@ impl Followed {
         all([
             when(move || !task.map(is_ours), move || report(task, nothing)),
             when(
-                move || task.map(|it| !it.children.is_empty()),
+                move || task.map(|it| !it.task.children.is_empty()),
                 move || loaded(child.source, move || report(child, source)),
             ),
         ])

@@ -71,7 +71,7 @@ pub fn review(flow: Flow, sheet: &Arc<Sheet>, plan: Plan, exits: Exits) -> AnyVi
     let input = flow.draft.read().submission(&sheet.group).input;
     let secrets =
         plan.secrets.iter().map(|path| (path.clone(), input.pointer(path).cloned().unwrap_or_default()));
-    let apply = Apply { confirm: plan.confirm.clone(), secrets: Some(secrets.collect()) };
+    let apply = Apply { confirm: plan.confirm.clone(), secrets: Some(secrets.collect()), ..Apply::default() };
     let request = match plan.download {
         true => Request::post(format!("/plans/{}/download", plan.id)),
         false => Request::post(format!("/plans/{}/apply", plan.id)).body(&apply),

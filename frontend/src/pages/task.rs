@@ -86,7 +86,7 @@ fn body(followed: Followed) -> AnyView {
             |task| watch(move || task.map(|it| it.conflicts.clone()), |all| change::conflicts(&all, &[])),
         ),
         followed.steps(),
-        part("At the provider", |it| !it.children.is_empty(), children),
+        part("At the provider", |it| !it.task.children.is_empty(), children),
         followed.report(),
         part("Changes", |it| !it.changes.is_empty(), task_links::changes),
         part(
@@ -126,7 +126,7 @@ fn children(task: Query<TaskDetail>) -> AnyView {
             child.parent_inferred.then(|| "Inferred: the provider does not say what caused it.".to_owned());
         tasks::feed_row(child, &inferred)
     };
-    let rows = Signal::derive(move || task.map(|it| it.children.iter().map(row).collect()));
+    let rows = Signal::derive(move || task.map(|it| it.task.children.iter().map(row).collect()));
     tasks::feed("At the provider").view(rows, tasks::none_yet().into())
 }
 

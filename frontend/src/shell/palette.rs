@@ -141,7 +141,7 @@ fn hits(text: &str, matches: Option<&Matches>, connections: Vec<Hit>) -> Vec<Hit
     if text.is_empty() {
         return hits;
     }
-    if let Some(Matches { clusters, fleets, tasks }) = matches {
+    if let Some(Matches { clusters, fleets, tasks, .. }) = matches {
         let clusters = clusters.iter().map(|cluster| &cluster.resource);
         hits.extend(clusters.map(|it| resource(Icon::Cluster, it, &it.connection, Route::cluster(&it.id))));
         hits.extend(connections);

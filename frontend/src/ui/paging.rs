@@ -29,6 +29,7 @@ pub fn paged_table<T: Send + Sync + 'static>(
                 items: page.items.iter().map(|item| Row::of(key(item), item, columns)).collect(),
                 total: page.total,
                 total_capped: page.total_capped,
+                scanned_to: page.scanned_to,
                 next: page.next.clone(),
             }
             .into()
@@ -41,9 +42,7 @@ type Read = Box<dyn Fn() -> Option<Page<Row>> + Send + Sync>;
 
 /// The same, where the columns are not known beforehand.
 pub fn paged(table: Table, source: Source, read: Read, empty: Signal<Empty>) -> AnyView {
-    let page = Memo::new(move |_| {
-        read().unwrap_or(Page { items: vec![], total: 0, total_capped: false, next: None })
-    });
+    let page = Memo::new(move |_| read().unwrap_or(Page::whole(vec![])));
     let content = loaded(source, move || {
         let rows = Signal::derive(move || page.with(|page| page.items.clone()));
         let has_footer =
@@ -115,12 +114,10 @@ mod tests {
 
     #[test]
     fn says_no_more_than_it_knows() {
-        let page = Page { items: vec![(); 50], total: 1000, total_capped: true, next: Some("c".into()) };
+        let page =
+            Page { total: 1000, total_capped: true, next: Some("c".into()), ..Page::whole(vec![(); 50]) };
         assert_eq!(range(&page, Some(1)), "51–100 of 1000+");
         assert_eq!(range(&page, None), "50 of 1000+");
-        assert_eq!(
-            range(&Page { items: vec![(); 3], total: 3, total_capped: false, next: None }, Some(0)),
-            "3 in all"
-        );
+        assert_eq!(range(&Page::whole(vec![(); 3]), Some(0)), "3 in all");
     }
 }

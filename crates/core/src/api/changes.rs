@@ -74,6 +74,10 @@ pub struct Apply {
     pub confirm: Option<String>,
     /// A value for each of the plan's `secrets`, by path.
     pub secrets: Option<BTreeMap<String, Value>>,
+    /// Why the change is made. It stays with the task, and is never sent to the provider.
+    pub reason: Option<String>,
+    /// The ticket that asks for it.
+    pub ticket: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]

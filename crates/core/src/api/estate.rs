@@ -218,6 +218,8 @@ pub struct Overview {
     pub troubled_fleets: super::Page<Fleet>,
     /// Changes that wait for a person, and the last day's that failed or could not be confirmed.
     pub troubled_tasks: super::Page<Task>,
+    /// Tasks that have run past the limit for their kind, oldest first.
+    pub stalled: super::Page<Task>,
     pub running: super::Page<Task>,
     /// Clusters that their provider is working on. Work begun before we first looked has no task.
     pub busy_clusters: super::Page<Cluster>,
@@ -239,6 +241,8 @@ pub struct Matches {
     pub clusters: Vec<Cluster>,
     pub fleets: Vec<Fleet>,
     pub tasks: Vec<Task>,
+    /// What one of the words names exactly, or once named, whether or not it still exists.
+    pub named: Vec<super::Named>,
 }
 
 /// What an action is aimed at, named well enough to tell it from its namesakes.

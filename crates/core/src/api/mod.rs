@@ -3,16 +3,19 @@
 mod accounts;
 mod changes;
 mod estate;
+mod history;
 mod items;
 
 pub use accounts::*;
 pub use changes::*;
 pub use estate::*;
+pub use history::*;
 pub use items::*;
 use serde::{Deserialize, Serialize};
 
 use crate::form::FieldError;
 use crate::task::Conflict;
+use crate::time::Time;
 use crate::words::words;
 
 /// The most items on one page.
@@ -31,12 +34,21 @@ pub struct Page<T> {
     pub total_capped: bool,
     /// The `cursor` of the next page; null on the last.
     pub next: Option<String>,
+    /// Set when a search of tasks stopped short: those that began before this are yet to be looked at, and
+    /// `next` goes on from there.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub scanned_to: Option<Time>,
 }
 
 impl<T> Page<T> {
+    /// A list that fits on one page.
+    pub fn whole(items: Vec<T>) -> Self {
+        Self { total: items.len() as i64, items, total_capped: false, next: None, scanned_to: None }
+    }
+
     pub fn map<U>(self, convert: impl FnMut(T) -> U) -> Page<U> {
-        let items = self.items.into_iter().map(convert).collect();
-        Page { items, total: self.total, total_capped: self.total_capped, next: self.next }
+        let Self { items, total, total_capped, next, scanned_to } = self;
+        Page { items: items.into_iter().map(convert).collect(), total, total_capped, next, scanned_to }
     }
 }
 

@@ -1,8 +1,10 @@
 //! Tasks: anything that took time or changed something.
 
 mod feed;
+mod pace;
 
 pub use feed::{ItemResult, ProviderTask, Report, TaskReport};
+pub use pace::limit;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -40,6 +42,17 @@ words! {
     }
 }
 
+words! {
+    /// What kind of trouble a failure is, which decides who can mend it.
+    ErrorClass {
+        Quota = "quota",
+        Credential = "credential",
+        Capacity = "capacity",
+        InvalidInput = "invalid_input",
+        Provider = "provider",
+    }
+}
+
 /// What went wrong with a task or a connection.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
@@ -51,6 +64,8 @@ pub struct Fault {
     pub remedy: Option<String>,
     /// The provider's id for the request that failed.
     pub request_id: Option<String>,
+    /// For a task that failed at the provider. It is worked out from the code and the words when served.
+    pub class: Option<ErrorClass>,
 }
 
 impl Fault {
@@ -127,6 +142,51 @@ pub struct Task {
     pub started_at: Time,
     pub ended_at: Option<Time>,
     pub error: Option<Fault>,
+    /// Why a change was made, and for which ticket, in the words of whoever made it.
+    pub reason: Option<String>,
+    pub ticket: Option<String>,
+    /// How many routine steps, such as an autoscaler's, this one task stands for; 0 for any other task.
+    #[serde(default)]
+    pub folded: u32,
+    /// Whether it has run past the limit for its kind. It is worked out when served.
+    #[serde(default)]
+    pub stalled: bool,
+    /// The provider's tasks that it caused, oldest first. They are added when served.
+    #[serde(default)]
+    #[cfg_attr(feature = "server", schema(no_recursion))]
+    pub children: Vec<Task>,
+}
+
+impl Task {
+    /// A running task that is not yet about anything.
+    pub fn new(id: String, origin: Origin, kind: &str, title: String, started_at: Time) -> Self {
+        Self {
+            id,
+            provider_id: None,
+            connection: String::new(),
+            cluster: None,
+            cluster_name: String::new(),
+            target: String::new(),
+            kind: kind.to_owned(),
+            title,
+            state: TaskState::Running,
+            provider_status: None,
+            note: None,
+            failed_items: 0,
+            origin,
+            parent: None,
+            parent_inferred: false,
+            actor: None,
+            started_at,
+            ended_at: None,
+            error: None,
+            reason: None,
+            ticket: None,
+            folded: 0,
+            stalled: false,
+            children: vec![],
+        }
+    }
 }
 
 /// One part of a task: for a console change, one write to the provider and the wait for its result.
@@ -195,9 +255,8 @@ pub struct TaskDetail {
     /// For a provider's task: its own description.
     #[serde(default)]
     pub document: Option<Value>,
-    /// The provider's tasks that this change caused.
-    #[serde(default)]
-    pub children: Vec<Task>,
+    /// For an observed task: the last read that did not show it. It happened between this and `started_at`.
+    pub not_before: Option<Time>,
     /// The provider's word for the stage that its task is in, or ended in.
     pub current_stage: Option<String>,
     #[serde(default)]
@@ -228,7 +287,7 @@ impl TaskDetail {
             input: None,
             options: None,
             document: None,
-            children: vec![],
+            not_before: None,
             current_stage: None,
             results: vec![],
             parameters: None,

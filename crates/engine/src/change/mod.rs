@@ -50,25 +50,13 @@ impl Caller {
     ) -> TaskDetail {
         let started_at = now();
         TaskDetail::new(Task {
-            id: ordered_id("t", started_at),
-            provider_id: None,
             connection: subject.connection.clone(),
             cluster: subject.cluster.clone(),
             cluster_name,
             target: subject.id.clone(),
-            kind: kind.to_owned(),
-            title,
             state,
-            provider_status: None,
-            note: None,
-            failed_items: 0,
-            origin: Origin::Console,
-            parent: None,
-            parent_inferred: false,
             actor: Some(self.actor.name.clone()),
-            started_at,
-            ended_at: None,
-            error: None,
+            ..Task::new(ordered_id("t", started_at), Origin::Console, kind, title, started_at)
         })
     }
 

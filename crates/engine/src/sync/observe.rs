@@ -43,25 +43,11 @@ pub(crate) fn observed_task(
     at: Time,
 ) -> TaskDetail {
     TaskDetail::new(Task {
-        id: ordered_id("t", at),
-        provider_id: None,
         connection: link.name().to_owned(),
         cluster: Some(cluster.id.clone()),
         cluster_name: cluster.summary.name.clone(),
         target: target.to_owned(),
-        kind: kind.to_owned(),
-        title,
-        state: TaskState::Running,
-        provider_status: None,
-        note: None,
-        failed_items: 0,
-        origin: Origin::Observed,
-        actor: None,
-        parent: None,
-        parent_inferred: false,
-        started_at: at,
-        ended_at: None,
-        error: None,
+        ..Task::new(ordered_id("t", at), Origin::Observed, kind, title, at)
     })
 }
 

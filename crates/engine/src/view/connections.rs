@@ -31,7 +31,7 @@ impl Viewpoint<'_> {
         items.drain(..start.ok_or(quarterdeck_store::Error::Cursor)?);
         let next = items.get(paging.limit as usize).map(|one| one.id.clone());
         items.truncate(paging.limit as usize);
-        Ok(Page { items, total, total_capped: false, next })
+        Ok(Page { total, next, ..Page::whole(items) })
     }
 
     /// Tries the connection again now, even if a refused login had made it wait.

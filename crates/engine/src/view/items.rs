@@ -123,6 +123,6 @@ fn find_shelf(provider_name: &str, owner: Kind, kind: Kind) -> Result<&'static S
 }
 
 fn unfilled(actions: Vec<Offer>) -> Items {
-    let page = Page { items: vec![], total: 0, total_capped: false, next: None };
+    let page = Page::whole(vec![]);
     Items { page, synced_at: None, stale_reason: None, closed: None, actions }
 }

@@ -1,6 +1,7 @@
 //! What one caller sees of the store. Nothing here asks anything of a provider.
 
 mod connections;
+mod context;
 mod items;
 mod offers;
 mod overview;

@@ -43,6 +43,7 @@ impl Viewpoint<'_> {
             troubled_tasks: self
                 .tasks(in_last_day(&[TaskState::Paused, TaskState::Failed, TaskState::Unknown]), &rows)
                 .await?,
+            stalled: self.stalled(OVERVIEW_ROWS).await?,
             running: self.tasks(in_last_day(&[TaskState::Queued, TaskState::Running]), &rows).await?,
             busy_clusters: self.clusters(&worst_first(&[Creating, Updating, Deleting]), &rows).await?,
             recent: self.tasks(in_last_day(&ended), &rows).await?,
@@ -67,6 +68,7 @@ impl Viewpoint<'_> {
                 self.clusters(&ResourceFilter { with_deleted: true, ..filter.clone() }, &rows).await?.items;
         }
         Ok(Matches {
+            named: vec![],
             clusters,
             fleets: self.fleets(&filter, &rows).await?.items,
             tasks: self

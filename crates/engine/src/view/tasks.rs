@@ -23,9 +23,10 @@ impl<'a> Viewpoint<'a> {
     }
 
     pub async fn task(&self, id: &str) -> Result<TaskDetail> {
-        let (detail, children) = self.family(id).await?;
+        let (mut detail, children) = self.family(id).await?;
         let actions = self.task_offers(at_provider(&detail, &children)).await?;
-        Ok(TaskDetail { children: children.into_iter().map(|child| child.task).collect(), actions, ..detail })
+        detail.task.children = children.into_iter().map(|child| child.served(self.now).task).collect();
+        Ok(TaskDetail { actions, ..detail.served(self.now) })
     }
 
     pub(crate) async fn task_record(&self, id: &str) -> Result<TaskRecord> {
