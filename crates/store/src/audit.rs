@@ -50,8 +50,13 @@ impl Reader {
         }
         require_words(&mut source, "(a.search || ' ' || COALESCE(t.search, ''))", words);
         let keys = vec![Key::Text("a.id")];
-        let listing =
-            Listing { columns: "a.body, t.state, n.name", source, keys, descending: true, capped: true };
+        let listing = Listing {
+            columns: "a.body, COALESCE(t.state, a.outcome), n.name",
+            source,
+            keys,
+            descending: true,
+            capped: true,
+        };
         let entry = |row: &sqlx::any::AnyRow| {
             let entry: AuditEntry = parse(row, 0)?;
             let state = row.try_get::<Option<String>, _>(1)?.and_then(|state| state.parse().ok());

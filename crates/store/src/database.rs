@@ -18,6 +18,7 @@ const MIGRATIONS: &[(&str, &str)] = &[
     ("start", include_str!("../migrations/0001_start.sql")),
     ("feeds", include_str!("../migrations/0002_feeds.sql")),
     ("reports", include_str!("../migrations/0003_reports.sql")),
+    ("notes", include_str!("../migrations/0004_notes.sql")),
 ];
 
 #[derive(Clone)]

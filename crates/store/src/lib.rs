@@ -13,6 +13,7 @@ mod database;
 mod ids;
 mod leases;
 mod lists;
+mod notes;
 mod paging;
 mod people;
 mod plans;

@@ -7,6 +7,7 @@ use axum::body::Bytes;
 use axum::extract::{FromRequest, FromRequestParts, Path, Query, Request};
 use axum::http::StatusCode;
 use axum::http::request::Parts;
+use jiff::tz::TimeZone;
 use quarterdeck_core::api::MAX_LIMIT;
 use quarterdeck_core::text::pointer;
 use quarterdeck_engine::Caller;
@@ -140,6 +141,25 @@ impl<S: Send + Sync> FromRequestParts<S> for Words {
             return Err(ApiError::bad_request(format!("`q` may be at most {MAX_SEARCH} characters.")));
         }
         Ok(Self(words))
+    }
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub(crate) struct ZoneParams {
+    /// An IANA time zone, such as `Europe/Moscow`; UTC if left out.
+    zone: Option<String>,
+}
+
+pub(crate) struct Zone(pub TimeZone);
+
+impl<S: Send + Sync> FromRequestParts<S> for Zone {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self> {
+        let Params(ZoneParams { zone }) = Params::from_request_parts(parts, state).await?;
+        let zone = given(zone).map_or(Ok(TimeZone::UTC), |name| TimeZone::get(&name));
+        zone.map(Self).map_err(|_| ApiError::bad_request("`zone` must be a time zone such as Europe/Moscow."))
     }
 }
 

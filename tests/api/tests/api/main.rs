@@ -7,6 +7,7 @@ mod changes;
 mod cloudfleet;
 mod conformance;
 mod edits;
+mod history;
 mod input;
 mod layers;
 mod live;

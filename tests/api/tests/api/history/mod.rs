@@ -1,0 +1,1 @@
+//! The task history: what is in it, finding it, and working a ticket with it.
