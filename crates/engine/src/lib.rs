@@ -17,10 +17,11 @@ use std::time::Duration;
 pub use change::{Caller, Download};
 pub use error::{Error, Result};
 pub use history::PastTask;
+use quarterdeck_core::time::Time;
 use quarterdeck_providers::Connection;
 use quarterdeck_store::{ConnectionRecord, Store, new_id};
 use tokio::sync::Notify;
-pub use view::Viewpoint;
+pub use view::{GapFilter, Viewpoint};
 
 use crate::change::HeldSecrets;
 use crate::link::Link;
@@ -57,6 +58,7 @@ pub struct Engine {
     timing: Timing,
     /// This run of this process.
     server_id: String,
+    started_at: Time,
     secrets: HeldSecrets,
     /// Tells the queue to look now.
     queue_changed: Notify,
@@ -87,7 +89,7 @@ impl Engine {
         writer.keep_alive(&server_id, now, now + timing.lease).await?;
         writer.commit().await?;
         let (secrets, queue_changed) = (HeldSecrets::default(), Notify::new());
-        Ok(Arc::new(Self { store, links, timing, server_id, secrets, queue_changed }))
+        Ok(Arc::new(Self { store, links, timing, server_id, started_at: now, secrets, queue_changed }))
     }
 
     pub fn store(&self) -> &Store {

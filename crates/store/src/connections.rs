@@ -36,6 +36,18 @@ pub struct RegionRecord {
     pub error: Option<Fault>,
     pub traits: Value,
     pub clusters: i64,
+    /// When the last try at a listing or a login ended, and when the next will be overdue.
+    pub tried_at: Option<Time>,
+    pub late_at: Option<Time>,
+    pub outage: Option<Outage>,
+}
+
+/// Tries that have failed, one after another, up to the last.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Outage {
+    pub since: Time,
+    pub failures: u32,
+    pub message: String,
 }
 
 impl Reader {
@@ -65,6 +77,7 @@ impl Writer {
     pub async fn inherit_connection(&mut self, old_id: &str, new_id: &str) -> Result<()> {
         for statement in [
             sql!("UPDATE tasks SET connection_id = ? WHERE connection_id = ?", new_id, old_id),
+            sql!("UPDATE gaps SET connection_id = ? WHERE connection_id = ?", new_id, old_id),
             sql!("UPDATE audit SET connection_id = ? WHERE connection_id = ?", new_id, old_id),
             sql!(
                 "UPDATE sightings SET connection_id = ? WHERE connection_id = ?

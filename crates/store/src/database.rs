@@ -19,6 +19,7 @@ const MIGRATIONS: &[(&str, &str)] = &[
     ("feeds", include_str!("../migrations/0002_feeds.sql")),
     ("reports", include_str!("../migrations/0003_reports.sql")),
     ("notes", include_str!("../migrations/0004_notes.sql")),
+    ("gaps", include_str!("../migrations/0005_gaps.sql")),
 ];
 
 #[derive(Clone)]

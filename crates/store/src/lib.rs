@@ -10,6 +10,7 @@ mod audit;
 mod changes;
 mod connections;
 mod database;
+mod gaps;
 mod ids;
 mod leases;
 mod lists;
@@ -29,8 +30,9 @@ mod tokens;
 
 pub use audit::Entry;
 pub use changes::Counters;
-pub use connections::{ConnectionRecord, RegionRecord};
+pub use connections::{ConnectionRecord, Outage, RegionRecord};
 pub use database::{Location, Reader, Store, Writer};
+pub use gaps::GapRecord;
 pub use ids::{digest, new_id, new_secret, now, ordered_id};
 pub use lists::{Current, ResourceFilter, View};
 pub use paging::Paging;

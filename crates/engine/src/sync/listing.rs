@@ -3,8 +3,10 @@
 use std::collections::HashMap;
 
 use quarterdeck_core::resource::Summary;
+use quarterdeck_core::time::Time;
 use quarterdeck_store::{Record, RegionRecord, Sighting, digest, now};
 
+use super::gaps::Attempt;
 use super::record::Recorder;
 use crate::link::Link;
 use crate::{Engine, Error, Result};
@@ -14,15 +16,16 @@ const BATCH: usize = 100;
 
 impl Engine {
     pub(crate) async fn list_region(&self, link: &Link, region: &str) -> Result<()> {
-        let listed = self.take_listing(link, region).await;
+        let began = now();
+        let listed = self.take_listing(link, region, began).await;
         if let Err(Error::Provider(fault)) = &listed {
-            self.update_region(link, region, |record| record.error = Some(fault.clone())).await?;
+            let attempt = Some(Attempt { began, failure: Some(fault) });
+            self.update_region(link, region, attempt, |record| record.error = Some(fault.clone())).await?;
         }
         listed
     }
 
-    async fn take_listing(&self, link: &Link, region: &str) -> Result<()> {
-        let began = now();
+    async fn take_listing(&self, link: &Link, region: &str, began: Time) -> Result<()> {
         let (standing, clusters) = loop {
             let before = link.connection.standing(region).await?;
             let clusters = link.connection.list_clusters(region).await?;
@@ -71,18 +74,16 @@ impl Engine {
             self.mark_missing(link, batch, last.unwrap_or(began)).await?;
         }
         self.put_up_shelves(link, region, &standing).await?;
-        let synced = RegionRecord {
-            synced_at: Some(began),
-            error: None,
-            traits: standing.traits,
-            clusters: clusters.len() as i64,
+        let synced = |record: &mut RegionRecord| {
+            (record.synced_at, record.error) = (Some(began), None);
+            (record.traits, record.clusters) = (standing.traits, clusters.len() as i64);
         };
-        self.update_region(link, region, |record| *record = synced).await?;
+        self.update_region(link, region, Some(Attempt { began, failure: None }), synced).await?;
 
         if !missing.is_empty() {
             self.explain_missing(link, &missing, &standing.scope, began).await?;
             // For the count of those that are still missing.
-            self.update_region(link, region, |_| {}).await?;
+            self.update_region(link, region, None, |_| {}).await?;
         }
         Ok(())
     }
@@ -91,11 +92,16 @@ impl Engine {
         &self,
         link: &Link,
         region: &str,
+        attempt: Option<Attempt<'_>>,
         update: impl FnOnce(&mut RegionRecord),
     ) -> Result<()> {
         let mut writer = self.store.write().await?;
         let mut record = writer.connection_record(&link.id).await?.ok_or(Error::NotFound("connection"))?;
-        update(record.regions.entry(region.to_owned()).or_default());
+        let stored = record.regions.entry(region.to_owned()).or_default();
+        if let Some(attempt) = attempt {
+            self.account_for(&mut writer, link, region, stored, &attempt).await?;
+        }
+        update(stored);
         record.missing = writer.count_missing(&link.id).await?;
         writer.put_connection(&record).await?;
         Ok(writer.commit().await?)

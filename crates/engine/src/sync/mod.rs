@@ -2,6 +2,7 @@
 
 mod deep_read;
 mod feed;
+pub(crate) mod gaps;
 mod listing;
 mod missing;
 mod observe;
@@ -16,7 +17,7 @@ use std::time::{Duration, Instant};
 pub(crate) use observe::observed_task;
 use quarterdeck_core::api::Collection;
 use quarterdeck_providers::Login;
-use quarterdeck_store::{ConnectionRecord, Sighting, Writer};
+use quarterdeck_store::{ConnectionRecord, Sighting, Writer, now};
 pub(crate) use shelves::holds;
 use tokio::sync::watch;
 use tokio_util::task::AbortOnDropHandle;
@@ -73,6 +74,7 @@ impl Engine {
 
     /// Logs in if need be, records how that went, and returns the regions.
     pub(crate) async fn log_in(&self, link: &Link) -> Result<Vec<String>> {
+        let began = now();
         let login = link.connection.log_in().await;
         let mut writer = self.store.write().await?;
         let before = writer.connection_record(&link.id).await?.ok_or(Error::NotFound("connection"))?;
@@ -82,8 +84,16 @@ impl Engine {
             self.note_login(&mut writer, &mut record, login).await?;
         }
         if record != before {
-            writer.put_connection(&record).await?;
             writer.announce(&link.id, Collection::Clusters).await?;
+        }
+        if let Some(fault) = &record.error {
+            let attempt = gaps::Attempt { began, failure: Some(fault) };
+            for (name, region) in &mut record.regions {
+                self.account_for(&mut writer, link, name, region, &attempt).await?;
+            }
+        }
+        if record != before {
+            writer.put_connection(&record).await?;
             writer.commit().await?;
         }
         Ok(login?.regions)

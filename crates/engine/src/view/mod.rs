@@ -2,12 +2,14 @@
 
 mod connections;
 mod context;
+mod gaps;
 mod items;
 mod offers;
 mod overview;
 mod resources;
 mod tasks;
 
+pub use gaps::GapFilter;
 pub(crate) use offers::{Route, aim, permit, permit_action, stored_reading};
 use quarterdeck_core::access::Access;
 use quarterdeck_core::api::{AuditEntry, Page};

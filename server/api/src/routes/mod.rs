@@ -7,6 +7,7 @@ mod connections;
 mod events;
 mod export;
 mod fleets;
+mod gaps;
 mod health;
 mod items;
 mod openapi;
@@ -53,6 +54,7 @@ fn described() -> OpenApiRouter<App> {
         .routes(routes!(tasks::get_task))
         .routes(routes!(tasks::cancel_task))
         .routes(routes!(tasks::resume_task))
+        .routes(routes!(gaps::list_gaps))
         .routes(routes!(people::list_people, people::invite_person))
         .routes(routes!(people::change_access, people::remove_person))
         .routes(routes!(people::reset_password))

@@ -43,6 +43,7 @@ const ROUTES: &[(&str, &str, &str, u16)] = &[
     ("GET", "/tasks/{task}", "viewer", 200),
     ("POST", "/tasks/{task}/cancel", "operator", 409),
     ("POST", "/tasks/{task}/resume", "operator", 409),
+    ("GET", "/gaps", "viewer", 200),
     ("GET", "/audit", "admin", 200),
     ("GET", "/people", "admin", 200),
     ("POST", "/people", "admin", 422),

@@ -1,1 +1,3 @@
 //! The task history: what is in it, finding it, and working a ticket with it.
+
+mod gaps;

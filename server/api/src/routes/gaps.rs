@@ -1,0 +1,51 @@
+//! The times when a connection could not be seen.
+
+use axum::extract::State;
+use axum::{Extension, Json};
+use quarterdeck_core::api::{Gap, Page};
+use quarterdeck_core::time::Time;
+use quarterdeck_engine::{Caller, GapFilter};
+use serde::Deserialize;
+use utoipa::IntoParams;
+
+use crate::extract::{PageParams, Paged, Params, given};
+use crate::problem::Result;
+use crate::{ApiError, App};
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct GapParams {
+    /// A connection's name or id.
+    connection: Option<String>,
+    /// A cluster's id.
+    cluster: Option<String>,
+    /// Only gaps that end after this moment, in RFC 3339.
+    from: Option<String>,
+    /// Only gaps that begin before this moment.
+    to: Option<String>,
+}
+
+/// Times when a provider could not be seen, newest first
+#[utoipa::path(get, path = "/gaps", params(GapParams, PageParams), responses((status = OK, body = Page<Gap>)))]
+pub async fn list_gaps(
+    State(app): State<App>,
+    Extension(caller): Extension<Caller>,
+    Params(params): Params<GapParams>,
+    Paged(paging): Paged,
+) -> Result<Json<Page<Gap>>> {
+    let (connection, cluster_id) = (given(params.connection), given(params.cluster));
+    let filter = GapFilter {
+        with_removed: connection.is_some() || cluster_id.is_some(),
+        cluster_id,
+        from: moment("from", params.from)?,
+        to: moment("to", params.to)?,
+    };
+    let viewpoint = app.engine.viewpoint(&caller.actor.access).await?.only(connection.as_deref());
+    Ok(Json(viewpoint.gaps(filter, &paging).await?))
+}
+
+fn moment(name: &str, text: Option<String>) -> Result<Option<Time>> {
+    let parsed = given(text).map(|text| text.parse::<jiff::Timestamp>()).transpose();
+    let refusal = |_| ApiError::bad_request(format!("`{name}` must be a time such as 2026-03-01T09:30:00Z."));
+    Ok(parsed.map_err(refusal)?.map(|moment| Time::from_millis(moment.as_millisecond())))
+}
