@@ -1,5 +1,8 @@
 //! The server's time, ticking, and moments in the reader's own calendar and zone.
 
+mod wall;
+mod zone;
+
 use std::cell::Cell;
 use std::sync::LazyLock;
 use std::time::Duration;
@@ -7,6 +10,9 @@ use std::time::Duration;
 use js_sys::Date;
 use leptos::prelude::*;
 use quarterdeck_core::time::Time;
+pub use wall::{End, offset_text};
+use zone::Style;
+pub use zone::{UTC, browser_zone, choose_zone, chosen_zone, known_zone, offset, zone, zones};
 
 static TICK: LazyLock<ArcTrigger> = LazyLock::new(Default::default);
 
@@ -16,6 +22,7 @@ thread_local! {
 }
 
 pub fn start() {
+    zone::start();
     set_interval(|| TICK.notify(), Duration::from_secs(1));
 }
 
@@ -28,19 +35,28 @@ pub fn now() -> Time {
     Time::from_millis(Date::now() as i64 + OFFSET_MS.get())
 }
 
-/// Such as "Jan 5, 2027, 14:03:09 GMT+1".
+/// Such as "Jan 5, 2027, 14:03:09 GMT+1". Like all that depends on the zone, it is reactive.
 pub fn exact(time: Time) -> String {
-    const FORMAT: &str = r#"{"year": "numeric", "month": "short", "day": "numeric", "hour": "2-digit",
+    const OPTIONS: &str = r#"{"year": "numeric", "month": "short", "day": "numeric", "hour": "2-digit",
         "minute": "2-digit", "second": "2-digit", "hourCycle": "h23", "timeZoneName": "short"}"#;
-    let options = js_sys::JSON::parse(FORMAT).unwrap_or_default();
-    Date::new(&(time.millis() as f64).into()).to_locale_string("default", &options).into()
+    zone::written(&zone(), Style("default", OPTIONS), time)
 }
 
-/// A time of day in UTC as the reader's own clock shows it today.
+/// Such as "2027-01-05 14:03", which [`typed`] reads back.
+pub fn plain(time: Time) -> String {
+    wall::write(time, &|at| offset(&zone(), at))
+}
+
+pub fn typed(text: &str, end: End) -> Option<Time> {
+    wall::read(text, end, &|at| offset(&zone(), at))
+}
+
+/// A time of day in UTC as the clocks of the reader's zone show it when it next comes round.
 pub fn time_of_day(second: u32) -> String {
-    const DAY: i64 = 86_400;
-    let behind = Date::new_0().get_timezone_offset() as i64 * 60;
-    hours_and_minutes((i64::from(second) - behind).rem_euclid(DAY) as u32)
+    const DAY: i64 = 86_400_000;
+    let now = untrack(now).millis();
+    let next = now + (i64::from(second) * 1000 - now).rem_euclid(DAY);
+    hours_and_minutes(((next + offset(&zone(), Time::from_millis(next))).rem_euclid(DAY) / 1000) as u32)
 }
 
 /// "03:00", with the seconds if there are any.

@@ -1,10 +1,12 @@
 //! What surrounds every page, and who gets to see it.
 
 mod palette;
+mod picker;
 mod sidebar;
 mod sign_in;
 mod top_bar;
 mod welcome;
+mod zones;
 
 use leptos::ev;
 use leptos::prelude::*;

@@ -1,29 +1,20 @@
 //! Ctrl+K: jump to a page, a connection's list, a cluster, a fleet or a task.
 
-use leptos::ev;
 use leptos::prelude::*;
 use quarterdeck_core::api::{Connection, MAX_LIMIT, Matches, Page, Resource};
 use quarterdeck_core::resource::Kind;
 use quarterdeck_core::text::fold;
 
+use super::picker::{Hit, Picker};
 use super::sidebar::destinations;
 use crate::pages::shelf_tabs;
 use crate::query::Query;
 use crate::route::{Route, Tab, with_params};
 use crate::router;
-use crate::ui::{Cell, Icon, Notice, Shape, Status, Tone, all, dialog, icon, notices, watch};
-
-#[derive(Clone, PartialEq)]
-struct Hit {
-    icon: Icon,
-    label: Cell,
-    status: Cell,
-    href: String,
-}
+use crate::ui::{Cell, Icon, Notice, Status, Tone, notices};
 
 pub fn view(open: RwSignal<bool>) -> AnyView {
-    let (typed, chosen, entered) =
-        (RwSignal::new(String::new()), RwSignal::new(0_usize), RwSignal::new(false));
+    let typed = RwSignal::new(String::new());
     let matches = Query::<Matches>::once(move || match typed.get().trim() {
         "" => String::new(),
         text => with_params("/search", &[("q", text)]),
@@ -37,67 +28,19 @@ pub fn view(open: RwSignal<bool>) -> AnyView {
             connections.map(|page| connection_hits(text.trim(), &page.items)),
         )
     });
-    let jump = Callback::new(move |index: usize| {
-        open.set(false);
-        hits.get_untracked().get(index).inspect(|hit| router::go(&hit.href));
-    });
-    // Enter straight after a paste waits for the matches of what was pasted.
-    Effect::new(move || {
-        if entered.get() && !matches.source.is_behind() && connections.source.has_answered() {
-            jump.run(chosen.get_untracked());
-        }
-    });
-    let key = move |key: ev::KeyboardEvent| {
-        let count = hits.with(Vec::len).max(1);
-        match key.key().as_str() {
-            "ArrowDown" => chosen.set((chosen.get() + 1) % count),
-            "ArrowUp" => chosen.set((chosen.get() + count - 1) % count),
-            "Enter" if !key.is_composing() => entered.set(true),
-            _ => return,
-        }
-        key.prevent_default();
-        let option = document().get_element_by_id(&option_id(chosen.get()));
-        option.inspect(|option| option.scroll_into_view_with_bool(false));
-    };
-    let input = move |event| {
-        typed.set(event_target_value(&event));
-        chosen.set(0);
-    };
     let failure = move || {
         let problem = matches.source.problem();
         Vec::from_iter(problem.map(|problem| Notice::new(Tone::Bad, "The search failed").problem(&problem)))
     };
-    let options = move |hits: Vec<Hit>| {
-        all(hits.into_iter().enumerate().map(|(index, hit)| option(index, hit, chosen, jump)))
+    let picker = Picker {
+        title: "Search",
+        placeholder: "A name, an address, an id or a page",
+        typed,
+        hits,
+        ready: Signal::derive(move || !matches.source.is_behind() && connections.source.has_answered()),
+        take: router::go,
     };
-    let body = view! {
-        <div class="search">
-            {icon(Icon::Search)}
-            <input role="combobox" aria-label="Search" aria-expanded="true" aria-controls="hits"
-                autocomplete="off" spellcheck="false" placeholder="A name, an id or a page"
-                aria-activedescendant=move || option_id(chosen.get()) on:input=input on:keydown=key />
-        </div>
-        {notices(failure)}
-        <div id="hits" role="listbox" aria-label="Matches">{watch(move || hits.get(), options)}</div>
-        <p class="keys" aria-hidden="true">
-            <kbd>"↑"</kbd><kbd>"↓"</kbd>"Choose"<kbd>"Enter"</kbd>"Open"<kbd>"Esc"</kbd>"Close"
-        </p>
-    };
-    dialog(Shape::Palette, "Search".into(), Some(Callback::new(move |()| open.set(false))), body.into_any())
-}
-
-fn option_id(index: usize) -> String {
-    format!("hit-{index}")
-}
-
-fn option(index: usize, hit: Hit, chosen: RwSignal<usize>, jump: Callback<usize>) -> AnyView {
-    view! {
-        <div id=option_id(index) role="option" aria-selected=move || (chosen.get() == index).to_string()
-            on:click=move |_| jump.run(index)>
-            {icon(hit.icon)}{hit.label.view()}{hit.status.view()}
-        </div>
-    }
-    .into_any()
+    picker.view(open, notices(failure))
 }
 
 /// The connections, and their shelves, whose names hold every word of `text`.
@@ -116,7 +59,7 @@ fn connection_hits(text: &str, connections: &[Connection]) -> Vec<Hit> {
                     icon,
                     label,
                     status: Cell::Blank,
-                    href: Route::Connection(id.clone(), tab).href(),
+                    value: Route::Connection(id.clone(), tab).href(),
                 });
             }
         }
@@ -125,12 +68,12 @@ fn connection_hits(text: &str, connections: &[Connection]) -> Vec<Hit> {
 }
 
 fn hits(text: &str, matches: Option<&Matches>, connections: Vec<Hit>) -> Vec<Hit> {
-    let page = |icon, title: &str, href| Hit { icon, label: Cell::text(title), status: Cell::Blank, href };
+    let page = |icon, title: &str, value| Hit { icon, label: Cell::text(title), status: Cell::Blank, value };
     let found = |icon, name: &str, place: &str, status, route: Route| Hit {
         icon,
         label: Cell::Line(vec![Cell::text(name), Cell::dim(place)]),
         status,
-        href: route.href(),
+        value: route.href(),
     };
     let resource = |icon, it: &Resource, place: &str, route| {
         found(icon, &it.name, place, Cell::Status(Status::of_resource(it)), route)

@@ -2,6 +2,7 @@
 
 use leptos::prelude::*;
 
+use super::zones;
 use crate::session::{self, Standing};
 use crate::ui::{self, Cell, Icon, Notice, Tone, all, cell, icon, icon_button, notices, watch, when};
 use crate::{clock, live, query};
@@ -28,6 +29,7 @@ pub fn view(menu: RwSignal<bool>, searching: RwSignal<bool>) -> AnyView {
             </nav>
             {when(|| session::current().is_some_and(|session| session.simulated), simulated)}
             <span class="freshness">{cell(read)}</span>
+            {zones::button()}
             {icon_button(Icon::Search, "Search", "narrow", Callback::new(move |()| searching.set(true)))}
             {icon_button(Icon::Refresh, "Refresh", "", Callback::new(|()| live::refresh()))}
         </header>

@@ -149,13 +149,13 @@ impl Cell {
             Self::Link { href, text } => view! { <a class="text" href=href>{text}</a> }.into_any(),
             Self::Status(status) => status.view(),
             Self::Relative(at) => time(at, Some("0"), ticking(move |now| age::relative(at, now))),
-            Self::Exact(at) => time(at, None, clock::exact(at).into_any()),
+            Self::Exact(at) => time(at, None, exact(at).into_any()),
             Self::Since(at) => span("dim", time(at, None, ticking(move |now| age::rough(now.since(at))))),
             Self::Elapsed(start, end) => {
                 span("figure", ticking(move |now| age::precise(end.unwrap_or(now).since(start))))
             }
             Self::Expiry(at) => cell(move || expiry(at, clock::now())),
-            Self::TimeOfDay(second) => time_of_day(second).view(),
+            Self::TimeOfDay(second) => cell(move || time_of_day(second)),
             Self::Block(text) => span("block mono", text.into_any()),
             Self::Record(facts) => {
                 let facts = facts.into_iter().map(|(label, value)| Self::Line(vec![Self::Dim(label), value]));
@@ -201,8 +201,12 @@ fn ticking(words: impl Fn(Time) -> String + Send + Sync + 'static) -> AnyView {
     Signal::derive(move || words(clock::now())).into_any()
 }
 
+fn exact(at: Time) -> Signal<String> {
+    Signal::derive(move || clock::exact(at))
+}
+
 fn time(at: Time, tabindex: Option<&'static str>, words: AnyView) -> AnyView {
-    view! { <time datetime=at.to_string() title=clock::exact(at) tabindex=tabindex>{words}</time> }.into_any()
+    view! { <time datetime=at.to_string() title=exact(at) tabindex=tabindex>{words}</time> }.into_any()
 }
 
 #[cfg(test)]

@@ -39,6 +39,8 @@ pub enum Icon {
     Clock,
     Paused,
     Off,
+    Globe,
+    Eye,
 }
 
 pub fn icon(icon: Icon) -> AnyView {
@@ -102,5 +104,7 @@ fn drawing(icon: Icon) -> (bool, &'static str) {
         Icon::Clock => (true, "M8 4.75V8l2.2 1.4"),
         Icon::Paused => (true, "M6.5 6v4M9.5 6v4"),
         Icon::Off => (true, "M5.5 8h5"),
+        Icon::Globe => (true, "M2 8h12M8 2c-3.4 3-3.4 9 0 12c3.4-3 3.4-9 0-12"),
+        Icon::Eye => (false, "M1.5 8c3-5.6 10-5.6 13 0c-3 5.6-10 5.6-13 0zM8 6.4a1.6 1.6 0 1 0 .01 0"),
     }
 }
