@@ -3,7 +3,7 @@
 //! Trunk serves the same files in development: keep the two in step (see `frontend/index.html`).
 
 use std::error::Error;
-use std::hash::{DefaultHasher, Hasher};
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
@@ -40,7 +40,13 @@ fn run() -> Result<()> {
     }
 
     require_target()?;
-    let mut files = bind(&compile(&root, &out, release)?, &out.join("bound"), release)?;
+    let module = fs::read(compile(&root, &out, release)?)?;
+    let (main, mut files) = if release {
+        split(&module, &emptied(out.join("split"))?)?
+    } else {
+        (parse(&module, false)?, vec![])
+    };
+    files.extend(bind(main, &emptied(out.join("bound"))?, release)?);
     files.extend(files_in(&root.join("public"))?);
     files.push(("/assets/style/console.css".to_owned(), stylesheet(&root.join("style"))?.into()));
     files.push(("/index.html".to_owned(), page(&root.join("frontend/index.html"))?.into()));
@@ -72,7 +78,11 @@ fn compile(root: &Path, out: &Path, release: bool) -> Result<PathBuf> {
 
     let mut cargo = Command::new(env::var("CARGO")?);
     cargo.current_dir(root).env("CARGO_TARGET_DIR", &directory).env("CARGO_BUILD_BUILD_DIR", &directory);
-    cargo.args(["build", "--locked", "--package", PACKAGE, "--target", TARGET, "--profile", profile]);
+    cargo.args(["rustc", "--locked", "--package", PACKAGE, "--target", TARGET, "--profile", profile]);
+    if release {
+        // Relocations tell the splitter what refers to what.
+        cargo.args(["--features", "parts", "--", "-Clink-arg=--emit-relocs"]);
+    }
     for (name, _) in env::vars_os().filter(|(name, _)| describes_outer_build(&name.to_string_lossy())) {
         cargo.env_remove(name);
     }
@@ -88,15 +98,55 @@ fn describes_outer_build(variable: &str) -> bool {
         || ["CARGO_FEATURE_", "CARGO_CFG_"].iter().any(|prefix| variable.starts_with(prefix))
 }
 
-/// The module, made ready for a browser, and the script that loads it.
-fn bind(module: &Path, directory: &Path, release: bool) -> Result<Files> {
+/// The main module, and the parts that it loads on demand (see `frontend/src/parts.rs`).
+///
+/// Parts share the main module's memory, so one from another build must never be loaded. They are served
+/// from a directory that is named after the whole build's contents, and the main module imports that name.
+fn split(module: &[u8], directory: &Path) -> Result<(walrus::Module, Files)> {
+    const LOADER: &str = "parts.js";
+    let (main_file, bindings) = (directory.join("main.wasm"), format!("../{PACKAGE}.js"));
+    let mut options = wasm_split_cli_support::Options::new(module);
+    options.output_dir = directory;
+    options.main_out_path = &main_file;
+    options.main_module = &bindings;
+    options.link_name = LOADER;
+    wasm_split_cli_support::transform(options)?;
+
+    let mut hash = DefaultHasher::new();
+    files_in(directory)?.hash(&mut hash);
+    let build = format!("{:016x}", hash.finish());
+
+    let mut main = parse(&fs::read(&main_file)?, true)?;
+    fs::remove_file(main_file)?;
+    for import in main.imports.iter_mut().filter(|import| import.module == LOADER) {
+        import.module = format!("./{build}/{LOADER}");
+    }
+    let mut parts = files_in(directory)?;
+    for (path, body) in &mut parts {
+        *path = path.replace("/assets/", &format!("/assets/{build}/"));
+        if path.ends_with(".wasm") {
+            *body = parse(body, true)?.emit_wasm();
+        }
+    }
+    Ok((main, parts))
+}
+
+/// A module that is written out compactly.
+fn parse(module: &[u8], release: bool) -> Result<walrus::Module> {
     let mut config = walrus::ModuleConfig::new();
     config.generate_name_section(!release).generate_producers_section(!release);
     // The copies of a generic function are much alike, and compress better side by side.
     config
         .function_order(|module, functions| functions.sort_by_cached_key(|it| generic_name(module, it.id())));
+    Ok(config.parse(module)?)
+}
+
+/// The module, made ready for a browser, and the script that loads it.
+fn bind(module: walrus::Module, directory: &Path, release: bool) -> Result<Files> {
     wasm_bindgen_cli_support::Bindgen::new()
-        .input_module(PACKAGE, config.parse_file(module)?)
+        .input_module(PACKAGE, module)
+        // Parts are linked through the table of functions.
+        .keep_lld_exports(release)
         .web(true)?
         .typescript(false)
         .omit_default_module_path(false)
@@ -106,10 +156,18 @@ fn bind(module: &Path, directory: &Path, release: bool) -> Result<Files> {
     files_in(directory)
 }
 
-/// A function's name without the hash that tells its copies apart.
+/// A function's name, mangled or not, without the hash that tells its copies apart.
 fn generic_name(module: &walrus::Module, function: walrus::FunctionId) -> &str {
     let name = module.funcs.get(function).name.as_deref().unwrap_or_default();
-    name.rsplit_once("::h").map_or(name, |(name, _)| name)
+    name.rsplit_once("::h").or(name.rsplit_once("17h")).map_or(name, |(name, _)| name)
+}
+
+fn emptied(directory: PathBuf) -> Result<PathBuf> {
+    if directory.exists() {
+        fs::remove_dir_all(&directory)?;
+    }
+    fs::create_dir(&directory)?;
+    Ok(directory)
 }
 
 fn files_in(directory: &Path) -> Result<Files> {

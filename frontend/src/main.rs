@@ -12,6 +12,7 @@ mod change;
 mod clock;
 mod live;
 mod pages;
+mod parts;
 mod query;
 mod route;
 mod router;

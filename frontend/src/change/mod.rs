@@ -31,6 +31,7 @@ pub use offers::{
 use quarterdeck_core::resource::Kind;
 pub use report::Followed;
 
+use crate::parts::{self, Part, part};
 use crate::route::Overlay;
 use crate::router;
 use crate::ui::{self, Shape, nothing};
@@ -40,30 +41,31 @@ const PROGRESS: &str = "task.progress";
 const KUBECONFIG: &str = "kubeconfig";
 
 /// The overlays that can open over any page.
-pub fn overlay(Overlay { name, on, like, region, .. }: Overlay) -> AnyView {
-    match name.as_str() {
-        _ if on.is_empty() => nothing(),
-        PROGRESS => progress::panel(on),
-        KUBECONFIG => kubeconfig::dialog(on),
-        _ if offers::known(&name).is_some() => {
-            let steers = offers::known(&name).is_some_and(|action| action.target == Kind::Task);
-            let region = RwSignal::new(region);
-            let flow = Flow::new(name, on.into(), region.into(), like);
-            let choose = Callback::new(move |name| region.set(name));
-            let placement = ui::when(
-                move || !flow.is_reviewing() && flow.context.map(|context| context.regions.len() > 1),
-                move || {
-                    view! { <div class="form-body placement">{flow.region_choice(choose)}</div> }.into_any()
-                },
-            );
-            let steps = match steers {
-                true => flow.view(steering::back, || steering::back("")),
-                false => {
-                    flow.view(|task| router::replace(&Overlay::link(PROGRESS, task)), router::close_overlay)
-                }
-            };
-            ui::overlay(Shape::Panel, flow.title(), ui::all([placement, steps]))
-        }
-        _ => nothing(),
-    }
+pub fn overlay(Overlay { name, on, .. }: Overlay) -> AnyView {
+    let part: Part = match name.as_str() {
+        _ if on.is_empty() => return nothing(),
+        PROGRESS => part!(forms, progress::panel),
+        KUBECONFIG => part!(forms, kubeconfig::dialog),
+        _ if offers::known(&name).is_some() => part!(forms, panel),
+        _ => return nothing(),
+    };
+    parts::overlay(part, on)
+}
+
+/// The action that the address names, from its form on.
+fn panel(target: String) -> AnyView {
+    let Overlay { name, like, region, .. } = router::overlay();
+    let steers = offers::known(&name).is_some_and(|action| action.target == Kind::Task);
+    let region = RwSignal::new(region);
+    let flow = Flow::new(name, target.into(), region.into(), like);
+    let choose = Callback::new(move |name| region.set(name));
+    let placement = ui::when(
+        move || !flow.is_reviewing() && flow.context.map(|context| context.regions.len() > 1),
+        move || view! { <div class="form-body placement">{flow.region_choice(choose)}</div> }.into_any(),
+    );
+    let steps = match steers {
+        true => flow.view(steering::back, || steering::back("")),
+        false => flow.view(|task| router::replace(&Overlay::link(PROGRESS, task)), router::close_overlay),
+    };
+    ui::overlay(Shape::Panel, flow.title(), ui::all([placement, steps]))
 }

@@ -26,28 +26,31 @@ mod tokens;
 pub use items::tabs as shelf_tabs;
 use leptos::prelude::*;
 
+use crate::parts::{self, Part, part};
 use crate::route::Route;
 use crate::ui::{Action, Empty, Head, Icon, Look, page};
 
+/// The overview and the list of clusters come with the first download. Any other page belongs to a part.
 pub fn view(route: Route) -> AnyView {
-    match route {
-        Route::Overview => overview::view(),
-        Route::Clusters => clusters::view(),
-        Route::NewCluster => new_cluster::view(),
-        Route::Cluster(id, _) => cluster::view(id),
-        Route::Fleets => fleets::view(),
-        Route::Fleet(id, _) => fleet::view(id),
-        Route::Tasks => tasks::view(),
-        Route::Task(id) => task::view(id),
-        Route::Connections => connections::view(),
-        Route::Connection(called, _) => connection::view(called),
-        Route::Item(id, _) => item::view(id),
-        Route::People => people::view(),
-        Route::Tokens => tokens::view(),
-        Route::Audit => audit::view(),
-        Route::Account => account::view(),
-        Route::Welcome | Route::Missing => missing(),
-    }
+    let (part, id): (Part, _) = match route {
+        Route::Overview => return overview::view(),
+        Route::Clusters => return clusters::view(),
+        Route::Welcome | Route::Missing => return missing(),
+        Route::NewCluster => (part!(forms, |_| new_cluster::view()), None),
+        Route::Cluster(id, _) => (part!(estate, cluster::view), Some(id)),
+        Route::Fleets => (part!(estate, |_| fleets::view()), None),
+        Route::Fleet(id, _) => (part!(estate, fleet::view), Some(id)),
+        Route::Connections => (part!(estate, |_| connections::view()), None),
+        Route::Connection(called, _) => (part!(estate, connection::view), Some(called)),
+        Route::Item(id, _) => (part!(estate, item::view), Some(id)),
+        Route::Tasks => (part!(history, |_| tasks::view()), None),
+        Route::Task(id) => (part!(history, task::view), Some(id)),
+        Route::People => (part!(accounts, |_| people::view()), None),
+        Route::Tokens => (part!(accounts, |_| tokens::view()), None),
+        Route::Audit => (part!(accounts, |_| audit::view()), None),
+        Route::Account => (part!(accounts, |_| account::view()), None),
+    };
+    parts::page(part, id.unwrap_or_default())
 }
 
 fn missing() -> AnyView {
