@@ -48,7 +48,7 @@ impl Reader {
             sql!(source, " AND a.connection_id");
             source.among(ids);
         }
-        require_words(&mut source, "(a.search || ' ' || COALESCE(t.search, ''))", words);
+        require_words(&mut source, "(a.search || ' ' || COALESCE(t.search || t.ids, ''))", words);
         let keys = vec![Key::Text("a.id")];
         let listing = Listing {
             columns: "a.body, COALESCE(t.state, a.outcome), n.name",

@@ -20,7 +20,25 @@ const MIGRATIONS: &[(&str, &str)] = &[
     ("reports", include_str!("../migrations/0003_reports.sql")),
     ("notes", include_str!("../migrations/0004_notes.sql")),
     ("gaps", include_str!("../migrations/0005_gaps.sql")),
+    ("search", include_str!("../migrations/0006_search.sql")),
 ];
+
+/// What the migration of the same name goes on to do in SQLite, and in PostgreSQL.
+const DIALECTS: &[(&str, &str, &str)] = &[(
+    "search",
+    include_str!("../migrations/0006_search.sqlite.sql"),
+    include_str!("../migrations/0006_search.postgres.sql"),
+)];
+
+/// A step's claim must outlast a power cut, or the step could be sent twice.
+const SQLITE_SETTINGS: &str =
+    "PRAGMA busy_timeout = 10000; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL";
+
+/// A server that freezes during its turn to write must not stop the others for long. The best index depends on
+/// the values asked for, so no plan is reused. Compiling a query, or starting workers, takes longer than ours run.
+const POSTGRES_SETTINGS: &str =
+    "SET idle_in_transaction_session_timeout = '10s'; SET client_min_messages = warning;
+    SET plan_cache_mode = force_custom_plan; SET jit = off; SET max_parallel_workers_per_gather = 0";
 
 #[derive(Clone)]
 pub enum Location {
@@ -55,23 +73,11 @@ pub struct Store {
 
 impl Store {
     pub async fn open(location: &Location) -> Result<Self> {
-        sqlx::any::install_default_drivers();
-        let (url, settings, text) = match location {
-            Location::Sqlite(path) => {
-                create_private(path)?;
-                // A step's claim must outlast a power cut, or the step could be sent twice.
-                let settings =
-                    "PRAGMA busy_timeout = 10000; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL";
-                (sqlite_url(path)?, settings, "TEXT")
-            }
-            // A server that freezes during its turn to write must not stop the others for long.
-            // Text sorts by its bytes, as in SQLite, whatever the database's locale.
-            Location::Postgres(url) => (
-                url.clone(),
-                "SET idle_in_transaction_session_timeout = '10s'; SET client_min_messages = warning",
-                "TEXT COLLATE \"C\"",
-            ),
-        };
+        let mut first = connect(location).await?;
+        migrate(&mut first, location, MIGRATIONS.len()).await?;
+        first.close().await?;
+
+        let (url, settings) = url_and_settings(location)?;
         let pool = |size| {
             AnyPoolOptions::new()
                 .max_connections(size)
@@ -80,13 +86,10 @@ impl Store {
                     Box::pin(async move { sqlx::raw_sql(settings).execute(connection).await.map(drop) })
                 })
         };
-
-        // A pool hides the reason for a failed connection behind a timeout; a direct one tells at once.
-        let mut first = AnyConnection::connect(&url).await?;
-        sqlx::raw_sql(settings).execute(&mut first).await?;
-        migrate(&mut first, text).await?;
-        first.close().await?;
-        Ok(Self { readers: pool(6).connect_lazy(&url)?, writer: pool(1).connect_lazy(&url)? })
+        let store = Self { readers: pool(6).connect_lazy(&url)?, writer: pool(1).connect_lazy(&url)? };
+        store.index_old_names().await?;
+        store.index_old_tasks().await?;
+        Ok(store)
     }
 
     /// Whether the database could be opened, without making or changing it.
@@ -119,6 +122,17 @@ impl Store {
         Ok(writer)
     }
 
+    /// Readies the database for queries after very many tasks were added at once. PostgreSQL would get round to it.
+    pub async fn settle(&self) -> Result<()> {
+        let mut reader = self.read().await?;
+        let script = if reader.is_sqlite() {
+            "INSERT INTO task_terms (task_terms) VALUES ('optimize'); PRAGMA wal_checkpoint(TRUNCATE)"
+        } else {
+            "VACUUM ANALYZE tasks, task_terms, words, names"
+        };
+        Ok(sqlx::raw_sql(script).execute(reader.connection()).await.map(drop)?)
+    }
+
     /// Whether the database answers, told before a load balancer's probe gives up.
     pub async fn ping(&self) -> Result<()> {
         let ping =
@@ -130,6 +144,25 @@ impl Store {
         self.readers.close().await;
         self.writer.close().await;
     }
+}
+
+fn url_and_settings(location: &Location) -> Result<(String, &'static str)> {
+    Ok(match location {
+        Location::Sqlite(path) => {
+            create_private(path)?;
+            (sqlite_url(path)?, SQLITE_SETTINGS)
+        }
+        Location::Postgres(url) => (url.clone(), POSTGRES_SETTINGS),
+    })
+}
+
+/// A pool hides the reason for a failed connection behind a timeout; a direct one tells at once.
+pub(crate) async fn connect(location: &Location) -> Result<AnyConnection> {
+    sqlx::any::install_default_drivers();
+    let (url, settings) = url_and_settings(location)?;
+    let mut connection = AnyConnection::connect(&url).await?;
+    sqlx::raw_sql(settings).execute(&mut connection).await?;
+    Ok(connection)
 }
 
 fn sqlite_url(path: &Path) -> std::io::Result<String> {
@@ -149,9 +182,15 @@ fn create_private(path: &Path) -> std::io::Result<()> {
     options.create(true).append(true).open(path).map(drop)
 }
 
-async fn migrate(connection: &mut AnyConnection, text_type: &str) -> Result<()> {
-    let migrations = (1..).zip(MIGRATIONS).map(|(version, (name, script))| {
-        let script = AssertSqlSafe(script.replace("TEXT", text_type)).into_sql_str();
+pub(crate) async fn migrate(connection: &mut AnyConnection, location: &Location, count: usize) -> Result<()> {
+    let migrations = (1..).zip(MIGRATIONS).take(count).map(|(version, (name, script))| {
+        let (_, sqlite, postgres) = DIALECTS.iter().find(|own| own.0 == *name).copied().unwrap_or_default();
+        let script = AssertSqlSafe(match location {
+            Location::Sqlite(_) => format!("{script}{sqlite}"),
+            // Text sorts by its bytes, as in SQLite, whatever the database's locale.
+            Location::Postgres(_) => script.replace("TEXT", "TEXT COLLATE \"C\"") + postgres,
+        })
+        .into_sql_str();
         Migration::new(version, (*name).into(), MigrationType::Simple, script, false)
     });
     Migrator::with_migrations(migrations.collect()).run_direct(None, connection, false).await.map_err(
@@ -170,6 +209,10 @@ enum Handle {
 pub struct Reader(Handle);
 
 impl Reader {
+    pub(crate) fn is_sqlite(&mut self) -> bool {
+        self.connection().backend_name() == "SQLite"
+    }
+
     pub(crate) fn connection(&mut self) -> &mut AnyConnection {
         match &mut self.0 {
             Handle::Plain(connection) => connection,

@@ -20,6 +20,19 @@ impl Paging {
     pub fn first(limit: u32) -> Self {
         Self { limit, cursor: None }
     }
+
+    /// For a list whose order is one number: where the page before ended.
+    pub(crate) fn after(&self, order: &str) -> Result<Option<i64>> {
+        match self.cursor.as_deref().map(|cursor| decode(cursor, order)).transpose()?.as_deref() {
+            None => Ok(None),
+            Some([Position::Integer(number)]) => Ok(Some(*number)),
+            Some(_) => Err(Error::Cursor),
+        }
+    }
+
+    pub(crate) fn cursor_at(order: &str, number: i64) -> Result<String> {
+        encode(order, &[Position::Integer(number)])
+    }
 }
 
 /// A column that is never null.
@@ -41,6 +54,16 @@ impl Key {
 enum Position {
     Integer(i64),
     Text(String),
+}
+
+fn encode(order: &str, positions: &[Position]) -> Result<String> {
+    Ok(URL_SAFE_NO_PAD.encode(json(&(order, positions))?))
+}
+
+fn decode(cursor: &str, order: &str) -> Result<Vec<Position>> {
+    let bytes = URL_SAFE_NO_PAD.decode(cursor).map_err(|_| Error::Cursor)?;
+    let (its_order, positions): (String, _) = serde_json::from_slice(&bytes).map_err(|_| Error::Cursor)?;
+    if its_order == order { Ok(positions) } else { Err(Error::Cursor) }
 }
 
 pub(crate) struct Listing {
@@ -116,14 +139,12 @@ impl Listing {
             Key::Integer(_) => row.try_get(column).map(Position::Integer),
         });
         let positions: Vec<Position> = positions.collect::<sqlx::Result<_>>()?;
-        Ok(URL_SAFE_NO_PAD.encode(json(&(self.order(), positions))?))
+        encode(&self.order(), &positions)
     }
 
     fn start_after(&self, statement: &mut Sql, cursor: &str) -> Result<()> {
-        let bytes = URL_SAFE_NO_PAD.decode(cursor).map_err(|_| Error::Cursor)?;
-        let (order, positions): (String, Vec<Position>) =
-            serde_json::from_slice(&bytes).map_err(|_| Error::Cursor)?;
-        if order != self.order() || positions.len() != self.keys.len() {
+        let positions = decode(cursor, &self.order())?;
+        if positions.len() != self.keys.len() {
             return Err(Error::Cursor);
         }
         sql!(statement, " AND (");

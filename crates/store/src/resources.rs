@@ -175,7 +175,8 @@ impl Writer {
             record.deleted_at,
             json(record)?,
         );
-        upsert.run(self).await.map(drop)
+        upsert.run(self).await?;
+        self.remember_names(record).await
     }
 
     /// Returns whether it differed from the stored one.

@@ -76,11 +76,22 @@ impl Sql {
         self.append(&Sql { text: format!(" IN ({marks})"), values });
     }
 
-    fn query(self) -> Query<'static, Any, AnyArguments> {
-        // Both databases take `$1`.
-        let mut pieces = self.text.split('?');
-        let mut text = pieces.next().unwrap_or_default().to_owned();
-        text.extend((1..).zip(pieces).map(|(number, piece)| format!("${number}{piece}")));
+    /// Adds ` VALUES (...), (...)`. There must be a row.
+    pub fn values<const N: usize>(&mut self, rows: impl IntoIterator<Item = [Bound; N]>) {
+        let values: Vec<Bound> = rows.into_iter().flatten().collect();
+        let row = format!("({})", ["?"; N].join(", "));
+        self.append(&Sql { text: format!(" VALUES {}", vec![row; values.len() / N].join(", ")), values });
+    }
+
+    fn query(self, reader: &mut Reader) -> Query<'static, Any, AnyArguments> {
+        let mut text = self.text;
+        // SQLite takes `$1` too, but looks each one up among all the others.
+        if !reader.is_sqlite() {
+            let mut pieces = text.split('?');
+            let mut numbered = pieces.next().unwrap_or_default().to_owned();
+            numbered.extend((1..).zip(pieces).map(|(number, piece)| format!("${number}{piece}")));
+            text = numbered;
+        }
         self.values.into_iter().fold(sqlx::query(AssertSqlSafe(text)), |query, value| match value {
             Bound::Text(text) => query.bind(text),
             Bound::Integer(number) => query.bind(number),
@@ -89,11 +100,11 @@ impl Sql {
 
     /// Returns the number of rows affected.
     pub async fn run(self, reader: &mut Reader) -> Result<u64> {
-        Ok(self.query().execute(reader.connection()).await?.rows_affected())
+        Ok(self.query(reader).execute(reader.connection()).await?.rows_affected())
     }
 
     pub async fn rows(self, reader: &mut Reader) -> Result<Vec<AnyRow>> {
-        Ok(self.query().fetch_all(reader.connection()).await?)
+        Ok(self.query(reader).fetch_all(reader.connection()).await?)
     }
 
     pub async fn row(self, reader: &mut Reader) -> Result<Option<AnyRow>> {
@@ -105,6 +116,11 @@ impl Sql {
         Ok(self.row(reader).await?.map(|row| row.try_get(0)).transpose()?.unwrap_or(0))
     }
 
+    /// The text in each row's first column.
+    pub async fn texts(self, reader: &mut Reader) -> Result<Vec<String>> {
+        self.rows(reader).await?.iter().map(|row| Ok(row.try_get(0)?)).collect()
+    }
+
     /// The JSON in each row's first column.
     pub async fn bodies<T: DeserializeOwned>(self, reader: &mut Reader) -> Result<Vec<T>> {
         self.rows(reader).await?.iter().map(|row| parse(row, 0)).collect()
@@ -113,6 +129,12 @@ impl Sql {
     pub async fn body<T: DeserializeOwned>(self, reader: &mut Reader) -> Result<Option<T>> {
         Ok(self.bodies(reader).await?.pop())
     }
+}
+
+/// The numbers that `string_agg` joined with commas. Thousands cost far less this way than as rows.
+pub(crate) fn numbers(row: Option<&AnyRow>, column: usize) -> Result<Vec<i64>> {
+    let joined: Option<String> = row.map(|row| row.try_get(column)).transpose()?.flatten();
+    Ok(serde_json::from_str(&format!("[{}]", joined.unwrap_or_default()))?)
 }
 
 pub(crate) fn json(value: &impl Serialize) -> Result<String> {

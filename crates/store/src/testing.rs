@@ -38,6 +38,14 @@ pub async fn fresh(backend: Backend, dir: &Path) -> Option<Location> {
     Some(Location::Postgres(url.into()))
 }
 
+/// Makes the database as the first `migrations` left it, and runs `script` on that.
+pub async fn as_of_migration(location: &Location, migrations: usize, script: &str) -> Result<()> {
+    let mut connection = crate::database::connect(location).await?;
+    crate::database::migrate(&mut connection, location, migrations).await?;
+    sqlx::raw_sql(AssertSqlSafe(script)).execute(&mut connection).await?;
+    Ok(connection.close().await?)
+}
+
 impl Store {
     /// Runs any statement, to set up a fault.
     pub async fn tamper(&self, statement: &'static str) -> Result<()> {

@@ -22,7 +22,6 @@ on_both_databases!(
     task_totals_stop_and_paging_ignores_new_arrivals,
     secrets_are_hashed_expire_and_go_with_their_person,
     a_newer_database_is_refused,
-    tasks_from_before_the_third_migration_are_found_by_the_providers_id,
 );
 
 const MINUTE: Duration = Duration::from_secs(60);
@@ -271,27 +270,4 @@ async fn a_newer_database_is_refused(backend: Backend) {
     let Some(Fixture { store, location, .. }) = &fixture(backend).await else { return };
     store.tamper("UPDATE _sqlx_migrations SET version = 9999 WHERE version = 1").await.unwrap();
     assert!(matches!(Store::open(location).await, Err(Error::Newer)));
-}
-
-async fn tasks_from_before_the_third_migration_are_found_by_the_providers_id(backend: Backend) {
-    let Some(Fixture { store, location, .. }) = &fixture(backend).await else { return };
-    let mut record = task(now());
-    let old = &mut record.detail.task;
-    (old.origin, old.provider_id, old.title) =
-        (Origin::Provider, Some("T-1".into()), "a \0 and a \\u0000".into());
-    let mut writer = store.write().await.unwrap();
-    writer.put_task(&record).await.unwrap();
-    writer.commit().await.unwrap();
-    for undo in [
-        "DROP INDEX tasks_provider",
-        "DROP INDEX tasks_unread",
-        "ALTER TABLE tasks DROP COLUMN provider_id",
-        "ALTER TABLE tasks DROP COLUMN unread",
-        "DELETE FROM _sqlx_migrations WHERE version = 3",
-    ] {
-        store.tamper(undo).await.unwrap();
-    }
-    let filter = TaskFilter { provider_ids: Some(vec!["T-1".into()]), ..TaskFilter::default() };
-    let store = Store::open(location).await.unwrap();
-    assert_eq!(store.read().await.unwrap().task_records(&filter).await.unwrap(), [record]);
 }

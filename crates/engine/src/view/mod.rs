@@ -1,5 +1,6 @@
 //! What one caller sees of the store. Nothing here asks anything of a provider.
 
+mod bars;
 mod connections;
 mod context;
 mod gaps;
@@ -7,6 +8,7 @@ mod items;
 mod offers;
 mod overview;
 mod resources;
+mod search;
 mod tasks;
 
 pub use gaps::GapFilter;

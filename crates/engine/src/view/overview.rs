@@ -1,8 +1,8 @@
-//! The answers that span the whole estate: the overview and the quick search.
+//! The overview of the whole estate.
 
 use std::time::Duration;
 
-use quarterdeck_core::api::{Matches, Overview, PhaseCount, Sort};
+use quarterdeck_core::api::{Overview, PhaseCount, Sort};
 use quarterdeck_core::resource::Phase::{self, Creating, Degraded, Deleting, Failed, Ready, Updating};
 use quarterdeck_core::task::TaskState;
 use quarterdeck_store::{Paging, ResourceFilter, TaskFilter};
@@ -11,9 +11,8 @@ use super::Viewpoint;
 use crate::Result;
 
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
-/// Rows in each of the overview's lists, and in each of the search's.
+/// Rows in each of the overview's lists.
 const OVERVIEW_ROWS: u32 = 10;
-const SEARCH_ROWS: u32 = 6;
 
 impl Viewpoint<'_> {
     pub async fn overview(&self) -> Result<Overview> {
@@ -57,24 +56,5 @@ impl Viewpoint<'_> {
         let mut reader = self.engine.store.read().await?;
         let stale = reader.count_phases(&view, &those(true)).await?.iter().map(|phase| phase.count).sum();
         Ok((reader.count_phases(&view, &those(false)).await?, stale))
-    }
-
-    pub async fn search(&self, words: &str) -> Result<Matches> {
-        let rows = Paging::first(SEARCH_ROWS);
-        let filter = ResourceFilter { words: words.to_owned(), ..Default::default() };
-        let mut clusters = self.clusters(&filter, &rows).await?.items;
-        if clusters.is_empty() {
-            clusters =
-                self.clusters(&ResourceFilter { with_deleted: true, ..filter.clone() }, &rows).await?.items;
-        }
-        Ok(Matches {
-            named: vec![],
-            clusters,
-            fleets: self.fleets(&filter, &rows).await?.items,
-            tasks: self
-                .tasks(TaskFilter { words: words.to_owned(), ..Default::default() }, &rows)
-                .await?
-                .items,
-        })
     }
 }

@@ -136,7 +136,7 @@ impl<'a> Viewpoint<'a> {
         self.list(kind, &filter, paging).await
     }
 
-    async fn context(&self, records: &[Record]) -> Result<Context> {
+    pub(super) async fn context(&self, records: &[Record]) -> Result<Context> {
         let clusters: Vec<&str> = records.iter().map(|record| record.cluster_id.as_str()).collect();
         let above =
             records.iter().filter_map(|record| Some([record.parent_id.as_deref()?, &record.cluster_id]));

@@ -50,6 +50,8 @@ fn described() -> OpenApiRouter<App> {
         .routes(routes!(changes::apply_plan))
         .routes(routes!(changes::download_plan))
         .routes(routes!(tasks::list_tasks))
+        .routes(routes!(tasks::get_histogram))
+        .routes(routes!(tasks::list_task_kinds))
         .routes(routes!(export::export_tasks))
         .routes(routes!(tasks::get_task))
         .routes(routes!(tasks::cancel_task))

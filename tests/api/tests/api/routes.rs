@@ -39,6 +39,8 @@ const ROUTES: &[(&str, &str, &str, u16)] = &[
     ("POST", "/plans/{absent}/apply", "operator", 404),
     ("POST", "/plans/{absent}/download", "operator", 404),
     ("GET", "/tasks", "viewer", 200),
+    ("GET", "/tasks/histogram", "viewer", 200),
+    ("GET", "/tasks/kinds", "viewer", 200),
     ("GET", "/tasks.csv", "viewer", 200),
     ("GET", "/tasks/{task}", "viewer", 200),
     ("POST", "/tasks/{task}/cancel", "operator", 409),

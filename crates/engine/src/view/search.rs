@@ -1,0 +1,81 @@
+//! The quick search, and what surrounds a search of tasks: its histogram and the kinds to filter by.
+
+use std::time::Duration;
+
+use jiff::tz::TimeZone;
+use quarterdeck_core::api::{Histogram, Matches, Named};
+use quarterdeck_core::resource::Kind;
+use quarterdeck_core::time::Time;
+use quarterdeck_store::{Paging, Record, ResourceFilter, TaskFilter};
+
+use super::{Viewpoint, bars};
+use crate::Result;
+
+/// Rows in each of the quick search's lists.
+const ROWS: u32 = 6;
+
+impl Viewpoint<'_> {
+    pub async fn search(&self, words: &str) -> Result<Matches> {
+        let rows = Paging::first(ROWS);
+        let filter = ResourceFilter { words: words.to_owned(), ..Default::default() };
+        let named = self.named(words).await?;
+        let mut clusters = self.clusters(&filter, &rows).await?.items;
+        let ever = ResourceFilter { with_deleted: true, ..filter.clone() };
+        // A cluster that has this very name, or had it, is shown however many others have it in theirs.
+        let exact = named.iter().filter(|named| named.kind == Kind::Cluster).take(ROWS as usize);
+        let exact = exact.map(|named| ResourceFilter {
+            cluster_id: Some(named.id.clone()),
+            with_deleted: true,
+            ..Default::default()
+        });
+        for others in exact.collect::<Vec<_>>().iter().chain([&ever]) {
+            for cluster in self.clusters(others, &Paging::first(2 * ROWS)).await?.items {
+                let has_room = others.cluster_id.is_some() || clusters.len() < ROWS as usize;
+                if has_room && clusters.iter().all(|shown| shown.resource.id != cluster.resource.id) {
+                    clusters.push(cluster);
+                }
+            }
+        }
+        let tasks =
+            TaskFilter { connection_ids: self.scope(), words: words.to_owned(), ..Default::default() };
+        let tasks = self.engine.store.read().await?.task_batch(&tasks, &rows).await?.items;
+        Ok(Matches { named, clusters, fleets: self.fleets(&filter, &rows).await?.items, tasks })
+    }
+
+    async fn named(&self, words: &str) -> Result<Vec<Named>> {
+        let records = self.engine.store.read().await?.named(words, self.scope().as_deref()).await?;
+        let context = self.context(&records).await?;
+        let show = |record: &Record| {
+            Some(Named {
+                id: record.id.clone(),
+                kind: record.kind,
+                name: record.summary.name.clone(),
+                address: record.summary.address.clone(),
+                fleet: record.parent_id.clone().filter(|_| record.kind == Kind::Node),
+                cluster: record.cluster_id.clone(),
+                cluster_name: context.root_of(record).summary.name.clone(),
+                connection: self.seer(record, &context)?.0.record.name.clone(),
+                deleted_at: record.deleted_at,
+            })
+        };
+        Ok(records.iter().filter_map(show).collect())
+    }
+
+    /// Over the filter's range, which by default is from the first match until now.
+    pub async fn histogram(&self, filter: TaskFilter, zone: &TimeZone) -> Result<Histogram> {
+        let filter = TaskFilter { connection_ids: self.scope(), ..filter };
+        let edges = |first: Time, last: Time| {
+            // A provider's clock may be ahead of ours.
+            let end = filter.to.unwrap_or(self.now.max(last) + Duration::from_millis(1));
+            let edges = bars::edges(filter.from.unwrap_or(first), end, zone).into_iter();
+            edges
+                .map(|edge| filter.to.unwrap_or(edge).min(edge).max(filter.from.unwrap_or_default()))
+                .collect()
+        };
+        Ok(self.engine.store.read().await?.histogram(&filter, edges).await?)
+    }
+
+    pub async fn task_kinds(&self) -> Result<Vec<String>> {
+        Ok(self.engine.store.read().await?.task_kinds(self.scope().as_deref()).await?)
+    }
+}

@@ -1,0 +1,192 @@
+//! The word index: FTS5 in SQLite and a GIN index in PostgreSQL. Only here do their queries differ much.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use quarterdeck_core::task::{Task, TaskState};
+
+use super::Searchable;
+use crate::sql::{Sql, json, numbers, sql};
+use crate::{Reader, Result, Writer};
+
+/// About six days of places. GIN gives all its matches at once and in no order, so each task has its period as a
+/// term, and a search asks for one period after another until it has enough.
+const PERIOD: i64 = 1 << 49;
+
+#[derive(Clone)]
+pub(crate) enum Term {
+    Whole(String),
+    Prefix(String),
+}
+
+/// What a task is, as terms that no text has, so that a filter narrows a common word within the index.
+#[derive(Clone, Copy)]
+pub(crate) enum Facet {
+    Cluster,
+    /// What it acts on. A task of a cluster as a whole has the cluster too.
+    Target,
+    Kind,
+    Origin,
+    /// Only for states that [`Facet::has_state`].
+    State,
+}
+
+impl Facet {
+    /// The usual course of a task leaves the index alone.
+    pub fn has_state(state: TaskState) -> bool {
+        !state.is_open() && state != TaskState::Succeeded
+    }
+
+    pub fn term(self, value: &str) -> Term {
+        Term::Whole(self.spell(value))
+    }
+
+    fn spell(self, value: &str) -> String {
+        let plain: String = value.chars().filter(char::is_ascii_alphanumeric).take(60).collect();
+        format!("_{}{}", self as u8, plain.to_ascii_lowercase())
+    }
+
+    pub(super) fn terms_of(task: &Task) -> impl Iterator<Item = String> {
+        let cluster = task.cluster.as_deref();
+        let facets = [
+            (Self::Cluster, cluster),
+            (Self::Target, Some(task.target.as_str())),
+            (Self::Target, cluster.filter(|_| task.kind.starts_with("cluster."))),
+            (Self::Kind, Some(task.kind.as_str())),
+            (Self::Origin, Some(task.origin.as_str())),
+            (Self::State, Self::has_state(task.state).then_some(task.state.as_str())),
+        ];
+        facets.into_iter().filter_map(|(facet, value)| Some(facet.spell(value?)))
+    }
+}
+
+/// Wants one term from each list. Terms have no quotes in them, so nothing typed can act as an operator.
+#[derive(Clone, Default)]
+pub(crate) struct Lookup(Vec<Vec<Term>>);
+
+impl Lookup {
+    pub fn require_any(&mut self, terms: impl IntoIterator<Item = Term>) {
+        self.0.push(terms.into_iter().collect());
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    fn spell(&self, quote: char, [prefix, or, and]: [&str; 3]) -> String {
+        let term = |term: &Term| match term {
+            Term::Whole(text) => format!("{quote}{text}{quote}"),
+            Term::Prefix(text) => format!("{quote}{text}{quote}{prefix}"),
+        };
+        let any = |terms: &Vec<Term>| format!("({})", terms.iter().map(term).collect::<Vec<_>>().join(or));
+        self.0.iter().map(any).collect::<Vec<_>>().join(and)
+    }
+}
+
+impl Reader {
+    /// The last places in `range` whose tasks have what `lookup` wants, in no order.
+    pub(crate) async fn propose(
+        &mut self,
+        lookup: &Lookup,
+        range: &Range<i64>,
+        limit: usize,
+    ) -> Result<Vec<i64>> {
+        if lookup.0.iter().any(Vec::is_empty) {
+            return Ok(vec![]);
+        }
+        let (start, end, limit) = (range.start, range.end, limit as i64);
+        let select = if self.is_sqlite() {
+            sql!(
+                "SELECT string_agg(place, ',') FROM (
+                     SELECT rowid AS place FROM task_terms WHERE task_terms MATCH ? AND rowid >= ? AND rowid < ?
+                     ORDER BY rowid DESC LIMIT ?)",
+                lookup.spell('"', ["*", " OR ", " AND "]),
+                start,
+                end,
+                limit,
+            )
+        } else {
+            // Adding 0 keeps the planner from walking the primary key in the hope of early matches.
+            sql!(
+                "WITH RECURSIVE periods (first) AS (
+                     SELECT MAX(place) / ? * ? FROM task_terms WHERE place < ?
+                     UNION ALL
+                     SELECT (SELECT MAX(place) / ? * ? FROM task_terms WHERE place < first) FROM periods
+                     WHERE first > ?)
+                 SELECT string_agg(CAST(place AS TEXT), ',') FROM (
+                     SELECT place FROM periods CROSS JOIN LATERAL (
+                         SELECT place FROM task_terms
+                         WHERE terms @@ (SELECT CAST(? || ' & _p' || first / ? AS TSQUERY))
+                         AND place + 0 >= ? AND place + 0 < ? ORDER BY place + 0 DESC LIMIT ?) AS in_period
+                     LIMIT ?) AS proposed",
+                PERIOD,
+                PERIOD,
+                end,
+                PERIOD,
+                PERIOD,
+                start,
+                lookup.spell('\'', [":*", " | ", " & "]),
+                PERIOD,
+                start,
+                end,
+                limit,
+                limit,
+            )
+        };
+        numbers(select.row(self).await?.as_ref(), 0)
+    }
+
+    /// ` AND place IN (...)`, as one value however many they are.
+    pub(crate) fn at_places(&mut self, places: &[i64]) -> Result<Sql> {
+        let list = json(&places)?;
+        Ok(if self.is_sqlite() {
+            sql!(" AND place IN (SELECT value FROM json_each(?))", list)
+        } else {
+            sql!(" AND place = ANY (ARRAY(SELECT unnest(CAST(translate(?, '[]', '{}') AS BIGINT[]))))", list)
+        })
+    }
+}
+
+impl Writer {
+    /// Replaces whatever the index has for these places.
+    pub(crate) async fn index(&mut self, tasks: &[(i64, &Searchable)]) -> Result<()> {
+        if tasks.is_empty() {
+            return Ok(());
+        }
+        let (mut insert, ending) = if self.is_sqlite() {
+            (sql!("INSERT OR REPLACE INTO task_terms (rowid, terms)"), Sql::default())
+        } else {
+            let start = sql!(
+                "INSERT INTO task_terms (place, terms)
+                 SELECT place, array_to_tsvector(string_to_array(terms || ' _p' || place / ?, ' ')) FROM (",
+                PERIOD
+            );
+            (
+                start,
+                sql!(") AS given (place, terms) ON CONFLICT (place) DO UPDATE SET terms = excluded.terms"),
+            )
+        };
+        let spaced = |text: &Searchable| text.terms.iter().map(String::as_str).collect::<Vec<_>>().join(" ");
+        insert.values(tasks.iter().map(|(place, text)| [(*place).into(), spaced(text).into()]));
+        insert.append(&ending);
+        insert.run(self).await?;
+
+        let words: BTreeSet<&String> = tasks.iter().flat_map(|(_, text)| &text.words).collect();
+        for some in Vec::from_iter(words).chunks(5000) {
+            let mut insert = sql!("INSERT INTO words (word)");
+            insert.values(some.iter().map(|word| [(*word).into()]));
+            sql!(insert, " ON CONFLICT DO NOTHING");
+            insert.run(self).await?;
+        }
+        Ok(())
+    }
+
+    pub(crate) async fn unindex(&mut self, task_ids: &[&str]) -> Result<()> {
+        let mut delete = sql!("DELETE FROM task_terms WHERE ");
+        sql!(delete, if self.is_sqlite() { "rowid" } else { "place" });
+        sql!(delete, " IN (SELECT place FROM tasks WHERE id");
+        delete.among(task_ids.iter().copied());
+        sql!(delete, ")");
+        delete.run(self).await.map(drop)
+    }
+}

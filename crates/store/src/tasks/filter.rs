@@ -1,0 +1,183 @@
+//! Which tasks are wanted, and how to ask the database for them.
+
+use std::ops::Range;
+
+use quarterdeck_core::task::{Origin, TaskState};
+use quarterdeck_core::time::Time;
+
+use super::place;
+use crate::search::{Facet, Lookup, Words};
+use crate::sql::{Sql, sql};
+use crate::{Reader, Result};
+
+/// The index that has every column that a person can filter by.
+pub(super) const IN_ORDER: &str = " INDEXED BY tasks_order";
+
+#[derive(Clone, Debug, Default)]
+pub struct TaskFilter {
+    /// Tasks made through these connections, or on a cluster that one of them sees. `None` means all.
+    pub connection_ids: Option<Vec<String>>,
+    pub id: Option<String>,
+    pub cluster_id: Option<String>,
+    /// The id of what the tasks act on.
+    pub target: Option<String>,
+    pub parent_id: Option<String>,
+    /// Any of these ids of the provider's; `None` means all.
+    pub provider_ids: Option<Vec<String>>,
+    pub words: String,
+    /// Any of them; none means all.
+    pub states: Vec<TaskState>,
+    pub origins: Vec<Origin>,
+    /// Actions, such as `fleet.scale`, or their nouns, such as `fleet`.
+    pub kinds: Vec<String>,
+    /// Tasks that began at `from` or later, and before `to`.
+    pub from: Option<Time>,
+    pub to: Option<Time>,
+    /// Leaves out tasks that ended before this. Open ones stay.
+    pub ended_after: Option<Time>,
+}
+
+/// A filter whose words and kinds have been looked up. Its conditions name no table, so they serve for parents too.
+pub(super) struct Selection<'a> {
+    filter: &'a TaskFilter,
+    kinds: Option<Vec<String>>,
+    pub words: Words,
+    sqlite: bool,
+}
+
+impl<'a> Selection<'a> {
+    pub async fn new(reader: &mut Reader, filter: &'a TaskFilter) -> Result<Self> {
+        let mut kinds = Some(filter.kinds.clone()).filter(|kinds| !kinds.is_empty());
+        if filter.kinds.iter().any(|kind| !kind.contains('.')) {
+            let is_wanted = |kind: &String| {
+                filter.kinds.iter().any(|wanted| kind == wanted || kind.split('.').next() == Some(wanted))
+            };
+            kinds = Some(reader.task_kinds(None).await?.into_iter().filter(is_wanted).collect());
+        }
+        let words = Words::resolve(reader, &filter.words, filter.connection_ids.as_deref()).await?;
+        Ok(Self { filter, kinds, words, sqlite: reader.is_sqlite() })
+    }
+
+    pub fn range(&self) -> Range<i64> {
+        place::between(self.filter.from, self.filter.to)
+    }
+
+    /// Tasks that ended lately are few, and are sorted. Walking the list to find them could take all of it.
+    pub fn order(&self, oldest_first: bool) -> Sql {
+        let mut order = sql!(" ORDER BY place");
+        sql!(order, if self.filter.ended_after.is_some() { " + 0" } else { "" });
+        sql!(order, if oldest_first { "" } else { " DESC" });
+        order
+    }
+
+    /// The index that should leave the fewest rows. SQLite is told, since it has no statistics to go by.
+    pub fn index(&self) -> &'static str {
+        let TaskFilter { states, origins, .. } = self.filter;
+        let filter = self.filter;
+        let choices = [
+            (filter.id.is_some(), ""),
+            (filter.parent_id.is_some(), " INDEXED BY tasks_parent"),
+            (filter.provider_ids.is_some(), " INDEXED BY tasks_provider"),
+            (filter.ended_after.is_some(), " INDEXED BY tasks_live"),
+            (self.is_of_open_tasks(), " INDEXED BY tasks_state"),
+            (filter.target.is_some(), " INDEXED BY tasks_target"),
+            (filter.cluster_id.is_some(), " INDEXED BY tasks_cluster"),
+            (self.kinds.is_some(), " INDEXED BY tasks_kind"),
+            (!states.is_empty() && !states.contains(&TaskState::Succeeded), " INDEXED BY tasks_state"),
+            (origins.len() == 1, " INDEXED BY tasks_origin"),
+        ];
+        choices.into_iter().find(|choice| choice.0).map_or(IN_ORDER, |choice| choice.1)
+    }
+
+    fn is_of_open_tasks(&self) -> bool {
+        !self.filter.states.is_empty() && self.filter.states.iter().all(|state| state.is_open())
+    }
+
+    /// What to ask the word index. `None` if it cannot help, or if the tasks are so few that a scan is quicker.
+    pub fn lookup(&self) -> Option<Lookup> {
+        let TaskFilter { cluster_id, target, states, origins, .. } = self.filter;
+        let mut lookup =
+            Some(self.words.lookup.clone()).filter(|it| !it.is_empty() && !self.is_of_open_tasks())?;
+        let has_states = states.iter().all(|state| Facet::has_state(*state));
+        let facets: [(Facet, Vec<&str>); 5] = [
+            (Facet::Cluster, cluster_id.as_deref().into_iter().collect()),
+            (Facet::Target, target.as_deref().into_iter().collect()),
+            (Facet::Kind, self.kinds.iter().flatten().map(String::as_str).collect()),
+            (Facet::Origin, origins.iter().map(|origin| origin.as_str()).collect()),
+            (Facet::State, states.iter().filter(|_| has_states).map(|state| state.as_str()).collect()),
+        ];
+        for (facet, values) in facets.into_iter().filter(|(_, values)| !values.is_empty()) {
+            lookup.require_any(values.into_iter().map(|value| facet.term(value)));
+        }
+        Some(lookup)
+    }
+
+    /// From `FROM` to the end of a `WHERE` clause that has all conditions but the words.
+    pub fn source(&self, index: &'static str, range: &Range<i64>) -> Sql {
+        let mut source = sql!(" FROM tasks t");
+        sql!(source, if self.sqlite { index } else { "" });
+        sql!(source, " WHERE 1 = 1");
+        self.require(&mut source, range);
+        source
+    }
+
+    /// Leaves out a task whose parent matches too: it is shown under that.
+    pub fn require_own_row(&self, statement: &mut Sql) {
+        sql!(
+            statement,
+            " AND (parent_id IS NULL OR NOT EXISTS (SELECT 1 FROM tasks p WHERE p.id = t.parent_id"
+        );
+        self.require(statement, &self.range());
+        self.words.require(statement, false);
+        // Without an offset, PostgreSQL may gather all possible parents first.
+        sql!(statement, " LIMIT 1 OFFSET 0))");
+    }
+
+    fn require(&self, statement: &mut Sql, range: &Range<i64>) {
+        let filter = self.filter;
+        if range.start > 0 {
+            sql!(statement, " AND place >= ?", range.start);
+        }
+        if range.end < i64::MAX {
+            sql!(statement, " AND place < ?", range.end);
+        }
+        for (test, value) in [
+            (" AND id = ?", &filter.id),
+            (" AND cluster_id = ?", &filter.cluster_id),
+            (" AND target = ?", &filter.target),
+            (" AND parent_id = ?", &filter.parent_id),
+        ] {
+            value.iter().for_each(|value| sql!(statement, test, value));
+        }
+        for (column, values) in [
+            (" AND provider_id IS NOT NULL AND provider_id", &filter.provider_ids),
+            (" AND kind", &self.kinds),
+        ] {
+            if let Some(values) = values {
+                sql!(statement, column);
+                statement.among(values);
+            }
+        }
+        // The index of tasks that ended lately starts with the state.
+        let all = filter.states.is_empty() && filter.ended_after.is_some();
+        let states = if all { TaskState::ALL } else { filter.states.as_slice() };
+        if !states.is_empty() {
+            sql!(statement, " AND state");
+            statement.among(states.iter().map(|state| state.as_str()));
+        }
+        if !filter.origins.is_empty() {
+            sql!(statement, " AND origin");
+            statement.among(filter.origins.iter().map(|origin| origin.as_str()));
+        }
+        if let Some(time) = filter.ended_after {
+            sql!(statement, " AND COALESCE(ended_at, 999999999999999) >= ?", time);
+        }
+        if let Some(ids) = &filter.connection_ids {
+            sql!(statement, " AND (connection_id");
+            statement.among(ids);
+            sql!(statement, " OR cluster_id IN (SELECT s.cluster_id FROM sightings s WHERE s.connection_id");
+            statement.among(ids);
+            sql!(statement, "))");
+        }
+    }
+}
