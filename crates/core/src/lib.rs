@@ -10,6 +10,7 @@ pub mod action;
 pub mod api;
 pub mod cloudfleet;
 pub mod describe;
+pub mod difference;
 pub mod document;
 pub mod facts;
 pub mod form;

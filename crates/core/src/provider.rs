@@ -5,6 +5,7 @@ use serde_json::Value;
 use crate::IN_BROWSER;
 use crate::action::Action;
 use crate::api::{Detail, Section};
+use crate::difference::Habits;
 use crate::facts::Facts;
 use crate::resource::{Kind, Reading};
 
@@ -35,6 +36,8 @@ pub struct Provider {
     pub example_config: &'static str,
     pub actions: &'static [Action],
     pub shelves: &'static [Shelf],
+    /// What to make of a difference between two reads.
+    pub habits: &'static Habits,
     /// Why its clusters show no nodes, if they never do.
     pub no_nodes: Option<&'static str>,
     /// Turns a resource's document into the input that would create one like it.
@@ -59,6 +62,7 @@ impl Provider {
             example_config,
             actions: &[],
             shelves: &[],
+            habits: &Habits::NONE,
             no_nodes: None,
             copy: |_| {},
             describe: |_| vec![],
@@ -72,6 +76,10 @@ impl Provider {
 
     pub const fn shelves(self, shelves: &'static [Shelf]) -> Self {
         Self { shelves, ..self }
+    }
+
+    pub const fn habits(self, habits: &'static Habits) -> Self {
+        if IN_BROWSER { self } else { Self { habits, ..self } }
     }
 
     pub const fn no_nodes(self, reason: &'static str) -> Self {

@@ -41,6 +41,8 @@ pub struct Record {
     /// When the next deep read is due, and whether it goes before the sweep.
     pub read_due: Time,
     pub read_urgent: bool,
+    #[serde(default, skip_serializing_if = "crate::LastRead::is_unset")]
+    pub last_read: crate::LastRead,
     pub deleted_at: Option<Time>,
 }
 

@@ -63,6 +63,7 @@ async fn add_cluster(store: &Store, connection: &str, name: &str, version: &str)
         gaps: Default::default(),
         read_due: now(),
         read_urgent: false,
+        last_read: Default::default(),
         deleted_at: None,
     };
     let mut writer = store.write().await.unwrap();

@@ -4,6 +4,7 @@
 
 mod client;
 mod conformance;
+mod unprompted;
 mod world;
 
 use std::time::{Duration, Instant};

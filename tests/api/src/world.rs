@@ -1,5 +1,6 @@
 //! A sandbox, a private database, and servers that can be stopped or crashed.
 
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use quarterdeck_api::{Site, accounts};
@@ -36,6 +37,10 @@ pub struct World {
     pub dir: tempfile::TempDir,
     /// An admin's.
     pub token: String,
+    /// The sandbox's count of changes behind our back when the first server started.
+    meddlings: OnceLock<usize>,
+    /// Whether the providers have other users than our servers.
+    pub is_shared: bool,
 }
 
 impl World {
@@ -54,12 +59,7 @@ impl World {
         sandbox.magnum().add_group("web", "gpu", 3).unwrap();
 
         let store = Store::open(&location).await.unwrap();
-        let request =
-            NewToken { name: "admin".into(), role: Role::Admin, connections: None, expires_in_days: None };
-        let token = accounts::create_token(&store, &accounts::command_line(), None, request, &[])
-            .await
-            .unwrap()
-            .secret;
+        let token = admin_token(&store).await;
         let timing = Timing {
             poll: Duration::from_millis(100),
             quiet: Duration::from_secs(6),
@@ -74,17 +74,32 @@ impl World {
             timing,
             dir,
             token,
+            meddlings: OnceLock::new(),
+            is_shared: false,
         })
     }
 
     /// Starts a server on a runtime of its own, so that dropping it is as sudden as a crash.
     pub async fn serve(&self) -> Server {
+        self.meddlings.get_or_init(|| self.sandbox.meddlings());
+        self.serve_from(self.location.clone(), &self.token).await
+    }
+
+    /// Someone else's console, with a database of its own: what is done there is done behind our back.
+    pub async fn outsider(&mut self) -> Server {
+        self.is_shared = true;
+        let location = Location::Sqlite(self.dir.path().join("outsider.db"));
+        let token = admin_token(&Store::open(&location).await.unwrap()).await;
+        self.serve_from(location, &token).await
+    }
+
+    async fn serve_from(&self, location: Location, token: &str) -> Server {
         let environment = Environment::empty(self.dir.path());
         let tables = toml::de::DeTable::parse(&self.connections).unwrap().into_inner();
         let connections = tables.into_iter().map(|(name, table)| {
             Connection::from_config(name.get_ref(), table, self.dir.path(), &environment).unwrap()
         });
-        let (connections, location, timing) = (connections.collect(), self.location.clone(), self.timing);
+        let (connections, timing) = (connections.collect(), self.timing);
 
         let runtime =
             tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build().unwrap();
@@ -104,7 +119,7 @@ impl World {
             ready.send(origin).unwrap();
             tokio::join!(serving, engine.run(stopping)).0.unwrap();
         });
-        let api = Client::anonymous(&started.await.unwrap()).with_token(&self.token);
+        let api = Client::anonymous(&started.await.unwrap()).with_token(token);
         Server { api, runtime: Some(runtime), stop, done }
     }
 
@@ -115,11 +130,20 @@ impl World {
     }
 }
 
-/// So that no test can make a request of ACK that goes unchecked.
+async fn admin_token(store: &Store) -> String {
+    let request =
+        NewToken { name: "admin".into(), role: Role::Admin, connections: None, expires_in_days: None };
+    accounts::create_token(store, &accounts::command_line(), None, request, &[]).await.unwrap().secret
+}
+
+/// So that no test can make a request of ACK that goes unchecked, or a change that is also told as observed.
 impl Drop for World {
     fn drop(&mut self) {
         if !std::thread::panicking() {
             crate::ack_conforms(&self.sandbox);
+            if !self.is_shared && self.meddlings.get() == Some(&self.sandbox.meddlings()) {
+                crate::unprompted::observed_nothing(&self.location);
+            }
         }
     }
 }

@@ -11,6 +11,7 @@ mod controls;
 mod copy;
 mod describe;
 mod editing;
+mod habits;
 mod kubeconfig;
 mod kubelet;
 mod labels;
@@ -54,6 +55,7 @@ pub(crate) static PROVIDER: Provider = Provider::new("ack", "Alibaba Cloud ACK",
     .actions(ACTIONS)
     .shelves(SHELVES)
     .copy(copy::as_input)
+    .habits(&habits::HABITS)
     .describe(describe::sections)
     .kubeconfig(kubeconfig::notices);
 

@@ -10,6 +10,7 @@ mod describe;
 mod fleet_forms;
 mod fleet_plans;
 mod fleet_rules;
+mod habits;
 mod networking;
 mod overwrite;
 mod states;
@@ -55,6 +56,7 @@ pub(crate) static PROVIDER: Provider = Provider::new("cloudfleet", "Cloudfleet",
          Use `kubectl get nodes`.",
     )
     .copy(drop_own)
+    .habits(&habits::HABITS)
     .describe(describe::sections)
     .kubeconfig(states::kubeconfig);
 

@@ -13,6 +13,7 @@ mod federations;
 mod group_forms;
 mod group_plans;
 mod group_upgrade;
+mod habits;
 mod quotas;
 mod rotations;
 mod shelves;
@@ -114,6 +115,7 @@ pub(crate) static PROVIDER: Provider =
         .actions(actions::ACTIONS)
         .shelves(shelves::SHELVES)
         .copy(copy)
+        .habits(&habits::HABITS)
         .describe(describe::sections)
         .kubeconfig(states::kubeconfig);
 

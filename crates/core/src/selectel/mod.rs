@@ -10,6 +10,7 @@ mod copy;
 mod describe;
 mod group_forms;
 mod group_plans;
+mod habits;
 mod node_plans;
 mod options;
 mod registries;
@@ -91,6 +92,7 @@ pub(crate) static PROVIDER: Provider = Provider::new("selectel", "Selectel", "no
     .actions(ACTIONS)
     .shelves(SHELVES)
     .copy(copy::as_input)
+    .habits(&habits::HABITS)
     .describe(describe::sections)
     .kubeconfig(states::kubeconfig);
 

@@ -89,6 +89,16 @@ impl Work {
         self.intent.action == "cluster.delete"
     }
 
+    /// Whether any of it may have reached the provider. A write that was refused keeps its claim.
+    pub fn may_have_acted(&self, state: TaskState) -> bool {
+        self.step > 0
+            || match self.delivery {
+                Delivery::Unsent => false,
+                Delivery::Claimed { .. } => state != TaskState::Failed,
+                Delivery::Sent { .. } => true,
+            }
+    }
+
     /// Whether `resource` is, or may be, what the current step creates.
     pub fn is_making(&self, resource: &Reading) -> bool {
         let Some(watched) = self.current_step().map(|step| &step.evidence.watched) else { return false };

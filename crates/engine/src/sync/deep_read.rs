@@ -62,7 +62,7 @@ impl Engine {
             }
             _ => {
                 let newest_task = self.store.read().await?.newest_imported(&root.id).await?;
-                let known = Known { fleets: known, newest_task };
+                let known = Known { fleets: known, newest_task: newest_task.max(self.horizon()) };
                 let read = async {
                     Ok(link.connection.read_cluster(&root.region, &root.provider_id, &known).await?)
                 };

@@ -1,21 +1,18 @@
 //! Copies a provider's own task feed into the history.
 
 use std::collections::{HashMap, HashSet};
-use std::time::Duration;
 
 use quarterdeck_core::resource::Kind;
 use quarterdeck_core::task::{
-    Change, Event, Fault, Origin, ProviderTask, Report, Task, TaskDetail, TaskReport, TaskState,
+    Event, Fault, Origin, ProviderTask, Report, Task, TaskDetail, TaskReport, TaskState,
 };
 use quarterdeck_core::time::Time;
 use quarterdeck_store::{Reader, Record, TaskFilter, TaskRecord, Writer, now};
 
 use super::observed_task;
+use super::reports::Backlog;
 use crate::link::Link;
 use crate::{Engine, Error, Result};
-
-/// Longer than the sweep takes to come round to a cluster, at the default refresh.
-const RECENT: Duration = Duration::from_secs(5 * 60);
 
 /// The most ids in one query. The databases take some 30,000 values.
 const IDS: usize = 5000;
@@ -51,57 +48,77 @@ pub(super) async fn imported(
     Ok(by_provider_id(records))
 }
 
-/// Returns the open tasks that `feed` lacks.
-pub(super) async fn import(
-    writer: &mut Writer,
-    link: &Link,
-    cluster: &Record,
-    feed: &[ProviderTask],
-) -> Result<Imported> {
-    let mut stored = imported(writer, &cluster.id, feed).await?;
-    let contents = writer.contents(&cluster.id).await?;
-    let unique: HashMap<&str, &ProviderTask> =
-        feed.iter().map(|entry| (entry.provider_id.as_str(), entry)).collect();
-    for entry in unique.into_values() {
-        let before = stored.remove(&entry.provider_id);
-        let mut record = before.clone().unwrap_or_else(|| {
+/// The cluster that a feed is about.
+pub(super) struct Import<'a> {
+    pub link: &'a Link,
+    pub cluster: &'a Record,
+    pub fleets: Vec<&'a Record>,
+}
+
+impl Import<'_> {
+    /// Stores a cluster's feed, and ends the open tasks that have left it. Returns the ids of the tasks that
+    /// have begun or ended, leaving out those that were over before `since` and all if that is `None`.
+    pub async fn whole(
+        &self,
+        writer: &mut Writer,
+        listed: &[ProviderTask],
+        backlog: &Backlog,
+        since: Option<Time>,
+    ) -> Result<Vec<String>> {
+        // Only what differs from the look that was taken for the reports is read again.
+        let (mut differing, mut unlisted) = (Vec::new(), backlog.stored.clone());
+        for entry in listed.iter().chain(&backlog.unlisted) {
+            let before = unlisted.remove(&entry.provider_id);
+            if before.as_ref().is_none_or(|before| self.updated(Some(before), entry) != *before) {
+                differing.push(entry.clone());
+            }
+        }
+        unlisted.retain(|_, record| record.detail.task.state.is_open());
+        if differing.is_empty() && unlisted.is_empty() {
+            return Ok(vec![]);
+        }
+        let mut stored = imported(writer, &self.cluster.id, &differing).await?;
+        let mut news = self.some(writer, &mut stored, &differing).await?;
+        stored.retain(|id, _| unlisted.contains_key(id));
+        close(writer, stored, false).await?;
+        news.retain(|task| since.is_some_and(|since| task.ended_at.is_none_or(|end| end >= since)));
+        Ok(news.into_iter().map(|task| task.id).collect())
+    }
+
+    /// Takes each entry out of `stored`, and returns those that are new or have another state.
+    async fn some(
+        &self,
+        writer: &mut Writer,
+        stored: &mut Imported,
+        entries: &[ProviderTask],
+    ) -> Result<Vec<Task>> {
+        let unique: HashMap<&str, &ProviderTask> =
+            entries.iter().map(|entry| (entry.provider_id.as_str(), entry)).collect();
+        let mut news = Vec::new();
+        for entry in unique.into_values() {
+            let before = stored.remove(&entry.provider_id);
+            let record = self.updated(before.as_ref(), entry);
+            if before.as_ref() != Some(&record) {
+                writer.put_task(&record).await?;
+            }
+            if before.is_none_or(|before| before.detail.task.state != record.detail.task.state) {
+                news.push(record.detail.task);
+            }
+        }
+        Ok(news)
+    }
+
+    fn updated(&self, before: Option<&TaskRecord>, entry: &ProviderTask) -> TaskRecord {
+        let Self { link, cluster, fleets } = self;
+        let mut record = before.cloned().unwrap_or_else(|| {
             let began = if entry.started_at == Time::default() { now() } else { entry.started_at };
             let detail = observed_task(link, cluster, &cluster.id, &entry.kind, entry.title.clone(), began);
             TaskRecord { connection_id: link.id.clone(), detail, work: None }
         });
-        let is_its_fleet =
-            |one: &&Record| one.kind == Kind::Fleet && entry.fleet_id.as_ref() == Some(&one.provider_id);
-        update(&mut record.detail, entry, contents.iter().map(|(one, _)| one).find(is_its_fleet));
-        if before.as_ref() != Some(&record) {
-            writer.put_task(&record).await?;
-        }
+        let fleet = fleets.iter().find(|fleet| entry.fleet_id.as_ref() == Some(&fleet.provider_id));
+        update(&mut record.detail, entry, fleet.copied());
+        record
     }
-    Ok(stored)
-}
-
-/// Gives changes seen between two reads to the one task in the feed that accounts for them, so that they are
-/// not told twice. Returns whether there was one.
-pub(super) async fn annotate(
-    writer: &mut Writer,
-    target: &Record,
-    kind: &str,
-    changes: &[Change],
-) -> Result<bool> {
-    let recent = TaskFilter { ended_after: Some(now() - RECENT), ..from_feed(&target.cluster_id) };
-    let mut fitting = writer.task_records(&recent).await?.into_iter().filter(|record| {
-        let task = &record.detail.task;
-        task.kind == kind
-            && task.target == target.id
-            && task.parent.is_none()
-            && record.detail.changes.is_empty()
-    });
-    let (Some(mut record), None, false) = (fitting.next(), fitting.next(), changes.is_empty()) else {
-        return Ok(false);
-    };
-    record.detail.changes = changes.to_vec();
-    record.detail.log(now(), "The values before and after are from two reads, not from the provider's task.");
-    writer.put_task(&record).await?;
-    Ok(true)
 }
 
 /// Ends what was running in a cluster that is now gone, and its feed with it.
@@ -110,7 +127,7 @@ pub(super) async fn close_all(writer: &mut Writer, cluster_id: &str) -> Result<(
     close(writer, stored, true).await
 }
 
-pub(super) async fn close(writer: &mut Writer, unlisted: Imported, deleted: bool) -> Result<()> {
+async fn close(writer: &mut Writer, unlisted: Imported, deleted: bool) -> Result<()> {
     for mut record in unlisted.into_values().filter(|record| record.detail.task.state.is_open()) {
         if deleted && record.detail.task.kind == "cluster.delete" {
             record.detail.end(now(), TaskState::Succeeded, None);
@@ -188,7 +205,10 @@ impl Engine {
             self.store.read().await?.resource(cluster_id).await?.ok_or(Error::NotFound("cluster"))?;
         let task = link.connection.read_task(&cluster.region, id).await?;
         let mut writer = self.store.write().await?;
-        import(&mut writer, link, &cluster, task.as_slice()).await?;
+        let contents = writer.contents(cluster_id).await?;
+        let fleets = contents.iter().map(|(one, _)| one).filter(|one| one.kind == Kind::Fleet).collect();
+        let mut stored = imported(&mut writer, cluster_id, task.as_slice()).await?;
+        Import { link, cluster: &cluster, fleets }.some(&mut writer, &mut stored, task.as_slice()).await?;
         writer.commit().await?;
         Ok(task)
     }

@@ -81,7 +81,7 @@ impl Engine {
         self.update_region(link, region, Some(Attempt { began, failure: None }), synced).await?;
 
         if !missing.is_empty() {
-            self.explain_missing(link, &missing, &standing.scope, began).await?;
+            self.explain_missing(link, &missing, &standing.scope, began, last).await?;
             // For the count of those that are still missing.
             self.update_region(link, region, None, |_| {}).await?;
         }

@@ -10,17 +10,18 @@ use crate::link::Link;
 use crate::{Engine, Error, Result};
 
 impl Engine {
-    /// `scope` is that of the listing, which began at `began`.
+    /// `scope` is that of the listing, which began at `began`. The one before began at `last`.
     pub(super) async fn explain_missing(
         &self,
         link: &Link,
         missing: &[(Record, Sighting)],
         scope: &str,
         began: Time,
+        last: Option<Time>,
     ) -> Result<()> {
         for (cluster, sighting) in missing {
             let explained = match sighting.scope == scope {
-                true => self.confirm_deleted(link, cluster, scope).await,
+                true => self.confirm_deleted(link, cluster, scope, sighting.missing_since.or(last)).await,
                 false => self.hand_over(link, cluster).await,
             };
             match explained {
@@ -76,12 +77,18 @@ impl Engine {
 
     /// A cluster that a complete listing lacks is deleted if a direct read, under the scope that last
     /// saw it, agrees.
-    async fn confirm_deleted(&self, link: &Link, cluster: &Record, scope: &str) -> Result<()> {
+    async fn confirm_deleted(
+        &self,
+        link: &Link,
+        cluster: &Record,
+        scope: &str,
+        last_listed: Option<Time>,
+    ) -> Result<()> {
         let found =
             link.connection.read_cluster(&cluster.region, &cluster.provider_id, &Known::default()).await?;
         if found.is_none() && link.connection.standing(&cluster.region).await?.scope == scope {
             let mut recorder = Recorder::begin(&self.store, link, &cluster.region, now()).await?;
-            recorder.deleted(&cluster.id).await?;
+            recorder.deleted(&cluster.id, last_listed).await?;
             recorder.commit().await?;
             self.queue_changed.notify_one();
         }

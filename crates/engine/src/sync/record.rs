@@ -6,13 +6,14 @@ use std::time::Duration;
 
 pub(super) use contents::is_sought;
 use quarterdeck_core::api::Collection;
+use quarterdeck_core::difference::Footing;
 use quarterdeck_core::resource::{Kind, Phase, Reading, Summary};
 use quarterdeck_core::task::TaskState;
 use quarterdeck_core::time::Time;
-use quarterdeck_store::{Gap, Record, Sighting, Store, Writer, new_id, now};
-use serde_json::json;
+use quarterdeck_store::{Gap, LastRead, Record, Sighting, Store, Writer, new_id, now};
+use serde_json::{Value, json};
 
-use super::feed;
+use super::feed::{self, Import};
 use super::observe::{Transition, observe};
 use super::reports::Backlog;
 use crate::Result;
@@ -36,11 +37,20 @@ pub(super) struct Recorder<'a> {
     began: Time,
     /// Whether a cluster came, went or was upgraded, which shows on shelves such as quotas and templates.
     estate_changed: bool,
+    /// How a deep read stands to the one before it.
+    footing: Footing,
 }
 
 impl<'a> Recorder<'a> {
     pub async fn begin(store: &Store, link: &'a Link, region: &'a str, began: Time) -> Result<Self> {
-        Ok(Self { writer: store.write().await?, link, region, began, estate_changed: false })
+        Ok(Self {
+            writer: store.write().await?,
+            link,
+            region,
+            began,
+            estate_changed: false,
+            footing: Footing::Equal,
+        })
     }
 
     pub async fn commit(mut self) -> Result<()> {
@@ -59,7 +69,8 @@ impl<'a> Recorder<'a> {
         Ok(self.writer.commit().await?)
     }
 
-    /// A cluster's entry in a listing. `last_listing` is when the one before it began.
+    /// A cluster's entry in a listing. `last_listing` is when the one before it began. What has changed is told by
+    /// the deep read that follows, which has the whole document and the provider's tasks.
     pub async fn listed(
         &mut self,
         reading: &Reading,
@@ -77,19 +88,19 @@ impl<'a> Recorder<'a> {
                 }
             }
             self.writer.put_document(&cluster.id, &document).await?;
+            // A first listing, or one with wider roles, shows clusters that are new only to us.
+            let born_since = |last: &Time| reading.summary.created_at.is_none_or(|born| born + SKEW >= *last);
+            match before {
+                Some(old) => {
+                    cluster.last_read.overwritten.get_or_insert(old.snapshot(old_document).into());
+                }
+                None => cluster.last_read.absent_at = last_listing.filter(born_since),
+            }
             let size = reading.summary.size.or(cluster.summary.size);
             self.take_summary(&mut cluster, &Summary { size, ..reading.summary.clone() });
             cluster.read_due = Time::default();
             cluster.read_urgent = last_listing.is_some() || cluster.summary.phase != Phase::Ready;
             self.writer.put_resource(&cluster).await?;
-
-            // A first listing, or one with wider roles, shows clusters that are new only to us.
-            let born_since = |last: Time| reading.summary.created_at.is_none_or(|born| born + SKEW >= last);
-            if before.is_some() || last_listing.is_some_and(born_since) {
-                let transition =
-                    Transition::new(before.as_ref().map(|old| (old, &old_document)), &cluster, &document);
-                observe(&mut self.writer, self.link, &cluster, &transition).await?;
-            }
         }
         self.writer.put_sighting(&cluster.id, &self.link.id, sighting).await?;
         Ok(self.writer.announce_for_cluster(&cluster.id, Collection::Clusters).await?)
@@ -122,31 +133,22 @@ impl<'a> Recorder<'a> {
         }
         if cluster.kind == Kind::Cluster && self.writer.sighting(&cluster.id, &self.link.id).await?.is_none()
         {
-            self.writer
-                .put_sighting(&cluster.id, &self.link.id, &Sighting { scope, ..Sighting::default() })
-                .await?;
+            let sighting = Sighting { scope: scope.clone(), ..Sighting::default() };
+            self.writer.put_sighting(&cluster.id, &self.link.id, &sighting).await?;
         }
         let mut changed = cluster.read_at.is_none() || cluster.read_error.is_some();
-        // Fleets that come with a new cluster, or go with a deleted one, are no events of their own.
-        let settled = |phase| !matches!(phase, Phase::Creating | Phase::Deleting);
-        let tell =
-            cluster.read_at.is_some() && settled(cluster.summary.phase) && settled(reading.summary.phase);
-
-        // First, so that a failure which the feed explains is not also told as observed.
-        let tasks = reading.tasks.as_ref().map(|listed| [listed.as_slice(), &backlog.unlisted].concat());
-        if let Some(tasks) = &tasks {
-            let unlisted = feed::import(&mut self.writer, self.link, &cluster, tasks).await?;
-            feed::close(&mut self.writer, unlisted, false).await?;
+        let earlier = cluster.clone();
+        if earlier.last_read.scope.as_ref().is_some_and(|last| *last != scope) {
+            self.footing = Footing::OtherRoles;
         }
+        let mut transitions = Vec::new();
         if cluster.as_of <= self.began {
-            let old_document = self.writer.document(&cluster.id).await?;
+            let stored = self.writer.document(&cluster.id).await?;
             changed |= self.writer.put_document(&cluster.id, &reading.document).await?;
             self.take_summary(&mut cluster, &reading.summary);
             self.schedule(&mut cluster, reading);
-            if let Some(before) = &before {
-                let transition = Transition::new(Some((before, &old_document)), &cluster, &reading.document);
-                observe(&mut self.writer, self.link, &cluster, &transition).await?;
-            }
+            cluster.last_read = LastRead { scope: Some(scope), ..LastRead::default() };
+            transitions.extend(before.map(|old| self.transition(&old, stored, &cluster, &reading.document)));
         }
         if backlog.remains {
             cluster.read_due = now();
@@ -159,12 +161,23 @@ impl<'a> Recorder<'a> {
         changed |= gaps != cluster.gaps;
         (cluster.read_at, cluster.read_error, cluster.gaps) = (Some(self.began), None, gaps);
         self.writer.put_resource(&cluster).await?;
-        changed |= self.contents(&cluster, reading, known_fleets, tell).await?;
-        // Tasks can name a fleet only once it is stored.
-        let is_new = |fleet: &Reading| !known_fleets.contains(&fleet.provider_id);
-        if let Some(tasks) = tasks.filter(|_| reading.children_of(Kind::Fleet).any(is_new)) {
-            feed::import(&mut self.writer, self.link, &cluster, &tasks).await?;
+
+        // Fleets that come with a new cluster, or go with a deleted one, are no events of their own.
+        let was = earlier.last_read.overwritten.as_ref().map_or(&earlier.summary, |old| &old.summary);
+        let settled =
+            [was, &reading.summary].iter().all(|it| !matches!(it.phase, Phase::Creating | Phase::Deleting));
+        let since =
+            |kind| earlier.gaps.get(&kind).map_or(earlier.read_at, |gap| gap.read_at).filter(|_| settled);
+        changed |= self.contents(&cluster, reading, known_fleets, since, &mut transitions).await?;
+        // After the contents, since a task can name a fleet only once that is stored.
+        let mut news = Vec::new();
+        if let Some(listed) = &reading.tasks {
+            let fleets = transitions.iter().map(|one| &one.after).filter(|one| one.kind == Kind::Fleet);
+            let import = Import { link: self.link, cluster: &cluster, fleets: fleets.collect() };
+            let last = earlier.read_at.or(earlier.last_read.absent_at);
+            news = import.whole(&mut self.writer, listed, backlog, last.map(|last| last - SKEW)).await?;
         }
+        observe(&mut self.writer, self.link, &cluster, &transitions, &news).await?;
         if changed {
             self.writer.announce_for_cluster(&cluster.id, Collection::Clusters).await?;
         }
@@ -175,20 +188,44 @@ impl<'a> Recorder<'a> {
         Ok(Some(cluster.id))
     }
 
-    pub async fn deleted(&mut self, cluster_id: &str) -> Result<()> {
+    /// `last_listed` is when a listing last had it.
+    pub async fn deleted(&mut self, cluster_id: &str, last_listed: Option<Time>) -> Result<()> {
         let Some(before) =
             self.writer.resource(cluster_id).await?.filter(|record| record.deleted_at.is_none())
         else {
             return Ok(());
         };
-        for (record, _) in self.writer.contents(cluster_id).await? {
-            self.bury(&before, &record, false).await?;
+        let mut transitions = vec![self.bury(&before, last_listed.max(Some(before.as_of))).await?];
+        if let (Some(whole), Some(absent_at)) = (transitions.first_mut(), before.last_read.absent_at) {
+            (whole.before, whole.since) = (None, Some(absent_at));
         }
-        self.bury(&before, &before, true).await?;
+        for (record, _) in self.writer.contents(cluster_id).await? {
+            transitions.push(self.bury(&record, None).await?);
+        }
+        observe(&mut self.writer, self.link, &before, &transitions, &[]).await?;
         self.estate_changed = true;
         drop_unsent(&mut self.writer, cluster_id).await?;
         feed::close_all(&mut self.writer, cluster_id).await?;
         Ok(self.writer.announce_for_cluster(cluster_id, Collection::Clusters).await?)
+    }
+
+    /// From the cluster's last deep read, or else its first listing, to this read. `old` is as it is stored.
+    fn transition<'r>(
+        &self,
+        old: &Record,
+        stored: Value,
+        new: &Record,
+        document: &'r Value,
+    ) -> Transition<'r> {
+        let LastRead { overwritten, absent_at, .. } = old.last_read.clone();
+        let before = overwritten.map_or_else(|| old.snapshot(stored), |snapshot| *snapshot);
+        Transition {
+            since: absent_at.or(Some(before.as_of)),
+            before: absent_at.is_none().then_some(before),
+            after: new.clone(),
+            document,
+            footing: if old.last_read.scope.is_none() { Footing::Listing } else { self.footing },
+        }
     }
 
     /// The cluster as stored, if it is, and a record to update. `None` if the read is older than the
@@ -231,6 +268,7 @@ impl<'a> Recorder<'a> {
             gaps: Default::default(),
             read_due: Time::default(),
             read_urgent: false,
+            last_read: Default::default(),
             deleted_at: None,
         }
     }

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use futures_util::future::join_all;
 use quarterdeck_core::task::{ProviderTask, Report, TaskReport, TaskState};
+use quarterdeck_core::time::Time;
 use quarterdeck_store::now;
 
 use super::feed;
@@ -24,6 +25,8 @@ pub(super) struct Backlog {
     pub unlisted: Vec<ProviderTask>,
     /// Whether reports could be fetched and more are waiting.
     pub remains: bool,
+    /// What was stored of the feed, and of the open tasks that it lacks.
+    pub stored: feed::Imported,
 }
 
 impl Engine {
@@ -33,14 +36,15 @@ impl Engine {
         link: &Link,
         region: &str,
         cluster_id: Option<&str>,
-        listed: &mut [ProviderTask],
+        listed: &mut Vec<ProviderTask>,
     ) -> Result<Backlog> {
-        let mut unlisted = Vec::new();
+        let (mut unlisted, mut all_stored) = (Vec::new(), feed::Imported::new());
         if let Some(cluster_id) = cluster_id {
             let mut reader = self.store.read().await?;
             let mut stored = feed::imported(&mut reader, cluster_id, listed).await?;
             // One more than can be fetched, to know whether any remain.
             stored.extend(feed::by_provider_id(reader.unread_tasks(cluster_id, PER_READ as i64 + 1).await?));
+            all_stored.clone_from(&stored);
             for entry in listed.iter_mut() {
                 let kept =
                     stored.remove(&entry.provider_id).and_then(|one| ProviderTask::stored(&one.detail));
@@ -52,6 +56,13 @@ impl Engine {
             let rest = stored.values().filter_map(|record| ProviderTask::stored(&record.detail));
             unlisted.extend(rest.map(|task| ProviderTask { report: Report::Unread, ..task }));
         }
+
+        // Or else what the retention period has pruned would come back.
+        let is_outlived = |task: &ProviderTask| {
+            let end = task.ended_at.unwrap_or(task.started_at);
+            !task.state.is_open() && end != Time::default() && Some(end) < self.horizon()
+        };
+        listed.retain(|task| !is_outlived(task) || all_stored.contains_key(&task.provider_id));
 
         let listed = listed.iter_mut().map(|task| (task, true));
         let all = listed.chain(unlisted.iter_mut().map(|task| (task, false)));
@@ -74,7 +85,7 @@ impl Engine {
 
         // What is left out of a feed is closed as gone.
         unlisted.retain(|task| task.report != Report::None);
-        Ok(Backlog { unlisted, remains: waiting && settled })
+        Ok(Backlog { unlisted, remains: waiting && settled, stored: all_stored })
     }
 }
 

@@ -23,7 +23,7 @@ impl Ack {
 
     /// The same in any region.
     pub fn add_cluster_in(&self, region: &str, name: &str) -> String {
-        let (cloud, created) = (&mut *self.cloud(), shifted(Timestamp::now(), -90 * DAY));
+        let (cloud, created) = (&mut *self.meddle(), shifted(Timestamp::now(), -90 * DAY));
         let cluster = estate::running(&mut cloud.conductor.rng, region, name, VERSIONS[2], created);
         let id = cluster.id.clone();
         cloud.clusters.insert(id.clone(), cluster);
@@ -58,6 +58,18 @@ impl Ack {
         self.change(cluster, |cluster, rng| {
             let pool = pool_of(cluster, pool)?;
             pool.resize(rng, count as usize, Timestamp::now());
+            pool.settle(&[]);
+            Ok(())
+        })
+    }
+
+    /// Replaces a pool's oldest node by a new one at once and with no task, as when a spot instance is reclaimed.
+    pub fn replace_node(&self, cluster: &str, pool: &str) -> Result<(), NotFound> {
+        self.change(cluster, |cluster, rng| {
+            let pool = pool_of(cluster, pool)?;
+            let count = pool.nodes.len();
+            pool.nodes.drain(..count.min(1));
+            pool.resize(rng, count, Timestamp::now());
             pool.settle(&[]);
             Ok(())
         })
@@ -211,7 +223,7 @@ impl Ack {
     }
 
     fn read<T: Default>(&self, cluster: &str, read: impl FnOnce(&mut Cluster) -> T) -> T {
-        self.change(cluster, |cluster, _| Ok(read(cluster))).unwrap_or_default()
+        self.find(cluster, |cluster, _| Ok(read(cluster))).unwrap_or_default()
     }
 
     fn set(
@@ -227,8 +239,17 @@ impl Ack {
         })
     }
 
-    /// Of two clusters with one name, the one that is not deleted is meant.
     fn change<T>(
+        &self,
+        name: &str,
+        change: impl FnOnce(&mut Cluster, &mut Rng) -> Result<T, NotFound>,
+    ) -> Result<T, NotFound> {
+        drop(self.meddle());
+        self.find(name, change)
+    }
+
+    /// Of two clusters with one name, the one that is not deleted is meant.
+    fn find<T>(
         &self,
         name: &str,
         change: impl FnOnce(&mut Cluster, &mut Rng) -> Result<T, NotFound>,

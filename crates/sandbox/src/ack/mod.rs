@@ -56,6 +56,8 @@ struct Cloud {
     /// Whether a list of pools leaves out `node_config`.
     brief_pool_lists: bool,
     secrets: Vec<String>,
+    /// How many changes have been made behind the console's back.
+    meddlings: usize,
 }
 
 impl Ack {
@@ -69,6 +71,7 @@ impl Ack {
         let port = Port::open().await?;
         let mut cloud = Cloud {
             clusters: BTreeMap::new(),
+            meddlings: 0,
             conductor: Conductor::new(options.delay),
             page_limit: options.page_limit.max(1),
             replies: BTreeMap::new(),
@@ -115,6 +118,13 @@ impl Ack {
         conductor.catch_up(clusters, Timestamp::now());
         guard
     }
+
+    /// The cloud, for a change behind the console's back.
+    fn meddle(&self) -> MutexGuard<'_, Cloud> {
+        let mut cloud = self.cloud();
+        cloud.meddlings += 1;
+        cloud
+    }
 }
 
 impl Provider for Ack {
@@ -138,6 +148,10 @@ impl Provider for Ack {
 
     fn cluster_count(&self) -> usize {
         self.cloud().clusters.values().filter(|cluster| !cluster.is_gone).count()
+    }
+
+    fn meddlings(&self) -> usize {
+        self.cloud().meddlings
     }
 
     fn has_task_feed(&self) -> bool {

@@ -83,6 +83,18 @@ impl Selectel {
         })
     }
 
+    /// Replaces a group's oldest node by a new one at once, and leaves no task.
+    pub fn replace_node(&self, cluster: &str, group: &str) -> Result<(), NotFound> {
+        self.change(cluster, |cluster, rng| {
+            let group = group_of(cluster, group)?;
+            let count = group.nodes.len();
+            group.nodes.drain(..count.min(1));
+            group.resize(rng, u32::try_from(count).unwrap_or(u32::MAX), Timestamp::now());
+            group.boot(rng);
+            Ok(())
+        })
+    }
+
     /// Takes a cluster up one minor version at once, and leaves a finished task.
     pub fn upgrade_minor(&self, cluster: &str) -> Result<(), NotFound> {
         self.change(cluster, |cluster, rng| {
@@ -97,17 +109,17 @@ impl Selectel {
 
     /// A cluster's document, as in a single read.
     pub fn cluster(&self, cluster: &str) -> Option<Value> {
-        self.change(cluster, |cluster, _| Ok(cluster.record.fields.clone())).ok()
+        self.find(cluster, |cluster, _| Ok(cluster.record.fields.clone())).ok()
     }
 
     /// A group's document, as in a single read.
     pub fn group(&self, cluster: &str, group: &str) -> Option<Value> {
-        self.change(cluster, |cluster, _| Ok(group_of(cluster, group)?.document())).ok()
+        self.find(cluster, |cluster, _| Ok(group_of(cluster, group)?.document())).ok()
     }
 
     /// Every group of a cluster, oldest first, including any that the API does not show yet.
     pub fn groups(&self, cluster: &str) -> Vec<Value> {
-        self.change(cluster, |cluster, _| Ok(cluster.groups.iter().map(Group::document).collect()))
+        self.find(cluster, |cluster, _| Ok(cluster.groups.iter().map(Group::document).collect()))
             .unwrap_or_default()
     }
 
@@ -115,7 +127,7 @@ impl Selectel {
     pub fn tasks(&self, cluster: &str) -> Vec<Value> {
         let tasks =
             |cluster: &Cluster| cluster.tasks.iter().map(|task| task.document(&cluster.id, true)).collect();
-        self.change(cluster, |cluster, _| Ok(tasks(cluster))).unwrap_or_default()
+        self.find(cluster, |cluster, _| Ok(tasks(cluster))).unwrap_or_default()
     }
 
     /// The next operation to begin ends in `ERROR`, on its group or cluster, with this message in its task.
@@ -149,7 +161,7 @@ impl Selectel {
     }
 
     fn add(&self, region: &'static str, name: &str) -> String {
-        let (cloud, now) = (&mut *self.cloud(), Timestamp::now());
+        let (cloud, now) = (&mut *self.meddle(), Timestamp::now());
         let rng = &mut cloud.conductor.rng;
         let mut cluster = Cluster::new(rng, region, name, "1.32.7", now);
         let options = estate::rich_options(&cloud.oidc_authority);
@@ -164,6 +176,15 @@ impl Selectel {
     }
 
     fn change<T>(
+        &self,
+        name: &str,
+        change: impl FnOnce(&mut Cluster, &mut Rng) -> Result<T, NotFound>,
+    ) -> Result<T, NotFound> {
+        drop(self.meddle());
+        self.find(name, change)
+    }
+
+    fn find<T>(
         &self,
         name: &str,
         change: impl FnOnce(&mut Cluster, &mut Rng) -> Result<T, NotFound>,

@@ -17,6 +17,7 @@ pub(super) enum Command {
     SetCluster { cluster: String, field: String, value: Value },
     SetGroup { cluster: String, group: String, field: String, value: Value },
     ResizeGroup { cluster: String, group: String, count: u32 },
+    ReplaceNode { cluster: String, group: String },
     UpgradeMinor { cluster: String },
     Cluster { cluster: String },
     Group { cluster: String, group: String },
@@ -46,6 +47,7 @@ impl Selectel {
                 self.set_group(&cluster, &group, &field, value)?
             }
             Command::ResizeGroup { cluster, group, count } => self.resize_group(&cluster, &group, count)?,
+            Command::ReplaceNode { cluster, group } => self.replace_node(&cluster, &group)?,
             Command::UpgradeMinor { cluster } => self.upgrade_minor(&cluster)?,
             Command::Cluster { cluster } => {
                 return self.cluster(&cluster).ok_or(NotFound(format!("cluster {cluster}")));

@@ -41,6 +41,8 @@ struct Cloud {
     regions_down: BTreeSet<&'static str>,
     /// The PEM of the authority that the ready-made clusters trust for OIDC.
     oidc_authority: String,
+    /// How many changes have been made behind the console's back.
+    meddlings: usize,
 }
 
 impl Selectel {
@@ -66,6 +68,7 @@ impl Selectel {
 
         let mut cloud = Cloud {
             clusters: BTreeMap::new(),
+            meddlings: 0,
             conductor: Conductor::new(options.delay),
             regions_down: BTreeSet::new(),
             oidc_authority: certificates::oidc_authority().map_err(io::Error::other)?,
@@ -105,6 +108,13 @@ impl Selectel {
         conductor.catch_up(clusters, Timestamp::now());
         guard
     }
+
+    /// The cloud, for a change behind the console's back.
+    fn meddle(&self) -> MutexGuard<'_, Cloud> {
+        let mut cloud = self.cloud();
+        cloud.meddlings += 1;
+        cloud
+    }
 }
 
 impl Provider for Selectel {
@@ -127,6 +137,10 @@ impl Provider for Selectel {
 
     fn cluster_count(&self) -> usize {
         self.cloud().clusters.len()
+    }
+
+    fn meddlings(&self) -> usize {
+        self.cloud().meddlings
     }
 
     fn has_task_feed(&self) -> bool {

@@ -18,7 +18,8 @@ async fn changes_made_elsewhere_are_observed_with_no_actor(backend: Backend) {
     magnum.set_group("web", "gpu", "node_count", 6).unwrap();
     let task = newest(1).await;
     assert_eq!((&task["origin"], &task["actor"]), (&json!("observed"), &Value::Null));
-    assert_eq!(task["changes"], json!([{"path": "/node_count", "label": "Nodes", "from": 3, "to": 6}]));
+    assert_eq!(task["changes"][0], json!({"path": "/node_count", "label": "Nodes", "from": 3, "to": 6}));
+    assert_eq!(column(&json!({"items": task["changes"]}), "label")[1..], ["Node added"; 3]);
     magnum.remove_group("web", "gpu").unwrap();
     assert_eq!(newest(2).await["title"], "Delete node group gpu");
     magnum.add_cluster("shop");

@@ -3,12 +3,13 @@
 use std::collections::{HashMap, HashSet};
 
 use quarterdeck_core::resource::{Kind, Reading};
+use quarterdeck_core::time::Time;
 use quarterdeck_store::Record;
 use serde_json::Value;
 
-use super::Recorder;
+use super::{Recorder, SKEW};
 use crate::Result;
-use crate::sync::observe::{Transition, observe};
+use crate::sync::observe::Transition;
 
 /// Whether a deep read looks for `record` directly when a list lacks it.
 pub(crate) fn is_sought(root: &Record, record: &Record) -> bool {
@@ -16,13 +17,15 @@ pub(crate) fn is_sought(root: &Record, record: &Record) -> bool {
 }
 
 impl Recorder<'_> {
-    /// Brings what the cluster or shelf holds into line with `reading`. Returns whether any differed.
-    pub(super) async fn contents(
+    /// Brings what the cluster or shelf holds into line with `reading`, and adds to `transitions` every fleet and
+    /// all else that differed. `since` is when each kind was last read. Returns whether any differed.
+    pub(super) async fn contents<'r>(
         &mut self,
         cluster: &Record,
-        reading: &Reading,
+        reading: &'r Reading,
         known_fleets: &[String],
-        tell: bool,
+        since: impl Fn(Kind) -> Option<Time>,
+        transitions: &mut Vec<Transition<'r>>,
     ) -> Result<bool> {
         let stored = self.writer.contents(&cluster.id).await?;
         let mut unseen: HashMap<String, (Record, Value)> =
@@ -41,24 +44,34 @@ impl Recorder<'_> {
             if before.is_some() && child.kind == Kind::Event {
                 continue;
             }
-            let mut record = match &before {
-                Some((record, _)) => record.clone(),
-                None => self.mint(child, identity, Some((cluster, parent_id))),
+            let (mut record, before) = match before {
+                Some((record, document)) => (record.clone(), Some(record.snapshot(document))),
+                None => (self.mint(child, identity, Some((cluster, parent_id))), None),
             };
-            if before
+            let differs = before
                 .as_ref()
-                .is_none_or(|(old, document)| old.summary != child.summary || *document != child.document)
-            {
+                .is_none_or(|old| old.summary != child.summary || old.document != child.document);
+            if differs {
                 changed = true;
                 self.take_summary(&mut record, &child.summary);
                 self.writer.put_resource(&record).await?;
                 self.writer.put_document(&record.id, &child.document).await?;
-                let before = before.as_ref().map(|(old, document)| (old, document));
-                let transition =
-                    Transition { quiet: !tell, ..Transition::new(before, &record, &child.document) };
-                observe(&mut self.writer, self.link, cluster, &transition).await?;
             }
             pending.extend(child.children.iter().map(|inner| (record.id.clone(), inner)));
+            if differs || child.kind == Kind::Fleet {
+                // An old item that someone has shared is new only to us.
+                let is_old = |since: &Time| child.summary.created_at.is_some_and(|born| born + SKEW < *since);
+                let since = since(child.kind)
+                    .filter(|since| before.is_some() || cluster.kind != Kind::Shelf || !is_old(since));
+                let footing = self.footing;
+                transitions.push(Transition {
+                    before,
+                    after: record,
+                    document: &child.document,
+                    since,
+                    footing,
+                });
+            }
         }
 
         // A fleet that another read stored while this one was under way was not looked for directly.
@@ -66,27 +79,25 @@ impl Recorder<'_> {
             reading.gaps.contains_key(&record.kind)
                 || (is_sought(cluster, record) && !known_fleets.contains(&record.provider_id))
         };
-        let kept: Vec<&str> = unseen
+        let kept: Vec<String> = unseen
             .values()
             .filter(|(record, _)| unsure(record))
-            .map(|(record, _)| record.id.as_str())
+            .map(|(record, _)| record.id.clone())
             .collect();
-        for (record, _) in unseen.values() {
-            if !unsure(record) && !record.parent_id.as_deref().is_some_and(|parent| kept.contains(&parent)) {
+        for (record, _) in unseen.into_values() {
+            if !unsure(&record) && !record.parent_id.as_ref().is_some_and(|parent| kept.contains(parent)) {
                 changed = true;
-                self.bury(cluster, record, tell).await?;
+                transitions.push(self.bury(&record, since(record.kind)).await?);
             }
         }
         Ok(changed)
     }
 
-    pub(super) async fn bury(&mut self, cluster: &Record, before: &Record, tell: bool) -> Result<()> {
-        let record = Record { deleted_at: Some(self.began), read_error: None, ..before.clone() };
-        self.writer.put_resource(&record).await?;
-        let transition = Transition {
-            quiet: !tell,
-            ..Transition::new(Some((before, &Value::Null)), &record, &Value::Null)
-        };
-        observe(&mut self.writer, self.link, cluster, &transition).await
+    pub(super) async fn bury(&mut self, before: &Record, since: Option<Time>) -> Result<Transition<'static>> {
+        let last_read = Default::default();
+        let after = Record { deleted_at: Some(self.began), read_error: None, last_read, ..before.clone() };
+        self.writer.put_resource(&after).await?;
+        let before = Some(before.snapshot(Value::Null));
+        Ok(Transition { before, after, document: &Value::Null, since, footing: self.footing })
     }
 }

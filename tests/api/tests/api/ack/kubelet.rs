@@ -60,7 +60,10 @@ async fn other_settings_survive_whether_ack_merges_or_replaces() {
         let [child] = task["children"].as_array().unwrap().as_slice() else { panic!("{task:#}") };
         assert_eq!(child["provider_id"], shop.cloud.tasks("shop")[0]["task_id"]);
         assert_eq!((&child["parent_inferred"], &child["target"]), (&json!(false), &pool["id"]));
-        assert_eq!(api.get("/tasks").await["total"], 1);
+        assert_eq!(api.get("/tasks?origin=console,provider").await["total"], 1);
+        let theirs = api.get("/tasks?origin=observed").await;
+        let changes = api.get(&format!("/tasks/{}", id(&theirs["items"][0]))).await["changes"].take();
+        assert_eq!(column(&json!({"items": changes}), "path"), [format!("{ROOT}/podPidsLimit")]);
     }
 }
 

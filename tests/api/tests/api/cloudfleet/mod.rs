@@ -9,7 +9,7 @@ use crate::prelude::*;
 
 /// One cluster, `edge`, on the `pro` tier with a version pin and GPU sharing. Its fleet `main` is at
 /// Hetzner, with a limit of 24 CPUs and two taints.
-async fn world() -> World {
+pub async fn world() -> World {
     let mut world = World::new().await;
     let cloud = world.sandbox.cloudfleet();
     cloud.add_cluster("edge");

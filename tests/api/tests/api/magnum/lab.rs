@@ -1,4 +1,4 @@
-//! Preparing and making an upgrade on the real Magnum, with the official client as a witness.
+//! The real Magnum, with the official client as a witness and as someone else at work.
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -49,20 +49,55 @@ impl Drop for Witness {
     }
 }
 
-#[tokio::test]
-async fn a_copied_template_carries_a_cluster_and_its_group_to_the_next_version() {
+/// A world on the lab, and a witness that cleans up the cluster `name`.
+async fn on_the_lab(name: &str, refresh: &str) -> Option<(World, Witness)> {
     let Some(lab) = std::env::var_os("QUARTERDECK_TEST_LAB").map(PathBuf::from) else {
         assert!(std::env::var_os("CI").is_none(), "QUARTERDECK_TEST_LAB must be set in CI");
-        return std::io::stderr().write_all(b"skipping the lab: QUARTERDECK_TEST_LAB is not set\n").unwrap();
+        std::io::stderr().write_all(b"skipping the lab: QUARTERDECK_TEST_LAB is not set\n").unwrap();
+        return None;
     };
     let mut world = World::new().await;
     std::fs::copy(lab.join("clouds.yaml"), world.dir.path().join("clouds.yaml")).unwrap();
-    world.connections = connection("lab", "lab-password", "refresh = '10s'");
+    world.connections = connection("lab", "lab-password", &format!("refresh = '{refresh}'"));
+    world.is_shared = true;
     // The lab is one process, which every test shares.
     (world.timing.poll, world.timing.quiet) = (Duration::from_millis(400), Duration::from_secs(40));
+    let witness = Witness { lab, home: world.dir.path().into(), name: name.to_owned() };
+    Some((world, witness))
+}
+
+#[tokio::test]
+async fn what_the_official_client_changes_is_observed_with_before_and_after() {
+    let name = format!("outside-{}", std::process::id());
+    let Some((world, witness)) = on_the_lab(&name, "2s").await else { return };
+    let api = world.serve().await;
+    api.connection().await;
+    witness.says(&format!("cluster create {name} --cluster-template k8s-v1.31.4"));
+    let tasks = format!("/tasks?cluster={}", id(&api.cluster(&name).await));
+    let row = async |total: i64| {
+        let is_over = |page: &Value| page["total"] == total && page["items"][0]["state"] == "succeeded";
+        api.task_until(&api.get_until(&tasks, is_over).await["items"][0], |_| true).await
+    };
+    let first_change = |task: Value| ["path", "from", "to"].map(|key| task["changes"][0][key].clone());
+    row(1).await;
+
+    witness.says(&format!("cluster resize {name} 3"));
+    assert_eq!(first_change(row(2).await), [json!("/node_count"), json!(1), json!(3)]);
+    witness.says(&format!("nodegroup update {name} default-worker --min-nodes 2"));
+    assert_eq!(first_change(row(3).await), [json!("/min_node_count"), json!(0), json!(2)]);
+    witness.says(&format!("cluster delete {name}"));
+    row(4).await;
+
+    let page = api.get(&tasks).await;
+    assert_eq!(column(&page, "kind"), ["cluster.delete", "fleet.edit", "fleet.scale", "cluster.create"]);
+    assert_eq!([column(&page, "origin"), column(&page, "actor")], [["observed"; 4], ["null"; 4]]);
+}
+
+#[tokio::test]
+async fn a_copied_template_carries_a_cluster_and_its_group_to_the_next_version() {
     let name = format!("journey-{}", std::process::id());
+    let Some((world, witness)) = on_the_lab(&name, "10s").await else { return };
     let (next, current) = (format!("{name}-next"), format!("{name}-current"));
-    let witness = Witness { lab, home: world.dir.path().into(), name: name.clone() };
     let api = world.serve().await;
     let connection = api.connection().await;
 

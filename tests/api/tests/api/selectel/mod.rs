@@ -12,15 +12,15 @@ use quarterdeck_sandbox::Selectel;
 use crate::prelude::*;
 
 /// The cluster `shop` in `ru-3`, which has OIDC, feature gates, admission controllers and a group of 3 nodes.
-struct Shop {
-    world: World,
-    cloud: Selectel,
+pub struct Shop {
+    pub world: World,
+    pub cloud: Selectel,
     /// Selectel's id of the group.
     group: String,
 }
 
 impl Shop {
-    async fn new() -> Self {
+    pub async fn new() -> Self {
         let mut world = World::new().await;
         let cloud = world.sandbox.selectel().clone();
         world.connections =
@@ -31,7 +31,7 @@ impl Shop {
     }
 
     /// A server, and the cluster and the group as it shows them.
-    async fn serve(&self) -> (Server, Value, Value) {
+    pub async fn serve(&self) -> (Server, Value, Value) {
         let api = self.world.serve().await;
         let cluster = api.cluster("shop").await;
         let group = fleet(&api, &cluster, &self.group).await;

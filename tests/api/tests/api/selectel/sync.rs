@@ -64,7 +64,8 @@ async fn tasks_are_imported_once_with_their_errors_and_linked_to_our_change() {
     assert_eq!(column(&listed, "kind"), ["fleet.scale", "fleet.scale", "cluster.create"]);
 
     let resize = api.get(&format!("/tasks/{}", id(&listed["items"][1]))).await;
-    assert_eq!(resize["changes"], json!([{"path": "/count", "label": "Nodes", "from": 3, "to": 4}]));
+    assert_eq!(resize["changes"][0], json!({"path": "/count", "label": "Nodes", "from": 3, "to": 4}));
+    assert_eq!(column(&json!({"items": resize["changes"]}), "label"), ["Nodes", "Node added"]);
 
     let children = api.get(&format!("/tasks/{}", id(&ours))).await["children"].take();
     assert_eq!(children.as_array().unwrap().len(), 1);
