@@ -55,7 +55,8 @@ pub async fn run(mut config: Config, args: ServingArgs, stop: CancellationToken)
     };
     let store = config.open_store().await?;
     let nothing_configured = config.connections.is_empty();
-    let engine = Engine::new(store.clone(), config.connections, Timing::default()).await?;
+    let timing = Timing { retention: config.retention.map(|period| period.0), ..Timing::default() };
+    let engine = Engine::new(store.clone(), config.connections, timing).await?;
 
     let setup_link = accounts::setup_link(&store, &site).await?;
     tracing::info!(listen = %listener.local_addr()?, database = %config.database, "serving");

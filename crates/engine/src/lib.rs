@@ -7,6 +7,8 @@ mod change;
 mod error;
 mod history;
 mod link;
+mod notes;
+mod retention;
 mod supervisor;
 mod sync;
 mod view;
@@ -26,7 +28,7 @@ pub use view::{GapFilter, Viewpoint};
 use crate::change::HeldSecrets;
 use crate::link::Link;
 
-/// How long things take. Tests shorten these; nothing else sets them.
+/// How long things take. Tests shorten these; the config file sets only `retention`.
 #[derive(Clone, Copy, Debug)]
 pub struct Timing {
     /// Between looks at a task's cluster.
@@ -38,6 +40,8 @@ pub struct Timing {
     pub queue_limit: Duration,
     /// How long a server counts as alive after it last said so.
     pub lease: Duration,
+    /// How long the history is kept; for ever if `None`.
+    pub retention: Option<Duration>,
 }
 
 impl Default for Timing {
@@ -48,6 +52,7 @@ impl Default for Timing {
             plan_lifetime: Duration::from_secs(15 * 60),
             queue_limit: Duration::from_secs(60 * 60),
             lease: Duration::from_secs(6),
+            retention: None,
         }
     }
 }

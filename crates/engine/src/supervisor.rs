@@ -15,6 +15,7 @@ impl Engine {
         tokio::select! {
             () = self.run_queue(&stop) => {}
             () = self.keep_leases(&stop) => {}
+            () = self.keep_pruning() => {}
         }
         if let Err(error) = self.retire().await {
             tracing::warn!(%error, "could not hand back the leases; they will run out");

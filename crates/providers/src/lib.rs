@@ -28,6 +28,7 @@ pub use connection::Connection;
 pub use discover::{Found, discover};
 pub use environment::Environment;
 pub use error::{Error, ErrorKind, SendError};
+pub use redact::without_secrets;
 pub use secret::{Secret, TypedSecrets};
 
 #[rustfmt::skip]

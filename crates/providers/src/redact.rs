@@ -1,12 +1,14 @@
 //! Takes secrets out of whatever a provider says, since it may echo what it was sent.
 
 mod finding;
+mod prose;
 mod scrubber;
 
 use std::collections::{HashMap, VecDeque};
 use std::sync::{Mutex, PoisonError};
 
 use finding::Finder;
+pub use prose::without_secrets;
 use quarterdeck_core::resource::{Kind, Reading};
 use quarterdeck_core::task::ProviderTask;
 use scrubber::Scrubber;

@@ -20,7 +20,9 @@ CREATE INDEX tasks_target ON tasks (target, place);
 CREATE INDEX tasks_connection ON tasks (connection_id, kind);
 CREATE INDEX tasks_imported ON tasks (cluster_id, place) WHERE provider_id IS NOT NULL;
 -- A task that has not ended sorts after all that have.
-CREATE INDEX tasks_live ON tasks (state, COALESCE(ended_at, 999999999999999), cluster_id, origin);
+CREATE INDEX tasks_live ON tasks (
+    state, COALESCE(ended_at, 999999999999999), cluster_id, origin, place, parent_id, connection_id, ended_at
+);
 
 -- Every name, id and address that a cluster, fleet or node has had.
 CREATE TABLE names (
@@ -28,6 +30,7 @@ CREATE TABLE names (
     resource_id TEXT NOT NULL,
     PRIMARY KEY (name, resource_id)
 );
+CREATE INDEX names_resource ON names (resource_id);
 
 -- Every word in the word index, but for ids. A part of a word is looked for here, and the whole words there.
 CREATE TABLE words (word TEXT PRIMARY KEY);

@@ -57,9 +57,10 @@ impl Store {
     /// Every text in every table.
     pub async fn dump(&self) -> Result<String> {
         let mut reader = self.read().await?;
-        let tables = match reader.connection().backend_name() {
-            "SQLite" => sql!("SELECT name FROM sqlite_master WHERE type = 'table'"),
-            _ => sql!("SELECT CAST(tablename AS TEXT) FROM pg_tables WHERE schemaname = 'public'"),
+        let is_sqlite = reader.is_sqlite();
+        let tables = match is_sqlite {
+            true => sql!("SELECT name FROM sqlite_master WHERE type = 'table'"),
+            false => sql!("SELECT CAST(tablename AS TEXT) FROM pg_tables WHERE schemaname = 'public'"),
         };
         let mut text = String::new();
         for table in tables.rows(&mut reader).await? {
@@ -67,10 +68,12 @@ impl Store {
             if name == "_sqlx_migrations" {
                 continue;
             }
-            for row in sqlx::query(AssertSqlSafe(format!("SELECT * FROM {name}")))
-                .fetch_all(reader.connection())
-                .await?
-            {
+            let cells = match is_sqlite {
+                true => format!("SELECT * FROM {name}"),
+                // The driver cannot read the word index's type.
+                false => format!("SELECT cell.value FROM {name} t, jsonb_each_text(to_jsonb(t)) cell"),
+            };
+            for row in sqlx::query(AssertSqlSafe(cells)).fetch_all(reader.connection()).await? {
                 text.extend(
                     (0..row.len())
                         .filter_map(|column| row.try_get::<String, _>(column).ok())

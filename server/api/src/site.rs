@@ -23,6 +23,10 @@ impl Site {
         format!("{}/welcome#{secret}", self.public_url.origin().ascii_serialization())
     }
 
+    pub(crate) fn task_link(&self, id: &str) -> String {
+        format!("{}/tasks/{id}", self.public_url.origin().ascii_serialization())
+    }
+
     pub(crate) fn is_secure(&self) -> bool {
         self.public_url.scheme() == "https"
     }

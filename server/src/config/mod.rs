@@ -1,6 +1,7 @@
 //! `quarterdeck.toml`. An error names the file and the line, but never quotes it: it may hold a secret.
 
 mod addresses;
+mod retention;
 
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -9,6 +10,7 @@ pub use addresses::{Listen, PublicUrl};
 use anyhow::{Result, anyhow, bail};
 use quarterdeck_providers::{ConfigError, Connection, Environment};
 use quarterdeck_store::{Location, Store};
+use retention::Retention;
 use serde::Deserialize;
 use serde::de::{IgnoredAny, IntoDeserializer};
 use toml::de::DeTable;
@@ -24,6 +26,7 @@ pub struct Config {
     pub behind_proxy: bool,
     pub simulated: bool,
     pub database: Location,
+    pub retention: Option<Retention>,
     pub connections: Vec<Connection>,
 }
 
@@ -38,6 +41,7 @@ struct Keys {
     #[serde(default)]
     simulated: bool,
     database: Option<toml::Spanned<String>>,
+    retention: Option<Retention>,
     /// Each provider reads its own table.
     #[serde(default, rename = "connections")]
     _connections: std::collections::BTreeMap<String, IgnoredAny>,
@@ -93,7 +97,7 @@ impl Config {
                 .map_err(|message| ConfigError { offset: given.span().start, message: message.to_owned() })?,
             None => Location::Sqlite(dir.join(DEFAULT_DATABASE)),
         };
-        let Keys { listen, public_url, behind_proxy, simulated, .. } = keys;
+        let Keys { listen, public_url, behind_proxy, simulated, retention, .. } = keys;
         let connections = connections.collect::<Result<_, _>>()?;
         Ok(Self {
             file: Some(path.to_owned()),
@@ -102,6 +106,7 @@ impl Config {
             behind_proxy,
             simulated,
             database,
+            retention,
             connections,
         })
     }

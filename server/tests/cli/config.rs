@@ -11,6 +11,8 @@ async fn a_mistake_names_the_file_the_line_and_the_key_but_no_secret() {
     for (text, line, words) in [
         ("\nlisen = '127.0.0.1:1'".to_owned(), 2, "lisen"),
         ("listen = 8080".to_owned(), 1, "listen"),
+        ("retention = '6m'".to_owned(), 1, "a week or more"),
+        ("retention = 90".to_owned(), 1, "retention"),
         ("listen = 'everywhere'".to_owned(), 1, "listen"),
         ("public_url = 'https://example.com/deck'".to_owned(), 1, "public_url"),
         ("\n\ndatabase = 'mysql://me:hunter2@127.0.0.1/x'".to_owned(), 3, "database"),

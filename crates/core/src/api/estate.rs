@@ -66,6 +66,8 @@ pub struct Resource {
     pub provider_id: String,
     /// The name of a connection that sees it.
     pub connection: String,
+    /// Whether that is no longer in the config file, so that this is only a record.
+    pub connection_removed: bool,
     pub provider: String,
     pub region: String,
     pub name: String,

@@ -84,9 +84,9 @@ pub struct Note {
     pub text: String,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
-#[serde(deny_unknown_fields)]
+#[serde(default, deny_unknown_fields)]
 pub struct NewNote {
     pub text: String,
 }
@@ -108,6 +108,10 @@ pub struct TaskContext {
     /// How many of those were found, on how many clusters.
     pub similar_total: u32,
     pub similar_clusters: u32,
+    /// When its cluster was found to be deleted.
+    pub cluster_deleted_at: Option<Time>,
+    /// Whether its connection has left the config file.
+    pub connection_removed: bool,
     /// Oldest first.
     pub notes: Vec<Note>,
 }

@@ -1,8 +1,10 @@
 //! Tasks: anything that took time or changed something.
 
+mod diagnosis;
 mod feed;
 mod pace;
 
+pub use diagnosis::Symptom;
 pub use feed::{ItemResult, ProviderTask, Report, TaskReport};
 pub use pace::limit;
 use serde::{Deserialize, Serialize};
@@ -186,6 +188,11 @@ impl Task {
             stalled: false,
             children: vec![],
         }
+    }
+
+    /// Its cluster's name or, for one with no cluster, its connection's.
+    pub fn place(&self) -> &str {
+        if self.cluster_name.is_empty() { &self.connection } else { &self.cluster_name }
     }
 }
 

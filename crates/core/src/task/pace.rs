@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Origin, TaskDetail, TaskState};
+use super::{Fault, Origin, TaskDetail, TaskState};
 use crate::time::Time;
 
 const MINUTE: Duration = Duration::from_secs(60);
@@ -46,6 +46,7 @@ impl TaskDetail {
     /// With what is worked out at each reading, and not stored.
     pub fn served(mut self, now: Time) -> Self {
         self.task.stalled = self.is_stalled(now);
+        self.task.error.iter_mut().for_each(Fault::diagnose);
         self
     }
 }

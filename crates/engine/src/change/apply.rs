@@ -1,7 +1,7 @@
 //! Turns a plan into a queued task. The intent, the audit entry and the task are one transaction.
 
 use quarterdeck_core::action::Action;
-use quarterdeck_core::api::Apply;
+use quarterdeck_core::api::{Apply, MAX_REASON, MAX_TICKET};
 use quarterdeck_core::plan::{Progress, Watched};
 use quarterdeck_core::task::{Stage, TaskDetail, TaskState};
 use quarterdeck_store::{PlanRecord, Store, Writer, now};
@@ -11,6 +11,7 @@ use super::secrets::check_given;
 use super::target::require_operator;
 use super::work::{Delivery, Intent, Job, Work};
 use crate::link::Link;
+use crate::notes::written;
 use crate::view::permit;
 use crate::{Engine, Error, Result};
 
@@ -34,6 +35,9 @@ impl Engine {
         }
         let secrets = apply.secrets.unwrap_or_default();
         check_given(&intent.secret_paths, &secrets)?;
+        let mut detail = queued_task(caller, intent);
+        detail.task.reason = written("/reason", apply.reason.as_deref(), MAX_REASON)?;
+        detail.task.ticket = written("/ticket", apply.ticket.as_deref(), MAX_TICKET)?;
 
         let work = Work {
             intent: intent.clone(),
@@ -44,7 +48,7 @@ impl Engine {
             progress: Progress::default(),
             superseded: false,
         };
-        let job = Job { connection_id: link.id.clone(), detail: queued_task(caller, intent), work };
+        let job = Job { connection_id: link.id.clone(), detail, work };
         plan.task_id = Some(job.id().to_owned());
         writer.put_plan(&plan).await?;
         writer.audit(caller.entry_for(&job.detail.task, &link.id)).await?;

@@ -63,7 +63,7 @@ impl Caller {
     /// The entry whose outcome is the task's.
     fn entry_for(&self, task: &Task, connection_id: &str) -> Entry {
         let (connection_id, task_id) = (Some(connection_id.to_owned()), Some(task.id.clone()));
-        let target = if task.cluster_name.is_empty() { &task.connection } else { &task.cluster_name };
-        Entry { connection_id, task_id, ..self.entry(&task.kind, target, &task.title) }
+
+        Entry { connection_id, task_id, ..self.entry(&task.kind, task.place(), &task.title) }
     }
 }

@@ -162,7 +162,7 @@ impl Engine {
         };
         let claim = Delivery::Claimed { server: self.server_id.clone(), at: now() };
         match &allowed {
-            Err(reason) => job.fail("forbidden", format!("{reason} Nothing was sent.")),
+            Err(reason) => job.fail("not_permitted", format!("{reason} Nothing was sent.")),
             Ok(()) => {
                 (job.work.delivery, job.work.progress) = (claim.clone(), progress);
                 (job.detail.task.state, job.detail.task.note) = (TaskState::Running, None);

@@ -7,6 +7,7 @@ mod gaps;
 mod items;
 mod offers;
 mod overview;
+mod report;
 mod resources;
 mod search;
 mod tasks;

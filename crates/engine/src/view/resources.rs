@@ -195,6 +195,7 @@ impl<'a> Viewpoint<'a> {
             id: record.id.clone(),
             provider_id: record.provider_id.clone(),
             connection: seen.map(|seen| seen.record.name.clone()).unwrap_or_default(),
+            connection_removed: seen.is_some_and(|seen| seen.link.is_none()),
             provider: record.provider.clone(),
             region: cluster.location().to_owned(),
             name: record.summary.name.clone(),

@@ -116,8 +116,12 @@ pub fn decoded_parts(secret: &str) -> Vec<String> {
         return vec![];
     };
     let lines = script.lines().chain([script.as_str()]).map(str::trim).filter(|line| line.len() >= SHORTEST);
-    let values = assignments(&script).chain(flags(&script)).filter(|(key, _)| is_secret_key(key));
-    lines.chain(values.map(|(_, value)| value)).map(str::to_owned).collect()
+    lines.chain(named_secrets(&script)).map(str::to_owned).collect()
+}
+
+/// The values that the text gives to names that look secret.
+pub fn named_secrets(text: &str) -> impl Iterator<Item = &str> {
+    assignments(text).chain(flags(text)).filter(|(key, _)| is_secret_key(key)).map(|(_, value)| value)
 }
 
 /// Each `--key value` in the text.

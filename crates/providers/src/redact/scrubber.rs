@@ -110,7 +110,7 @@ impl Scrubber {
         }
     }
 
-    fn text(&self, text: &str) -> String {
+    pub(super) fn text(&self, text: &str) -> String {
         let mut clean = text.to_owned();
         for secret in self.0.iter().filter(|secret| text.contains(secret.as_str())) {
             clean = without(&clean, secret);

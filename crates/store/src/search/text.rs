@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::net::Ipv4Addr;
 
 use quarterdeck_core::task::{TaskDetail, TaskState};
+use serde_json::Value;
 
 use super::Facet;
 use super::terms::{normal, runs};
@@ -61,6 +62,15 @@ impl Searchable {
     }
 }
 
+fn strings(value: &Value) -> Vec<&String> {
+    match value {
+        Value::String(text) => vec![text],
+        Value::Array(items) => items.iter().flat_map(strings).collect(),
+        Value::Object(fields) => fields.values().flat_map(strings).collect(),
+        _ => vec![],
+    }
+}
+
 /// What matters most comes first, in case there is too much.
 fn parts<'a>(detail: &'a TaskDetail, besides: &'a [&'a str]) -> impl Iterator<Item = &'a str> {
     let task = &detail.task;
@@ -72,6 +82,9 @@ fn parts<'a>(detail: &'a TaskDetail, besides: &'a [&'a str]) -> impl Iterator<It
     let stages = detail.stages.iter().flat_map(|stage| stage.request_id.iter().chain(&stage.message));
     let failed = detail.results.iter().filter(|result| result.state == TaskState::Failed);
     let first = own.into_iter().chain(optional.into_iter().flatten()).chain(error);
-    let last = failed.map(|result| &result.item).chain(stages);
+    let events = detail.events.iter().map(|event| &event.message);
+    // The nodes that came and went are among the changes.
+    let values = detail.changes.iter().flat_map(|change| [&change.from, &change.to]).flat_map(strings);
+    let last = failed.map(|result| &result.item).chain(stages).chain(values).chain(events);
     first.map(String::as_str).chain(besides.iter().copied()).chain(last.map(String::as_str))
 }

@@ -9,6 +9,7 @@ mod write;
 
 use filter::Selection;
 pub use filter::TaskFilter;
+pub(crate) use place::first_at;
 use quarterdeck_core::task::{Origin, TaskDetail};
 use quarterdeck_core::time::Time;
 use serde_json::Value;

@@ -12,7 +12,7 @@ use crate::{Result, Writer};
 const PER_MILLISECOND: i64 = 1 << 20;
 
 /// The first place at a time. Times after the year 2248 share their places.
-pub(super) fn first_at(time: Time) -> i64 {
+pub(crate) fn first_at(time: Time) -> i64 {
     time.millis().min(i64::MAX / PER_MILLISECOND - 1) * PER_MILLISECOND
 }
 

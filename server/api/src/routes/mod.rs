@@ -14,6 +14,7 @@ mod openapi;
 mod overview;
 mod people;
 mod session;
+mod support;
 mod tasks;
 mod tokens;
 
@@ -52,11 +53,16 @@ fn described() -> OpenApiRouter<App> {
         .routes(routes!(tasks::list_tasks))
         .routes(routes!(tasks::get_histogram))
         .routes(routes!(tasks::list_task_kinds))
-        .routes(routes!(export::export_tasks))
+        .routes(routes!(export::export_csv))
+        .routes(routes!(export::export_json))
         .routes(routes!(tasks::get_task))
         .routes(routes!(tasks::cancel_task))
         .routes(routes!(tasks::resume_task))
         .routes(routes!(gaps::list_gaps))
+        .routes(routes!(support::get_context))
+        .routes(routes!(support::get_report))
+        .routes(routes!(support::add_note))
+        .routes(routes!(support::remove_note))
         .routes(routes!(people::list_people, people::invite_person))
         .routes(routes!(people::change_access, people::remove_person))
         .routes(routes!(people::reset_password))

@@ -85,7 +85,7 @@ async fn a_queued_change_is_not_sent_for_someone_who_has_lost_access() {
     let token = format!("/tokens/{}", id(&operator.get("/session").await["actor"]));
     api.call(Method::DELETE, &token, json!({})).await.expect(204);
     world.sandbox.magnum().set_cluster("web", "status", "UPDATE_COMPLETE").unwrap();
-    assert_eq!(api.outcome(&task, "failed").await["error"]["code"], "forbidden");
+    assert_eq!(api.outcome(&task, "failed").await["error"]["code"], "not_permitted");
     assert_eq!(world.writes(), [""; 0]);
 }
 

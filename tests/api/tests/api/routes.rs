@@ -42,10 +42,15 @@ const ROUTES: &[(&str, &str, &str, u16)] = &[
     ("GET", "/tasks/histogram", "viewer", 200),
     ("GET", "/tasks/kinds", "viewer", 200),
     ("GET", "/tasks.csv", "viewer", 200),
+    ("GET", "/tasks.json", "viewer", 200),
     ("GET", "/tasks/{task}", "viewer", 200),
     ("POST", "/tasks/{task}/cancel", "operator", 409),
     ("POST", "/tasks/{task}/resume", "operator", 409),
     ("GET", "/gaps", "viewer", 200),
+    ("GET", "/tasks/{task}/context", "viewer", 200),
+    ("GET", "/tasks/{task}/report", "viewer", 200),
+    ("POST", "/tasks/{task}/notes", "support", 422),
+    ("DELETE", "/notes/{absent}", "support", 404),
     ("GET", "/audit", "admin", 200),
     ("GET", "/people", "admin", 200),
     ("POST", "/people", "admin", 422),
@@ -172,7 +177,8 @@ async fn to_an_admin_of_another_connection_this_one_is_absent() {
     for &(method, path, _, status) in ROUTES {
         let reply = walk.call(&outsider, method, path).await;
         let expected = match path {
-            _ if path.starts_with("/people") || path.starts_with("/tokens") || method == "DELETE" => 403,
+            _ if path.starts_with("/people") || path.starts_with("/tokens") => 403,
+            "/session" if method == "DELETE" => 403,
             _ if path.contains('{') || path == "/plans" => 404,
             _ => status,
         };

@@ -1,0 +1,54 @@
+//! Paging, and searches that stop short.
+
+use crate::*;
+
+on_both_databases!(
+    paging_neither_skips_nor_repeats_while_tasks_arrive,
+    a_scan_says_how_far_it_got_and_goes_on
+);
+
+async fn paging_neither_skips_nor_repeats_while_tasks_arrive(backend: Backend) {
+    for search in ["", "resize", "配额"] {
+        let Some(history) = History::on(backend).await else { return };
+        // Several begin in each millisecond, and the pages end among them.
+        let there = Vec::from_iter((0..40).map(|n| task(n / 4 * 5 * DAY, "Resize 配额", |_| ())));
+        history.put(&there).await;
+        let (mut seen, mut cursor) = (vec![], None);
+        loop {
+            let paging = Paging { limit: 3, cursor };
+            let page = history.store.read().await.unwrap().tasks(&words(search), &paging).await.unwrap();
+            let last = page.items.last().unwrap().started_at;
+            seen.extend(page.items.into_iter().map(|task| task.id));
+            history.put(&[last, now()].map(|at| task(at.millis(), "Resize 配额", |_| ()))).await;
+            history.put(&there[..20]).await;
+            cursor = page.next;
+            if cursor.is_none() {
+                break;
+            }
+        }
+        assert_eq!(seen, Vec::from_iter(there.into_iter().rev().map(|it| it.detail.task.id)), "{search}");
+    }
+}
+
+async fn a_scan_says_how_far_it_got_and_goes_on(backend: Backend) {
+    let Some(history) = History::on(backend).await else { return };
+    let title = |n| if n == 0 || n == 500 { "超出配额" } else { "Other" };
+    history.put(&Vec::from_iter((0..20_500).map(|n| task(n, title(n), |_| ())))).await;
+    let mut reader = history.store.read().await.unwrap();
+    let starts = |tasks: &[Task]| Vec::from_iter(tasks.iter().map(|task| task.started_at.millis()));
+
+    let first = reader.tasks(&words("配额"), &Paging::first(10)).await.unwrap();
+    assert_eq!((starts(&first.items), first.scanned_to), (vec![500], Some(Time::from_millis(500))));
+    assert_eq!((first.total, first.total_capped), (1, true));
+    let second = reader.tasks(&words("配额"), &Paging { limit: 10, cursor: first.next }).await.unwrap();
+    assert_eq!((starts(&second.items), second.scanned_to, second.next), (vec![0], None, None));
+
+    let empty = reader.tasks(&words("斑马"), &Paging::first(10)).await.unwrap();
+    assert!(empty.items.is_empty() && empty.scanned_to.is_some() && empty.next.is_some());
+    let indexed = reader.tasks(&words("出配额"), &Paging::first(10)).await.unwrap();
+    assert_eq!(
+        (starts(&indexed.items), indexed.scanned_to, indexed.total_capped),
+        (vec![500, 0], None, false)
+    );
+    assert_eq!(history.all(&words("other"), 500).await.len(), 20_498);
+}
