@@ -66,7 +66,7 @@ check() {
   isolate
 
   [[ $parts != *" lint "* ]] || run_lint
-  if $serves; then start_services; fi
+  if $serves; then start_services postgres lab; fi
   [[ $parts != *" rust "* ]] || run_rust
   [[ $parts != *" browser "* ]] || run_browser
 

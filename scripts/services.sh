@@ -15,11 +15,15 @@ find_postgres() {
   return 1
 }
 
-need_services() {
+need_postgres() {
   find_postgres || system_install PostgreSQL postgresql postgresql@17
   find_postgres || die "PostgreSQL is installed, but its initdb is not on PATH."
-  has openssl || system_install OpenSSL openssl openssl
   need_python
+}
+
+need_services() {
+  need_postgres
+  has openssl || system_install OpenSSL openssl openssl
   "$python" $lab/up --install-only --cache "$cache/magnum-lab"
 }
 
@@ -70,10 +74,11 @@ stop_services() {
   fi
 }
 
+# start_services NAME...   where a name is postgres or lab
 start_services() {
   lab_dir='' postgres_dir=''
   # Bash runs this when a signal ends it, too.
   trap stop_services EXIT
-  start_postgres
-  start_lab
+  [[ " $* " != *" postgres "* ]] || start_postgres
+  [[ " $* " != *" lab "* ]] || start_lab
 }

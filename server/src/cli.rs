@@ -95,6 +95,9 @@ pub struct EstateArgs {
     /// Simulate only this provider; may be repeated
     #[arg(long = "provider", value_name = "NAME", value_parser = PossibleValuesParser::new(Sandbox::PROVIDERS))]
     pub providers: Vec<String>,
+    /// Keep the store in this empty PostgreSQL database, and not in a file
+    #[arg(long, value_name = "URL")]
+    pub database: Option<String>,
 }
 
 #[derive(Args)]

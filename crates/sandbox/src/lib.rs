@@ -8,6 +8,7 @@
 
 mod ack;
 mod agenda;
+mod anecdotes;
 mod certificates;
 mod cloudfleet;
 mod control;
@@ -24,13 +25,14 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+use itertools::Itertools;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 pub use ack::{Ack, Keys};
 pub use cloudfleet::Cloudfleet;
 pub use magnum::Magnum;
 use provider::Provider;
-pub use provider::{NotFound, PastEvent};
+pub use provider::{Asker, NotFound, PastEvent};
 pub use selectel::Selectel;
 use wire::Wire;
 pub use wire::{Effect, Fault, Request};
@@ -202,11 +204,13 @@ impl Sandbox {
         let silent = self.chosen.iter().filter(|provider| !provider.has_task_feed());
         let silent = silent.map(|provider| provider.cluster_count()).sum();
         let [_, share] = shares(n, [silent, self.ack.cluster_count()]);
+        // A first sync imports the latest 1,000 tasks of a cluster, and then reads each one's report.
+        let share = share.min(self.ack.cluster_count() * if silent > 0 { 100 } else { 900 });
         self.ack.spread_past_tasks(share);
         n - share
     }
 
-    /// Exactly `n` past events that lead up to the present estate, cluster by cluster.
+    /// Exactly `n` past events that lead up to the present estate, roughly newest first.
     /// They are of the providers without a task feed, and there are none if those have no clusters.
     pub fn history(&self, n: usize) -> impl Iterator<Item = PastEvent> + Send + use<> {
         let silent: Vec<_> = self.chosen.iter().filter(|provider| !provider.has_task_feed()).collect();
@@ -214,7 +218,14 @@ impl Sandbox {
             std::array::from_fn(|index| silent.get(index).map_or(0, |provider| provider.cluster_count()));
         let histories =
             silent.iter().zip(shares(n, weights)).map(|(provider, share)| provider.history(share));
-        histories.collect::<Vec<_>>().into_iter().flatten()
+        let (mut rng, now) = (invent::rng_for("history"), jiff::Timestamp::now().as_millisecond());
+        let events = histories.collect::<Vec<_>>().into_iter().kmerge_by(PastEvent::is_later);
+        events.map(move |event| anecdotes::embellish(&mut rng, now, event))
+    }
+
+    /// How many times a handle or the control API has changed a resource.
+    pub fn meddlings(&self) -> usize {
+        self.providers.iter().map(|provider| provider.meddlings()).sum()
     }
 
     /// The address of the control API, with no final slash.

@@ -11,6 +11,7 @@ pub(crate) trait Provider: Send + Sync {
     fn connections(&self) -> Vec<String>;
     fn secrets(&self) -> Vec<String>;
     fn cluster_count(&self) -> usize;
+    fn meddlings(&self) -> usize;
     /// A provider with a feed of tasks keeps its past there, and is not asked for a history.
     fn has_task_feed(&self) -> bool {
         false
@@ -37,6 +38,23 @@ pub struct PastEvent {
     pub error: Option<String>,
     /// JSON pointer, old value and new value.
     pub changes: Vec<(String, Value, Value)>,
+    pub request_id: Option<String>,
+    /// Set for a change that was made in the console.
+    pub asker: Option<Asker>,
+}
+
+impl PastEvent {
+    pub(crate) fn is_later(&self, other: &Self) -> bool {
+        self.started_at_ms > other.started_at_ms
+    }
+}
+
+/// Who asked for a change, and why.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Asker {
+    pub name: &'static str,
+    pub ticket: Option<String>,
+    pub reason: Option<&'static str>,
 }
 
 /// The cluster, group, region or user that a change names does not exist.

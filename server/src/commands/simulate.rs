@@ -10,6 +10,7 @@ use quarterdeck_core::time::Time;
 use quarterdeck_engine::{Engine, PastTask, Timing};
 use quarterdeck_providers::Environment;
 use quarterdeck_sandbox::{Options, PastEvent, Sandbox};
+use quarterdeck_store::Location;
 
 use crate::cli::{DemoArgs, EstateArgs, SandboxArgs};
 use crate::config::{Config, DEFAULT_FILE};
@@ -52,21 +53,45 @@ fn refuse_to_overwrite(dir: &Path) -> Result<()> {
     }
 }
 
+/// Invented tasks must not get into a real history. The sandbox may go on with the database that it had before.
+async fn refuse_a_used_database(config_text: &str, file: &Path) -> Result<()> {
+    let config = Config::parse(config_text, file, &Environment::empty(file.parent().unwrap_or(file)));
+    let Some(config) = config.ok().filter(|config| matches!(config.database, Location::Postgres(_))) else {
+        bail!("--database must be a postgres:// URL");
+    };
+    let store = config.open_store().await?;
+    let is_empty = store.read().await?.connections().await?.is_empty();
+    store.close().await;
+    if !is_empty && !std::fs::read_to_string(file).is_ok_and(|before| before.starts_with(config_text)) {
+        bail!("{} is already in use by Quarterdeck; give --database an empty one", config.database);
+    }
+    Ok(())
+}
+
 /// Starts the sandbox and returns its config file, which appears only when all is ready.
 async fn simulate(dir: &Path, estate: EstateArgs, default_tasks: u32) -> Result<(Sandbox, PathBuf)> {
     let (clusters, tasks) = (estate.clusters as usize, estate.tasks.unwrap_or(default_tasks));
+    let file = dir.join(DEFAULT_FILE);
+    let mut text = "simulated = true\n".to_owned();
+    if let Some(url) = estate.database {
+        text += &format!("database = {}\n", toml::Value::from(url));
+        refuse_a_used_database(&text, &file).await?;
+    }
     let sandbox =
         Sandbox::start(Options { clusters, providers: estate.providers, ..Options::default() }).await?;
     let connections =
         sandbox.write_files(dir).map_err(|error| anyhow!("cannot write in {}: {error}", dir.display()))?;
-    let (text, file) = (format!("simulated = true\n\n{connections}"), dir.join(DEFAULT_FILE));
+    let text = format!("{text}\n{connections}");
     let tasks = sandbox.fill_feeds(tasks as usize);
     if tasks > 0 {
         let config = Config::parse(&text, &file, &Environment::empty(dir))?;
         let store = config.open_store().await?;
         let engine = Engine::new(store.clone(), config.connections, Timing::default()).await?;
-        engine.import_history(sandbox.history(tasks).map(past_task)).await?;
+        let left_out = tasks - engine.import_history(sandbox.history(tasks).map(past_task)).await?;
         store.close().await;
+        if left_out > 0 && estate.tasks.is_some() {
+            tracing::warn!(left_out, "only clusters without a task feed can be given a past of any length");
+        }
     }
     let mut draft = tempfile::NamedTempFile::new_in(dir)?;
     draft.write_all(text.as_bytes())?;
@@ -75,7 +100,7 @@ async fn simulate(dir: &Path, estate: EstateArgs, default_tasks: u32) -> Result<
 }
 
 fn past_task(event: PastEvent) -> PastTask {
-    let name = event.fleet_name.unwrap_or(event.cluster_name);
+    let name = event.fleet_name.clone().unwrap_or(event.cluster_name);
     let changes: Vec<Change> = event
         .changes
         .into_iter()
@@ -92,11 +117,16 @@ fn past_task(event: PastEvent) -> PastTask {
     };
     PastTask {
         cluster: event.cluster_id,
+        fleet: event.fleet_name,
         kind: event.kind,
         title,
         started_at: Time::from_millis(event.started_at_ms),
         ended_at: Time::from_millis(event.ended_at_ms),
         error: event.error,
+        request_id: event.request_id,
+        actor: event.asker.as_ref().map(|asker| asker.name.to_owned()),
+        reason: event.asker.as_ref().and_then(|asker| asker.reason).map(str::to_owned),
+        ticket: event.asker.and_then(|asker| asker.ticket),
         changes,
     }
 }

@@ -14,7 +14,7 @@ impl Cloudfleet {
         let mut cluster = Cluster::new(id.clone(), name, REGIONS[0], Timestamp::now());
         cluster.record.overwrite(estate::rich_settings());
         cluster.deploy();
-        self.cloud().clusters.insert(id.clone(), cluster);
+        self.meddle().clusters.insert(id.clone(), cluster);
         id
     }
 
@@ -82,23 +82,23 @@ impl Cloudfleet {
 
     /// A cluster's document.
     pub fn cluster(&self, cluster: &str) -> Option<Value> {
-        self.change(cluster, |cluster| cluster.record.fields.clone()).ok()
+        self.find(cluster, |cluster| cluster.record.fields.clone()).ok()
     }
 
     /// A fleet's document, with its key masked.
     pub fn fleet(&self, cluster: &str, fleet: &str) -> Option<Value> {
-        self.change_fleet(cluster, fleet, |fleet| fleet.record.fields.clone()).ok()
+        self.find(cluster, |cluster| Some(cluster.fleets.get(fleet)?.record.fields.clone())).ok()?
     }
 
     /// The key behind a fleet's mask.
     pub fn hetzner_key(&self, cluster: &str, fleet: &str) -> Option<String> {
-        self.change_fleet(cluster, fleet, |fleet| fleet.hetzner_key.clone()).ok()?
+        self.find(cluster, |cluster| cluster.fleets.get(fleet)?.hetzner_key.clone()).ok()?
     }
 
     /// Replaces those keys of the organization's quota that the object `quota` has. With no `regions`,
     /// `cluster_tiers` or `versions`, there is no billing, and no cluster can be created.
     pub fn set_quota(&self, quota: Value) {
-        let mut cloud = self.cloud();
+        let mut cloud = self.meddle();
         for (key, value) in quota.as_object().into_iter().flatten() {
             cloud.quota[key] = value.clone();
         }
@@ -120,6 +120,11 @@ impl Cloudfleet {
     }
 
     fn change<T>(&self, name: &str, change: impl FnOnce(&mut Cluster) -> T) -> Result<T, NotFound> {
+        drop(self.meddle());
+        self.find(name, change)
+    }
+
+    fn find<T>(&self, name: &str, change: impl FnOnce(&mut Cluster) -> T) -> Result<T, NotFound> {
         let mut cloud = self.cloud();
         let found = cloud.clusters.values_mut().find(|one| one.id == name || one.record.text("name") == name);
         found.map(change).ok_or_else(|| NotFound(format!("cluster {name}")))

@@ -19,6 +19,8 @@ pub struct Cloud {
     pub delay: Duration,
     /// Every one that a fleet has had.
     pub hetzner_keys: Vec<String>,
+    /// How many changes have been made behind the console's back.
+    pub meddlings: usize,
 }
 
 /// What happens to a cluster, or to a cluster's fleet, when its time comes.
@@ -37,7 +39,14 @@ impl Cloud {
             json!({"id": id, "label": label})
         });
         let quota = json!({"regions": REGIONS, "cluster_tiers": ["basic", "pro", "enterprise"], "versions": versions});
-        Self { clusters: BTreeMap::new(), quota, agenda: Agenda::new(), delay, hetzner_keys: Vec::new() }
+        Self {
+            clusters: BTreeMap::new(),
+            meddlings: 0,
+            quota,
+            agenda: Agenda::new(),
+            delay,
+            hetzner_keys: Vec::new(),
+        }
     }
 
     pub fn begin(&mut self, work: Work) {

@@ -1,6 +1,7 @@
 //! A past that fits the estate. As for Magnum, each cluster's story is told backwards from its present state.
 
 use fastrand::Rng;
+use itertools::Itertools;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
@@ -20,7 +21,8 @@ pub fn invent(cloud: &Cloud, events: usize) -> impl Iterator<Item = PastEvent> +
     }
     let clusters = stories.len();
     let share = move |index| events / clusters + usize::from(index < events % clusters);
-    stories.into_iter().enumerate().flat_map(move |(index, story)| story.tell(share(index)))
+    let told = stories.into_iter().enumerate().map(move |(index, story)| story.tell(share(index)));
+    told.kmerge_by(PastEvent::is_later)
 }
 
 struct Story {
@@ -49,6 +51,8 @@ impl Story {
             started_at_ms: created,
             ended_at_ms: changed.clamp(created, created + 3 * MINUTE),
             error: None,
+            request_id: None,
+            asker: None,
             changes: vec![("/name".to_owned(), Value::Null, record.fields["name"].clone())],
         };
         let additions = cluster.fleets.iter().map(|(id, fleet)| PastEvent {
@@ -80,11 +84,12 @@ impl Story {
         let creations: Vec<_> = self.creations.drain(..).take(events / 2).collect();
         let edits = i64::try_from(events - creations.len()).unwrap_or(i64::MAX);
         let gap = (self.changed - settled).max(0) / edits.max(1);
-        creations.into_iter().chain((0..edits).map(move |step| {
+        let edits = (0..edits).map(move |step| {
             let ended_at_ms = self.changed - gap * step;
             let started_at_ms = ended_at_ms - self.rng.i64(MINUTE / 2..2 * MINUTE).min(gap);
             PastEvent { started_at_ms, ended_at_ms, ..self.undo_one() }
-        }))
+        });
+        edits.chain(creations.into_iter().rev())
     }
 
     /// Invents the edit that led to the present state, and steps back to before it.

@@ -72,6 +72,13 @@ impl Cloudfleet {
         cloud.catch_up(Timestamp::now());
         cloud
     }
+
+    /// The cloud, for a change behind the console's back.
+    fn meddle(&self) -> MutexGuard<'_, Cloud> {
+        let mut cloud = self.cloud();
+        cloud.meddlings += 1;
+        cloud
+    }
 }
 
 impl Provider for Cloudfleet {
@@ -94,6 +101,10 @@ impl Provider for Cloudfleet {
 
     fn cluster_count(&self) -> usize {
         self.cloud().clusters.len()
+    }
+
+    fn meddlings(&self) -> usize {
+        self.cloud().meddlings
     }
 
     fn history(&self, events: usize) -> Box<dyn Iterator<Item = PastEvent> + Send> {

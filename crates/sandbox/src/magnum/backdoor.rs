@@ -19,7 +19,7 @@ impl Magnum {
     /// Adds a cluster of user `demo` to `science` and returns its uuid. It has one master and one worker,
     /// comes from `k8s-v1.31.4`, and its creation has already ended.
     pub fn add_cluster(&self, name: &str) -> String {
-        let (cloud, now) = (&mut *self.cloud(), Timestamp::now());
+        let (cloud, now) = (&mut *self.meddle(), Timestamp::now());
         let row = ClusterRow::new(
             name,
             &Template::stock(DEFAULT_VERSION),
@@ -37,7 +37,7 @@ impl Magnum {
 
     /// Removes a cluster at once.
     pub fn remove_cluster(&self, cluster: &str) -> Result<(), NotFound> {
-        let mut cloud = self.cloud();
+        let mut cloud = self.meddle();
         let key = key_of(&cloud, cluster)?;
         cloud.remove(key);
         Ok(())
@@ -115,6 +115,16 @@ impl Magnum {
         })
     }
 
+    /// Replaces a group's oldest server by a new one, as auto-healing does.
+    pub fn replace_node(&self, cluster: &str, group: &str) -> Result<(), NotFound> {
+        self.change(cluster, |cluster, mint| {
+            let group = cluster.group_mut(group).ok_or_else(|| no_group(group))?;
+            group.condemned.extend(group.servers.first().map(|server| server.id.to_string()));
+            mint.provision(group, Timestamp::now());
+            Ok(())
+        })
+    }
+
     /// A cluster's document, as in a detailed listing.
     pub fn cluster(&self, cluster: &str) -> Option<Value> {
         let cloud = self.cloud();
@@ -169,7 +179,7 @@ impl Magnum {
         cluster: &str,
         change: impl FnOnce(&mut Cluster, &mut Mint) -> Result<T, NotFound>,
     ) -> Result<T, NotFound> {
-        let cloud = &mut *self.cloud();
+        let cloud = &mut *self.meddle();
         let key = key_of(cloud, cluster)?;
         change(cloud.clusters.get_mut(&key).ok_or_else(|| no_cluster(cluster))?, &mut cloud.mint)
     }
@@ -200,6 +210,7 @@ impl Magnum {
             Command::SetServiceDown { down } => self.set_service_down(down),
             Command::RemoveCluster { cluster } => self.remove_cluster(&cluster)?,
             Command::RemoveGroup { cluster, group } => self.remove_group(&cluster, &group)?,
+            Command::ReplaceNode { cluster, group } => self.replace_node(&cluster, &group)?,
             Command::HideCluster { cluster, hidden } => self.hide_cluster(&cluster, hidden)?,
             Command::SetCluster { cluster, field, value } => self.set_cluster(&cluster, &field, value)?,
             Command::SetGroup { cluster, group, field, value } => {
@@ -228,6 +239,7 @@ pub(super) enum Command {
     HideCluster { cluster: String, hidden: bool },
     AddGroup { cluster: String, name: String, node_count: u32 },
     RemoveGroup { cluster: String, group: String },
+    ReplaceNode { cluster: String, group: String },
     SetCluster { cluster: String, field: String, value: Value },
     SetGroup { cluster: String, group: String, field: String, value: Value },
     Cluster { cluster: String },

@@ -14,12 +14,12 @@ use crate::provider::NotFound;
 impl Magnum {
     /// Adds a private template like `k8s-v1.31.4` to `science`, and returns its uuid.
     pub fn add_template(&self, name: &str) -> String {
-        self.cloud().add_template(name, DEFAULT_VERSION).uuid().to_owned()
+        self.meddle().add_template(name, DEFAULT_VERSION).uuid().to_owned()
     }
 
     /// Sets a top-level field of a template, known to Magnum or not.
     pub fn set_template(&self, template: &str, field: &str, value: impl Into<Value>) -> Result<(), NotFound> {
-        let mut cloud = self.cloud();
+        let mut cloud = self.meddle();
         let row = cloud.templates.iter_mut().find(|row| row.answers_to(template));
         row.ok_or_else(|| no_template(template))?.0.insert(field.to_owned(), value.into());
         Ok(())
@@ -34,7 +34,7 @@ impl Magnum {
     /// Limits the clusters of `science`, `staging` or `admin`, and returns the project's id.
     pub fn set_quota(&self, project: &str, limit: u32) -> String {
         let id = keystone::project_id(project);
-        self.cloud().set_quota(&id, limit);
+        self.meddle().set_quota(&id, limit);
         id
     }
 
@@ -49,7 +49,7 @@ impl Magnum {
         });
         let project =
             host["project_id"].as_str().map_or_else(|| keystone::project_id(SCIENCE), str::to_owned);
-        self.cloud().federations.push((project, federation));
+        self.meddle().federations.push((project, federation));
         Ok(uuid)
     }
 

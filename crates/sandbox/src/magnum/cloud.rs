@@ -39,6 +39,8 @@ pub struct Cloud {
     /// Whether a cluster created with an application credential fails.
     pub refuses_trusts: bool,
     keys: HashMap<String, Key>,
+    /// How many changes have been made behind the console's back.
+    pub meddlings: usize,
 }
 
 /// Hands out ids and addresses.
@@ -54,6 +56,7 @@ impl Cloud {
             url,
             options,
             clusters: BTreeMap::new(),
+            meddlings: 0,
             templates: VERSIONS.map(Template::stock).into(),
             quotas: Vec::new(),
             federations: Vec::new(),

@@ -2,14 +2,16 @@
 //! one change's old value is the new value of the change before it.
 
 use fastrand::Rng;
+use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::accounts;
 use super::catalog::VERSIONS;
 use super::cloud::Cloud;
-use super::estate::UPDATE_FAILURES;
+
 use super::model::{Cluster, DEFAULT_WORKER};
-use crate::invent::{HOUR, MINUTE, pick};
+use crate::anecdotes::{self, BURSTS};
+use crate::invent::{DAY, HOUR, MINUTE};
 use crate::provider::PastEvent;
 
 pub fn invent(cloud: &Cloud, events: usize) -> impl Iterator<Item = PastEvent> + Send + use<> {
@@ -20,13 +22,32 @@ pub fn invent(cloud: &Cloud, events: usize) -> impl Iterator<Item = PastEvent> +
     }
     // All that has happened to a cluster that never came up is its failure.
     let failures = unborn.into_iter().filter(|story| story.error.is_some()).take(events / 10);
-    let failures: Vec<_> = failures.map(|story| story.creation()).collect();
+    let mut failures: Vec<_> = failures.map(|story| story.creation()).collect();
+    failures.extend(bursts(&lived, (events / 50).min(4)));
 
     let (rest, clusters) = (events - failures.len(), lived.len());
     let share = move |index| rest / clusters + usize::from(index < rest % clusters);
+    let told = lived.into_iter().enumerate().map(move |(index, story)| story.tell(share(index)));
+    failures.sort_by_key(|failure| -failure.started_at_ms);
+    told.kmerge_by(PastEvent::is_later).merge_by(failures, PastEvent::is_later)
+}
+
+/// For each burst, the same failure on up to `width` clusters within the hour.
+fn bursts(stories: &[Story], width: usize) -> Vec<PastEvent> {
+    let latest = stories.iter().map(|story| story.changed).max().unwrap_or_default();
+    let mut failures = vec![];
+    for (burst, days) in BURSTS.into_iter().enumerate() {
+        let began = latest - days * DAY;
+        let struck = stories.iter().filter(|story| story.created + HOUR < began);
+        let groups =
+            struck.filter_map(|story| Some((story, story.groups.iter().find(|it| it.added.is_none())?)));
+        for ((story, group), at) in groups.take(width).zip((began..).step_by(11 * MINUTE as usize)) {
+            let changes = vec![change("/node_count", group.size, group.size + 1)];
+            let event = story.event("fleet.scale", Some(&group.name), at, at + 4 * MINUTE, changes);
+            failures.push(PastEvent { error: Some(anecdotes::burst_failure(burst)), ..event });
+        }
+    }
     failures
-        .into_iter()
-        .chain(lived.into_iter().enumerate().flat_map(move |(index, story)| story.tell(share(index))))
 }
 
 struct Story {
@@ -107,7 +128,7 @@ impl Story {
             let started = ended - self.rng.i64(2 * MINUTE..14 * MINUTE).min(gap);
             self.undo_one(step == 0, started, ended)
         });
-        creations.into_iter().chain(changes)
+        changes.chain(creations.into_iter().rev())
     }
 
     fn creation(&self) -> PastEvent {
@@ -122,7 +143,7 @@ impl Story {
         let rng = &mut self.rng;
         let error = match is_latest {
             true => self.error.clone(),
-            false => (rng.u8(..8) == 0).then(|| pick(rng, UPDATE_FAILURES).to_owned()),
+            false => (rng.u8(..12) == 0).then(|| anecdotes::failure(rng)),
         };
         let (roll, step) = (rng.u8(..10), rng.u32(1..4));
         let default = self.groups.iter().position(|group| group.name == DEFAULT_WORKER);
@@ -176,6 +197,8 @@ impl Story {
             ended_at_ms: ended.max(started),
             error: None,
             changes,
+            request_id: None,
+            asker: None,
         }
     }
 }

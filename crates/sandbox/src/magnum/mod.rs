@@ -73,6 +73,13 @@ impl Magnum {
         cloud.catch_up(Timestamp::now());
         cloud
     }
+
+    /// The cloud, for a change behind the console's back.
+    fn meddle(&self) -> MutexGuard<'_, Cloud> {
+        let mut cloud = self.cloud();
+        cloud.meddlings += 1;
+        cloud
+    }
 }
 
 impl Provider for Magnum {
@@ -94,6 +101,10 @@ impl Provider for Magnum {
 
     fn cluster_count(&self) -> usize {
         self.cloud().clusters.len()
+    }
+
+    fn meddlings(&self) -> usize {
+        self.cloud().meddlings
     }
 
     fn history(&self, events: usize) -> Box<dyn Iterator<Item = PastEvent> + Send> {
