@@ -9,6 +9,7 @@ mod age;
 mod api;
 mod browser;
 mod change;
+mod clipboard;
 mod clock;
 mod live;
 mod pages;

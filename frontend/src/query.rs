@@ -50,6 +50,14 @@ impl<T: DeserializeOwned + Send + Sync + 'static> Query<T> {
     }
 }
 
+impl Query<String> {
+    /// As [`Self::once`], for an answer that is not JSON.
+    pub fn text(path: impl Fn() -> String + Send + Sync + 'static) -> Self {
+        let source = Source::new(None, Box::new(path), |reply| Ok(Arc::new(reply.text.clone())));
+        Self { source, kind: PhantomData }
+    }
+}
+
 impl<T: Send + Sync + 'static> Query<T> {
     pub fn get(self) -> Option<Arc<T>> {
         self.source.data()?.downcast().ok()

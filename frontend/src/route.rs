@@ -72,6 +72,15 @@ impl Route {
         Self::Item(id.to_owned(), Tab::Summary)
     }
 
+    /// The page of a cluster, a fleet, a node or an item.
+    pub fn of(kind: Kind, id: &str) -> Self {
+        match kind {
+            Kind::Cluster => Self::cluster(id),
+            Kind::Fleet => Self::fleet(id),
+            _ => Self::item(id),
+        }
+    }
+
     /// The list of all, for a name that an address cannot hold.
     pub fn connection(called: &str) -> Self {
         if is_id(called) { Self::Connection(called.to_owned(), Tab::Summary) } else { Self::Connections }
@@ -93,7 +102,9 @@ impl Route {
             ("connections", tab @ (Tab::Summary | Tab::Shelf(_))) => Some(Self::Connection(id, tab)),
             ("items", tab @ (Tab::Summary | Tab::Document)) => Some(Self::Item(id, tab)),
             ("clusters", tab) => Some(Self::Cluster(id, tab)),
-            ("fleets", tab @ (Tab::Summary | Tab::Nodes | Tab::Document)) => Some(Self::Fleet(id, tab)),
+            ("fleets", tab @ (Tab::Summary | Tab::Nodes | Tab::Tasks | Tab::Document)) => {
+                Some(Self::Fleet(id, tab))
+            }
             ("tasks", Tab::Summary) => Some(Self::Task(id)),
             _ => None,
         }

@@ -13,6 +13,7 @@ use super::CREATE_CLUSTER;
 use super::controls::controls;
 use super::download;
 use super::draft::Draft;
+use super::purpose::Purpose;
 use super::review::{self, review};
 use super::sheet::Sheet;
 use super::slot::Slots;
@@ -31,6 +32,7 @@ pub struct Flow {
     original: Option<Query<Value>>,
     /// It outlives the form's controls: through a review, a change of connection and a sign-in.
     pub(super) draft: RwSignal<Draft>,
+    pub(super) purpose: Purpose,
     pub(super) plan: RwSignal<Option<Plan>>,
     /// What the plan gave, if it was for a download.
     pub(super) file: RwSignal<Option<Reply>>,
@@ -69,7 +71,8 @@ impl Flow {
         });
         let (draft, plan, file, redo, begun, replan): (RwSignal<Draft>, _, _, _, _, _) = Default::default();
         router::guard(router::Loss::Edits, Signal::derive(move || draft.with(Draft::is_edited)));
-        Self { name: StoredValue::new(name), context, original, draft, plan, file, redo, begun, replan }
+        let (name, purpose) = (StoredValue::new(name), Purpose::guarded());
+        Self { name, context, original, draft, purpose, plan, file, redo, begun, replan }
     }
 
     fn action(self) -> Option<&'static Action> {
@@ -144,6 +147,10 @@ impl Flow {
             self.draft.update(|draft| _ = draft.redo(&sheet.group, patch));
         } else if let Some(draft) = sheet.retried.clone().filter(|_| is_first) {
             self.draft.set(draft);
+        }
+        // A resource has a `reason` too, which is about its status.
+        if let Some(task) = self.original.and_then(Query::get).filter(|it| is_first && it["name"].is_null()) {
+            self.purpose.repeat(&task);
         }
         let is_long = sheet.is_long();
         let class = move || if is_long || self.file.read().is_some() { "contents long" } else { "contents" };

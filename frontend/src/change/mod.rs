@@ -12,6 +12,7 @@ mod kubeconfig;
 mod map;
 mod offers;
 mod progress;
+mod purpose;
 mod report;
 mod review;
 mod rows;
@@ -28,8 +29,9 @@ pub use offers::{
     CREATE_CLUSTER, cluster_actions, connection_actions, create_cluster, fleet_actions, item_actions, known,
     node_actions, shelf_actions, try_again,
 };
+pub use purpose::at_most;
 use quarterdeck_core::resource::Kind;
-pub use report::Followed;
+pub use report::{Followed, read_task};
 
 use crate::parts::{self, Part, part};
 use crate::route::Overlay;

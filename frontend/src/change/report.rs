@@ -18,21 +18,21 @@ pub struct Followed {
 
 impl Followed {
     pub fn new(id: String) -> Self {
-        let task = read(Signal::stored(id));
-        // Of several, the one under way, or else the last.
-        let child = read(Signal::derive(move || {
-            task.map(|it| {
-                let latest =
-                    it.task.children.iter().max_by_key(|child| (child.state.is_open(), child.started_at));
-                latest.map(|child| child.id.clone()).unwrap_or_default()
-            })
-        }));
+        let task = read_task(Signal::stored(id));
+
+        let child = read_task(Signal::derive(move || task.map(carrier).unwrap_or_default()));
         Self { task, child }
     }
 
-    /// The steps of a change made here.
+    /// The steps of a change made here, or the routine ones that a task stands for.
     pub fn steps(self) -> AnyView {
-        when(move || self.task.map(is_ours), move || timeline("Steps", self.task, nothing))
+        all([
+            when(move || self.task.map(is_ours), move || timeline("Steps", self.task, nothing)),
+            when(
+                move || self.task.map(is_folded),
+                move || table("Steps", &["When", "What"], self.task, events),
+            ),
+        ])
     }
 
     /// What the provider tells of the task, or of the one that the change caused.
@@ -42,9 +42,9 @@ impl Followed {
             cell(move || child.map(|it| Cell::link(&Route::Task(it.task.id.clone()), &it.task.title)))
         };
         all([
-            when(move || !task.map(is_ours), move || report(task, nothing)),
+            when(move || task.map(|it| !is_ours(it) && !is_folded(it)), move || report(task, nothing)),
             when(
-                move || task.map(|it| !it.task.children.is_empty()),
+                move || task.map(carrier).is_some(),
                 move || loaded(child.source, move || report(child, source)),
             ),
         ])
@@ -57,7 +57,7 @@ impl Followed {
 }
 
 /// Nothing is read while the id is empty.
-pub(super) fn read(id: Signal<String>) -> Query<TaskDetail> {
+pub fn read_task(id: Signal<String>) -> Query<TaskDetail> {
     Query::live(&[Collection::Tasks], move || match id.get().as_str() {
         "" => String::new(),
         id => format!("/tasks/{id}"),
@@ -66,6 +66,17 @@ pub(super) fn read(id: Signal<String>) -> Query<TaskDetail> {
 
 fn is_ours(detail: &TaskDetail) -> bool {
     detail.task.origin == Origin::Console
+}
+
+fn is_folded(detail: &TaskDetail) -> bool {
+    detail.task.folded > 0
+}
+
+/// The id of the provider's task that carries a change out. Of several, the one under way, or else the last.
+fn carrier(detail: &TaskDetail) -> Option<String> {
+    let theirs =
+        detail.task.children.iter().filter(|child| is_ours(detail) && child.origin == Origin::Provider);
+    Some(theirs.max_by_key(|child| (child.state.is_open(), child.started_at))?.id.clone())
 }
 
 fn report(task: Query<TaskDetail>, source: impl Fn() -> AnyView + Send + 'static) -> AnyView {

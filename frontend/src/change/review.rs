@@ -49,7 +49,8 @@ pub fn review(flow: Flow, sheet: &Arc<Sheet>, plan: Plan, exits: Exits) -> AnyVi
     let form = Form::new(Signal::derive(move || {
         let wrong =
             wanted.as_ref().filter(|name| !typed.get().split_whitespace().eq(name.split_whitespace()));
-        errors_of(vec![("/confirm", wrong.map_or(Ok(()), |_| Err("This does not match yet.".to_owned())))])
+        let check = wrong.map_or(Ok(()), |_| Err("This does not match yet.".to_owned()));
+        [errors_of(vec![("/confirm", check)]), flow.purpose.errors()].concat()
     }));
     Effect::new(move || {
         if form.problem.get().is_some_and(|problem| !problem.code.is_empty() && problem.status < 500) {
@@ -72,9 +73,9 @@ pub fn review(flow: Flow, sheet: &Arc<Sheet>, plan: Plan, exits: Exits) -> AnyVi
     let secrets =
         plan.secrets.iter().map(|path| (path.clone(), input.pointer(path).cloned().unwrap_or_default()));
     let apply = Apply { confirm: plan.confirm.clone(), secrets: Some(secrets.collect()), ..Apply::default() };
-    let request = match plan.download {
+    let request = move || match plan.download {
         true => Request::post(format!("/plans/{}/download", plan.id)),
-        false => Request::post(format!("/plans/{}/apply", plan.id)).body(&apply),
+        false => Request::post(format!("/plans/{}/apply", plan.id)).body(&flow.purpose.add_to(apply.clone())),
     };
 
     let danger = plan.confirm.is_some() || plan.action == steering::CANCEL;
@@ -92,14 +93,21 @@ pub fn review(flow: Flow, sheet: &Arc<Sheet>, plan: Plan, exits: Exits) -> AnyVi
     if changes.len() > FEW_CHANGES {
         parts.reverse();
     }
+    // The focus starts at the top and not in an optional field, so that the plan is read first.
+    let is_start = plan.confirm.is_none();
+    let subject = view! {
+        <div class="subject" tabindex="-1" autofocus=is_start><h3>{title}</h3><small>{standing}</small></div>
+    };
     let body = all([
-        view! { <div class="subject"><h3>{title}</h3><small>{standing}</small></div> }.into_any(),
+        subject.into_any(),
         fact_list(subject_facts(&plan.subject, sheet.context.regions.len() == 1)),
         if sheet.has_form() { nothing() } else { notes(sheet) },
         all(parts.into_iter().flatten()),
         plan.instead.map_or_else(nothing, |offer| instead(offer, &plan.subject.id, pressed)),
+        if plan.download { nothing() } else { flow.purpose.fields(form) },
         plan.confirm.map_or_else(nothing, |name| {
-            Input::of(typed).field(form, "/confirm", &format!("Type {name} to confirm"), "")
+            let input = Input { autofocus: true, ..Input::of(typed) };
+            input.field(form, "/confirm", &format!("Type {name} to confirm"), "")
         }),
         conflict(flow, sheet.clone(), form),
         expired(flow, form),
@@ -109,7 +117,7 @@ pub fn review(flow: Flow, sheet: &Arc<Sheet>, plan: Plan, exits: Exits) -> AnyVi
     let verb = if is_vague { "Apply the changes" } else { sheet.action.label };
     form.view(body, Buttons::new(verb).danger(danger).back(label, leave), move || {
         presses.update(|count| *count += u32::from(!form.is_busy() && !plan.download));
-        form.send(request.clone(), move |reply| {
+        form.send(request(), move |reply| {
             if plan.download {
                 flow.draft.set(Draft::default());
                 flow.file.set(Some(reply));

@@ -45,7 +45,7 @@ pub fn back(steering: &str) {
 /// The change that has just steered the task, until the task itself shows its result.
 pub fn outcome() -> AnyView {
     let id = Signal::derive(|| router::overlay().steering);
-    let change = report::read(id);
+    let change = report::read_task(id);
     let notice = move |TaskDetail { task, .. }: &TaskDetail| {
         let (tone, text) = match task.state {
             _ if task.id != id.get() => return None,

@@ -46,11 +46,19 @@ pub fn rows(overview: &Overview) -> Vec<Row> {
         tasks::feed_row(task, &Some(detail))
     });
 
+    let stalled = overview.stalled.items.iter();
+    let stalled =
+        stalled.filter(|task| overview.troubled_tasks.items.iter().all(|other| other.id != task.id));
+    let stalled = stalled.map(|task| {
+        let detail = place(&[tasks::place_name(task), "It has run for longer than its kind should."]);
+        tasks::feed_row(task, &Some(detail))
+    });
+
     let is_bad = |row: &Row| matches!(row.cells.get(1), Some(Cell::Status(Status { tone: Tone::Bad, .. })));
     let (worst, rest): (Vec<_>, Vec<_>) =
         connections.chain(stale).chain(clusters).chain(fleets).partition(is_bad);
     // What is broken now comes before what went wrong earlier.
-    worst.into_iter().chain(rest).chain(tasks).collect()
+    worst.into_iter().chain(stalled).chain(rest).chain(tasks).collect()
 }
 
 /// Links to what did not fit.
@@ -66,6 +74,7 @@ pub fn more(overview: &Overview) -> Cell {
             Route::Clusters.with(&[("phase", lists::TROUBLED)]),
         ),
         rest(&overview.troubled_fleets, "more fleet", Route::Fleets.with(&[("phase", "failed,degraded")])),
+        rest(&overview.stalled, "more stalled task", Route::Tasks.with(&[("state", "running")])),
         rest(&overview.troubled_tasks, "more task", Route::Tasks.with(&[("state", "paused,failed,unknown")])),
     ])
 }

@@ -31,7 +31,7 @@ pub fn view(id: String) -> AnyView {
         let actions = cluster_actions(&detail, connections.get().as_ref().map_or(&[], |page| &page.items));
         // The buttons come all at once, as a late one would close an open menu.
         let actions = if connections.source.has_answered() { actions } else { vec![] };
-        Head { actions, ..resource::head(&detail.cluster.resource, parents) }
+        resource::head(&detail.cluster.resource, parents, actions)
     };
     page(head, vec![loaded(cluster.source, move || body(id.clone(), cluster))])
 }
@@ -71,7 +71,7 @@ fn content(id: &str, provider: &str, tab: Tab, cluster: Query<ClusterDetail>) ->
             nodes::table(format!("/clusters/{id}"), provider, read)
         }
         Tab::Shelf(kind) => items::view(provider, kind, id.to_owned()),
-        Tab::Tasks => tasks::of_cluster(id),
+        Tab::Tasks => tasks::of_resource(id, ""),
         Tab::Document => document_view(move || cluster.map(|detail| detail.document.clone())),
     }
 }

@@ -2,13 +2,15 @@
 
 use leptos::prelude::*;
 use quarterdeck_core::api::{Cluster, Connection, ConnectionState, Page, Sort};
+use quarterdeck_core::text::count;
 
 use super::lists::{self, ESTATE, RESOURCE_FILTERS};
 use super::resource;
 use crate::change::create_cluster;
 use crate::query::Query;
-use crate::route::Route;
-use crate::ui::{Action, Cell, Column, Empty, Head, Icon, Look, page, paged_table};
+use crate::route::{Route, adjust};
+use crate::router;
+use crate::ui::{Action, Cell, Column, Empty, Head, Icon, Look, list_path, page, paged_table};
 
 type Of = Column<Cluster>;
 
@@ -27,12 +29,33 @@ pub fn view() -> AnyView {
     let clusters = Query::<Page<Cluster>>::live(ESTATE, || lists::resource_path("/clusters", Sort::Name));
     let connections = lists::connections();
     let head = move || Head::new("Clusters", "").offer(connections.map(|page| create_cluster(&page.items)));
+    // A name that finds nothing may be that of a cluster that is gone.
+    let by_name = || !router::param("q").is_empty() && router::param("deleted").is_empty();
+    let unlisted = Query::<Page<Cluster>>::live(&[], move || {
+        let none = clusters.map(|page| page.items.is_empty()) && !clusters.source.is_behind();
+        let path = list_path("/clusters", &["q", "connection", "phase", "stale"]) + "&deleted=true";
+        if none && by_name() { path } else { String::new() }
+    });
     let empty = move || {
+        let gone = unlisted.map(|page| page.total);
+        if gone > 0 && !unlisted.source.is_behind() && by_name() {
+            return only_gone(gone);
+        }
         let empty = connections.map(|page| Some(none_yet(&page.items))).unwrap_or_else(no_clusters);
         lists::unless_filtered(RESOURCE_FILTERS, empty)
     };
     let table = paged_table("Clusters", clusters, |it| &it.resource.id, COLUMNS, empty);
     page(head, vec![lists::resource_filters("Search clusters", connections), table])
+}
+
+fn only_gone(total: i64) -> Empty {
+    let show = Action::new(
+        &format!("Show {}", count(total, "former cluster")),
+        adjust(&[("deleted", "true")]),
+        Look::Button,
+    );
+    let text = "Deleted clusters, and those of removed connections, keep their history.";
+    Empty::new(Icon::Search, "No current cluster matches", text).offer(Some(show))
 }
 
 fn no_clusters() -> Empty {

@@ -21,8 +21,8 @@ const FIGURES: &[Column<FleetDetail>] = &[
     Column::new("Confirmed by the provider", |it| Cell::ago(it.fleet.resource.synced_at)),
 ];
 
-const TABS: [(&str, Tab); 3] =
-    [("Summary", Tab::Summary), ("Nodes", Tab::Nodes), ("Document", Tab::Document)];
+const TABS: [(&str, Tab); 4] =
+    [("Summary", Tab::Summary), ("Nodes", Tab::Nodes), ("Tasks", Tab::Tasks), ("Document", Tab::Document)];
 
 pub fn view(id: String) -> AnyView {
     let path = format!("/fleets/{id}");
@@ -40,7 +40,7 @@ pub fn view(id: String) -> AnyView {
         let actions = fleet_actions(fleet, &cluster.map(|cluster| cluster.actions.clone()));
         // The buttons come all at once, as a late one would close an open menu.
         let actions = if cluster.source.has_answered() { actions } else { vec![] };
-        Head { actions, ..resource::head(&fleet.resource, parents) }
+        resource::head(&fleet.resource, parents, actions)
     };
     page(head, vec![loaded(fleet.source, move || body(id.clone(), fleet))])
 }
@@ -53,6 +53,7 @@ fn body(id: String, fleet: Query<FleetDetail>) -> AnyView {
             &fleet.map(|detail| detail.fleet.resource.provider.clone()),
             true.into(),
         ),
+        Tab::Tasks => tasks::of_resource(&fleet.map(|detail| detail.fleet.cluster.clone()), &id),
         Tab::Document => document_view(move || fleet.map(|detail| detail.document.clone())),
         _ => all([
             figures(move |make| fleet.map(make), FIGURES),

@@ -12,7 +12,8 @@ use crate::query::Query;
 use crate::route::{Route, Tab};
 use crate::router;
 use crate::ui::{
-    Cell, Column, Head, all, document_view, figures, loaded, nothing, notices, page, tabs, watch,
+    Action, Cell, Column, Head, Icon, Look, all, document_view, figures, loaded, nothing, notices, page,
+    tabs, watch,
 };
 
 const FIGURES: &[Column<ItemDetail>] = &[
@@ -41,10 +42,15 @@ pub fn view(id: String) -> AnyView {
         let actions = item_actions(item, &list.map(|list| list.actions.clone()));
         // The buttons come all at once, as a late one would close an open menu.
         let actions = if shelf(item).is_none() || list.source.has_answered() { actions } else { vec![] };
-        let head = Head { actions, ..resource::head(&item.resource, parents(item)) };
+        let head = resource::head(&item.resource, parents(item), actions).offer(Some(history(item)));
         if resource::has_status(&item.resource) { head } else { Head { status: Cell::Blank, ..head } }
     };
     page(head, vec![loaded(item.source, move || body(&id, item))])
+}
+
+/// By its id as a word, which also finds the tasks that only mention it.
+fn history(item: &Item) -> Action {
+    Action::new("History", Route::Tasks.with(&[("q", &item.resource.id)]), Look::Button).icon(Icon::Task)
 }
 
 fn shelf(item: &Item) -> Option<&'static Shelf> {
@@ -59,6 +65,9 @@ fn parents(item: &Item) -> Vec<Cell> {
             let list = if item.kind == Kind::Node { Route::Fleet } else { Route::Cluster };
             let cluster = Cell::link(&Route::cluster(id), item.cluster_name.as_deref().unwrap_or_default());
             (Cell::link(&Route::Clusters, "Clusters"), cluster, list)
+        }
+        None if item.resource.connection_removed => {
+            return vec![Cell::link(&Route::Connections, "Connections")];
         }
         None => {
             let connection = Cell::link(&Route::connection(&item.parent), &item.parent_name);

@@ -19,7 +19,10 @@ mod overview;
 mod people;
 mod resource;
 mod task;
+mod task_facts;
 mod task_links;
+mod task_notes;
+mod task_report;
 mod tasks;
 mod tokens;
 

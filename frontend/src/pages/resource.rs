@@ -5,7 +5,7 @@ use quarterdeck_core::api::{Resource, Section};
 use quarterdeck_core::resource::Phase;
 
 use crate::route::Route;
-use crate::ui::{Cell, Head, Icon, Notice, Status, Tone, all, card, fact_list, nothing, watch};
+use crate::ui::{Action, Cell, Head, Icon, Notice, Status, Tone, all, card, fact_list, nothing, watch};
 use crate::wording::provider_title;
 
 /// The badge, and beside it how long it has been so or, for stale data, what was last seen.
@@ -25,11 +25,18 @@ pub fn has_status(resource: &Resource) -> bool {
     *phase != Phase::Unknown || provider_status.is_some() || *stale || deleted_at.is_some()
 }
 
-pub fn head(resource: &Resource, parents: Vec<Cell>) -> Head {
-    let connection = Cell::link(&Route::connection(&resource.connection), &resource.connection);
+/// What is only a record offers nothing that could never be done.
+pub fn head(resource: &Resource, parents: Vec<Cell>, mut actions: Vec<Action>) -> Head {
+    if resource.deleted_at.is_some() || resource.connection_removed {
+        actions.retain(|action| action.unavailable.is_none());
+    }
+    let connection = match resource.connection_removed {
+        true => Cell::Text(format!("{} (removed)", resource.connection)),
+        false => Cell::link(&Route::connection(&resource.connection), &resource.connection),
+    };
     let about = [Cell::dim(provider_title(&resource.provider)), connection, Cell::dim(&resource.region)];
     let about = Cell::Line([&about[..], &[Cell::Id(resource.provider_id.clone())]].concat());
-    Head { parents, title: resource.name.clone(), status: status(resource), about, actions: vec![] }
+    Head { parents, title: resource.name.clone(), status: status(resource), about, actions }
 }
 
 /// What a reader must know before anything else on the page.
@@ -39,6 +46,12 @@ pub fn warnings(resource: &Resource) -> Vec<Notice> {
         let notice =
             Notice::new(Tone::Neutral, "This no longer exists").line(when("It was found to be gone on", at));
         return vec![notice.say(Some("What follows is how it was last seen."))];
+    }
+    if resource.connection_removed {
+        let notice =
+            Notice::new(Tone::Neutral, &format!("The connection {} has been removed", resource.connection));
+        let seen = resource.synced_at.map_or(Cell::Blank, |at| when("This was last seen on", at));
+        return vec![notice.line(seen).say(Some("What follows is how it was then. It may still exist."))];
     }
     let stale = resource.stale.then(|| {
         let notice = Notice::new(Tone::Warn, "This may be out of date").say(resource.stale_reason.as_deref());

@@ -2,58 +2,42 @@
 
 use leptos::prelude::*;
 use quarterdeck_core::access::Role;
-use quarterdeck_core::api::Cancel;
+use quarterdeck_core::api::{Cancel, Collection, TaskContext};
 use quarterdeck_core::document::is_empty;
 use quarterdeck_core::task::{Origin, Task, TaskDetail, TaskState};
+use quarterdeck_core::text::count;
 
-use super::{task_links, tasks};
+use super::{task_facts, task_links, task_notes, task_report, tasks};
 use crate::api::Request;
 use crate::change::Followed;
 use crate::query::Query;
 use crate::route::{Overlay, Route};
 use crate::ui::{
-    Action, Cell, Column, Confirmation, Head, Look, Tone, all, card, confirm, document_view, facts,
-    json_card, loaded, nothing, page, watch, when,
+    Action, Cell, Confirmation, Head, Look, Tone, all, card, cell, confirm, document_view, json_card, loaded,
+    nothing, page, watch, when,
 };
 use crate::{change, router, session};
 
 const CANCEL: &str = "change.cancel";
 const RESUME: &str = "change.resume";
 
-const FACTS: &[Column<TaskDetail>] = &[
-    Column::new("Cluster", |it| {
-        if it.task.cluster_name.is_empty() { Cell::Blank } else { tasks::cluster(&it.task) }
-    }),
-    Column::new("Acts on", |it| match task_links::target(&it.task) {
-        // A fleet that is gone has only the provider's id left.
-        Cell::Blank => it.provider_fleet.clone().map_or(Cell::Blank, Cell::Id),
-        link => link,
-    }),
-    Column::new("Connection", |it| Cell::link(&Route::connection(&it.task.connection), &it.task.connection)),
-    Column::new("Action", |it| Cell::Code(it.task.kind.clone())),
-    Column::new("Origin", |it| Cell::text(tasks::origin_title(it.task.origin))),
-    Column::new("Caused by", |it| task_links::parent(&it.task)),
-    Column::new("By", |it| Cell::maybe(&it.task.actor)),
-    Column::new("Started", |it| Cell::Exact(it.task.started_at)),
-    Column::new("Ended", |it| it.task.ended_at.map_or(Cell::Absent, Cell::Exact)),
-    Column::new("Duration", |it| tasks::took(&it.task)),
-    Column::new("Stage", |it| it.current_stage.clone().map_or(Cell::Blank, Cell::Text)),
-    Column::new("Provider's type", |it| it.provider_kind.clone().map_or(Cell::Blank, Cell::Code)),
-    Column::new("Provider's status", |it| Cell::code(&it.task.provider_status)),
-    Column::new("Provider's id", |it| it.task.provider_id.clone().map_or(Cell::Absent, Cell::Id)),
-];
-
 pub fn view(id: String) -> AnyView {
-    let followed = Followed::new(id);
+    let (followed, path) = (Followed::new(id.clone()), format!("/tasks/{id}/context"));
     let task = followed.task;
+    // Of a task that cannot be read there is nothing more to ask.
+    let context = Query::<TaskContext>::live(&[Collection::Tasks], move || {
+        if task.source.has_data() { path.clone() } else { String::new() }
+    });
     let head = move || {
-        let head = task.map(|detail| Some(head(detail))).unwrap_or_else(|| Head::new("Task", ""));
+        let is_gone = context.map(|it| it.connection_removed || it.cluster_deleted_at.is_some());
+        let head = task.map(|detail| Some(head(detail, is_gone))).unwrap_or_else(|| Head::new("Task", ""));
         Head { parents: vec![Cell::link(&Route::Tasks, "Tasks")], ..head }
     };
-    page(head, vec![loaded(task.source, move || body(followed))])
+    page(head, vec![loaded(task.source, move || body(&id, followed, context))])
 }
 
-fn head(detail: &TaskDetail) -> Head {
+/// `is_gone` if its cluster or its connection is, so that it cannot be tried again.
+fn head(detail: &TaskDetail, is_gone: bool) -> Head {
     let task = &detail.task;
     let refusal = (!session::may(|access| access.role >= Role::Operator))
         .then(|| "This needs the operator role.".to_owned());
@@ -66,14 +50,14 @@ fn head(detail: &TaskDetail) -> Head {
         about: Cell::Id(task.id.clone()),
         ..Head::default()
     };
-    head.offer(change::try_again(detail).map(|again| again.unless(refusal.clone())))
+    head.offer(change::try_again(detail).filter(|_| !is_gone).map(|again| again.unless(refusal.clone())))
         .offer((ours && state.is_open()).then(|| action(cancel_verb(state), CANCEL, Look::Button)))
         .offer(
             (ours && state == TaskState::Paused).then(|| action("Confirm and send", RESUME, Look::Primary)),
         )
 }
 
-fn body(followed: Followed) -> AnyView {
+fn body(id: &str, followed: Followed, context: Query<TaskContext>) -> AnyView {
     let task = followed.task;
     let part =
         move |title: &'static str, has: fn(&TaskDetail) -> bool, draw: fn(Query<TaskDetail>) -> AnyView| {
@@ -84,6 +68,13 @@ fn body(followed: Followed) -> AnyView {
             "Conflicts",
             |it| !it.conflicts.is_empty(),
             |task| watch(move || task.map(|it| it.conflicts.clone()), |all| change::conflicts(&all, &[])),
+        ),
+        when(
+            move || {
+                task.map(|it| it.task.state == TaskState::Failed && it.task.error.is_some())
+                    && context.source.has_data()
+            },
+            move || similar(context),
         ),
         followed.steps(),
         part("At the provider", |it| !it.task.children.is_empty(), children),
@@ -108,12 +99,16 @@ fn body(followed: Followed) -> AnyView {
             move || document_view(move || task.map(|it| it.document.clone().unwrap_or_default())),
         ),
     ]);
-    let details = card("Details", nothing(), facts(move |make| task.map(make), FACTS));
+    let beside = all([
+        task_facts::view(task, context),
+        task_report::view(id.to_owned()),
+        task_notes::view(id.to_owned(), context),
+    ]);
     // The question changes with the state, so that nobody withdraws what has meanwhile been sent.
     let asked = move || (router::overlay().name, task.map(|it| Some(state_here(it))));
     view! {
         {followed.standing()}
-        <div class="split"><div>{story}</div><div>{details}</div></div>
+        <div class="split"><div>{story}</div><div>{beside}</div></div>
         {watch(asked, move |(name, _)| task.map(|it| question(&name, it)).map_or_else(nothing, confirm))}
     }
     .into_any()
@@ -121,13 +116,32 @@ fn body(followed: Followed) -> AnyView {
 
 /// The provider's own tasks that a change caused.
 fn children(task: Query<TaskDetail>) -> AnyView {
-    let row = |child: &Task| {
-        let inferred =
-            child.parent_inferred.then(|| "Inferred: the provider does not say what caused it.".to_owned());
-        tasks::feed_row(child, &inferred)
+    let row = move |child: &Task| {
+        let is_guess = child.parent_inferred && task.map(|it| it.task.folded == 0);
+        let inferred = is_guess.then(|| "Inferred: the provider does not say what caused it.".to_owned());
+        tasks::feed_row(child, &inferred.or(child.provider_id.clone()))
     };
     let rows = Signal::derive(move || task.map(|it| it.task.children.iter().map(row).collect()));
     tasks::feed("At the provider").view(rows, tasks::none_yet().into())
+}
+
+/// Whether the trouble is this task's alone.
+fn similar(context: Query<TaskContext>) -> AnyView {
+    const TITLE: &str = "Failed the same way";
+    let summary = move |it: &TaskContext| {
+        let (tasks, clusters) =
+            (count(it.similar_total.into(), "other task"), count(it.similar_clusters.into(), "cluster"));
+        let nearest = if it.similar.len() < it.similar_total as usize { ", the nearest shown" } else { "" };
+        Cell::Dim(match (it.similar_total, it.similar_clusters) {
+            (0, _) => "No other task, within half a day".to_owned(),
+            (_, 0) => format!("{tasks}, within half a day{nearest}"),
+            _ => format!("{tasks} on {clusters}, within half a day{nearest}"),
+        })
+    };
+    let row = |other: &Task| tasks::feed_row(other, &Some(other.place().to_owned()));
+    let rows = Signal::derive(move || context.map(|it| it.similar.iter().map(row).collect()));
+    let table = move || tasks::feed(TITLE).view(rows, tasks::none_yet().into());
+    card(TITLE, cell(move || context.map(summary)), when(move || !rows.with(Vec::is_empty), table))
 }
 
 /// A change that the provider has paused has been sent all the same, so it cannot be withdrawn or confirmed.

@@ -14,8 +14,8 @@ use crate::query::Query;
 use crate::route::{Route, Tab, is_shelved, with_params};
 use crate::ui::{Cell, watch};
 
-/// Blank where the target is the task's cluster.
-pub fn target(task: &Task) -> Cell {
+/// Blank where the target is the task's cluster, or a list of a connection that is no longer there.
+pub fn target(task: &Task, is_connected: bool) -> Cell {
     let Some(named) = task.kind.split('.').next().and_then(|word| word.parse().ok()) else {
         return Cell::Blank;
     };
@@ -25,7 +25,7 @@ pub fn target(task: &Task) -> Cell {
     let id = task.target.clone();
     let route = match aimed.unwrap_or(named) {
         _ if task.cluster.as_ref() == Some(&id) => return Cell::Blank,
-        Kind::Connection if is_shelved(named) => {
+        Kind::Connection if is_shelved(named) && is_connected => {
             return Cell::link(&Route::Connection(id, Tab::Shelf(named)), "Open the list");
         }
         Kind::Connection => return Cell::Blank,
@@ -39,10 +39,16 @@ pub fn target(task: &Task) -> Cell {
     Cell::link(&route, &format!("Open the {noun}"))
 }
 
-pub fn parent(task: &Task) -> Cell {
-    let Some(id) = task.parent.clone() else { return Cell::Blank };
-    let how = if task.parent_inferred { "Inferred: it is the only change that fits." } else { "" };
-    Cell::Stack(vec![Cell::link(&Route::Task(id), "A change made here"), Cell::dim(how)])
+pub fn parent(task: &Task, parent: &Task) -> Cell {
+    let (name, how) = match parent.origin {
+        Origin::Console if task.parent_inferred => {
+            ("A change made here", "Inferred: it is the only change that fits.")
+        }
+        Origin::Console => ("A change made here", ""),
+        _ if parent.folded > 0 => (parent.title.as_str(), "Routine steps, shown as one task."),
+        _ => (parent.title.as_str(), "Inferred: it is the provider's task that fits."),
+    };
+    Cell::Stack(vec![Cell::link(&Route::Task(parent.id.clone()), name), Cell::dim(how)])
 }
 
 /// The changes, with the name of an item, such as a template, in place of its id.

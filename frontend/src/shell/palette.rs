@@ -84,7 +84,7 @@ fn hits(text: &str, matches: Option<&Matches>, connections: Vec<Hit>) -> Vec<Hit
     if text.is_empty() {
         return hits;
     }
-    if let Some(Matches { clusters, fleets, tasks, .. }) = matches {
+    if let Some(Matches { clusters, fleets, tasks, named }) = matches {
         let clusters = clusters.iter().map(|cluster| &cluster.resource);
         hits.extend(clusters.map(|it| resource(Icon::Cluster, it, &it.connection, Route::cluster(&it.id))));
         hits.extend(connections);
@@ -93,6 +93,15 @@ fn hits(text: &str, matches: Option<&Matches>, connections: Vec<Hit>) -> Vec<Hit
                 resource(Icon::Fleet, &it.resource, &it.cluster_name, Route::fleet(&it.resource.id))
             }),
         );
+        // What the lists above leave out: nodes, and fleets that are gone.
+        for it in named {
+            let route = Route::of(it.kind, &it.id);
+            if hits.iter().all(|hit| hit.value != route.href()) {
+                let icon = if it.kind == Kind::Node { Icon::Node } else { Icon::Fleet };
+                let status = it.deleted_at.map_or(Cell::Blank, |_| Cell::Status(Status::deleted()));
+                hits.push(found(icon, &it.name, &it.cluster_name, status, route));
+            }
+        }
         hits.extend(tasks.iter().map(|it| {
             found(Icon::Task, &it.title, &it.cluster_name, Cell::task(it), Route::Task(it.id.clone()))
         }));

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use leptos::prelude::*;
 use quarterdeck_core::api::{Detail, Format};
-use quarterdeck_core::task::{Task, TaskState};
+use quarterdeck_core::task::Task;
 use quarterdeck_core::text::count;
 use quarterdeck_core::time::{Time, second_of_day};
 
@@ -37,6 +37,8 @@ pub enum Cell {
     Status(Status),
     /// "4m ago".
     Relative(Time),
+    /// The same beside the exact time, where it need not be a tab stop.
+    Ago(Time),
     /// The date, time and zone.
     Exact(Time),
     /// How long something has been so: "4m".
@@ -57,6 +59,8 @@ pub enum Cell {
     Line(Vec<Cell>),
     /// One over the other; all but the first are small.
     Stack(Vec<Cell>),
+    /// Laid out by this class.
+    Styled(&'static str, Vec<Cell>),
     /// The name of what they act on, and the actions.
     Actions(String, Vec<Action>),
 }
@@ -100,19 +104,12 @@ impl Cell {
         Self::Link { href: route.href(), text: text.to_owned() }
     }
 
-    /// A task's state. One that has failed items says so, and is not green.
+    /// A task's state, and what the word alone would hide.
     pub fn task(task: &Task) -> Self {
-        let status = match task.state {
-            TaskState::Succeeded if task.failed_items > 0 => {
-                Status::new(Tone::Warn, Icon::Warning, task.state.as_str())
-            }
-            state => Status::of_state(state),
-        };
+        let status = Self::Status(Status::of_task(task));
         match task.failed_items {
-            0 => Self::Status(status),
-            some => {
-                Self::Stack(vec![Self::Status(status), Self::Dim(count(i64::from(some), "item") + " failed")])
-            }
+            0 => status,
+            some => Self::Stack(vec![status, Self::Dim(count(i64::from(some), "item") + " failed")]),
         }
     }
 
@@ -149,6 +146,7 @@ impl Cell {
             Self::Link { href, text } => view! { <a class="text" href=href>{text}</a> }.into_any(),
             Self::Status(status) => status.view(),
             Self::Relative(at) => time(at, Some("0"), ticking(move |now| age::relative(at, now))),
+            Self::Ago(at) => span("figure", ticking(move |now| age::relative(at, now))),
             Self::Exact(at) => time(at, None, exact(at).into_any()),
             Self::Since(at) => span("dim", time(at, None, ticking(move |now| age::rough(now.since(at))))),
             Self::Elapsed(start, end) => {
@@ -164,6 +162,7 @@ impl Cell {
             Self::List(cells) => span("entries", group(cells)),
             Self::Line(cells) => span("line", group(cells)),
             Self::Stack(cells) => span("stack", group(cells)),
+            Self::Styled(class, cells) => span(class, group(cells)),
             Self::Actions(name, actions) => action_bar(&name, actions),
         }
     }

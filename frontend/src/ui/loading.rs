@@ -70,6 +70,10 @@ impl Empty {
         Self { icon, title: title.to_owned(), text: text.to_owned(), action: None }
     }
 
+    pub fn adding(self, sentence: &str) -> Self {
+        Self { text: format!("{} {sentence}", self.text), ..self }
+    }
+
     pub fn offer(self, action: Option<Action>) -> Self {
         Self { action, ..self }
     }

@@ -37,7 +37,7 @@ pub use icon::{Icon, icon};
 pub use loading::{Empty, loaded, skeleton};
 pub use notice::{Notice, notices};
 pub use page::{Head, card, page, tabs, trail};
-pub use paging::{list_path, paged, paged_table};
+pub use paging::{PAGE_SIZE, list_path, paged, paged_table};
 pub use reactive::{all, each, nothing, watch, when};
 pub use status::{Status, Tone};
 pub use table::{Row, Table};

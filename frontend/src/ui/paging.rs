@@ -3,12 +3,12 @@
 use leptos::prelude::*;
 use quarterdeck_core::api::Page;
 
-use super::{Column, Empty, Row, Table, loaded, when};
+use super::{Cell, Column, Empty, Row, Table, cell, loaded, when};
 use crate::query::{Query, Source};
 use crate::route::adjust;
 use crate::router;
 
-const PAGE_SIZE: usize = 50;
+pub const PAGE_SIZE: usize = 50;
 
 /// The API's path for the page that the address asks for, with its values for these `filters`.
 pub fn list_path(path: &str, filters: &[&str]) -> String {
@@ -45,31 +45,37 @@ pub fn paged(table: Table, source: Source, read: Read, empty: Signal<Empty>) -> 
     let page = Memo::new(move |_| read().unwrap_or(Page::whole(vec![])));
     let content = loaded(source, move || {
         let rows = Signal::derive(move || page.with(|page| page.items.clone()));
-        let has_footer =
-            move || page.with(|page| !page.items.is_empty()) || !router::param("cursor").is_empty();
+        let has_footer = move || {
+            page.with(|page| !page.items.is_empty() || page.next.is_some())
+                || !router::param("cursor").is_empty()
+        };
         view! { {table.clone().view(rows, empty)}{when(has_footer, move || footer(page, source))} }.into_any()
     });
     view! { <div class="card">{content}</div> }.into_any()
 }
 
 fn footer(page: Memo<Page<Row>>, source: Source) -> AnyView {
-    // Cursors lead only forwards, so the way back is remembered. After a reload it is not known.
-    let visited = StoredValue::new(vec![String::new()]);
+    // Cursors lead only forwards, so the way back is remembered, with the number of entries before each
+    // page. After a reload it is not known.
+    let visited = StoredValue::new(vec![(String::new(), 0)]);
+    let shown = move || page.with(|page| page.items.iter().filter(|row| !row.is_aside()).count());
     let position = move || {
         let cursor = router::param("cursor");
-        visited.with_value(|visited| visited.iter().position(|known| *known == cursor))
+        visited.with_value(|visited| visited.iter().position(|(known, _)| *known == cursor))
     };
+    let before = move || position().and_then(|at| visited.with_value(|visited| Some(visited.get(at)?.1)));
+    let scanned_to = move || page.with(|page| page.next.as_ref().and(page.scanned_to));
     let turn_to = |cursor: &str| router::go(&adjust(&[("cursor", cursor)]));
     let back = move |_| {
         let before =
             position().and_then(|at| visited.with_value(|visited| visited.get(at.checked_sub(1)?).cloned()));
-        turn_to(&before.unwrap_or_default());
+        turn_to(&before.unwrap_or_default().0);
     };
     let next = move || page.with(|page| page.next.clone());
     let forward = move |_| {
         let Some(next) = next().filter(|_| !source.is_behind()) else { return };
-        if let Some(at) = position() {
-            visited.update_value(|visited| _ = visited.splice(at + 1.., [next.clone()]));
+        if let Some((at, before)) = position().zip(before()) {
+            visited.update_value(|visited| _ = visited.splice(at + 1.., [(next.clone(), before + shown())]));
         }
         turn_to(&next);
     };
@@ -82,29 +88,34 @@ fn footer(page: Memo<Page<Row>>, source: Source) -> AnyView {
                 </button>
                 <button type="button" class="button" aria-disabled=move || next().is_none().to_string()
                     on:click=forward>
-                    "Next"
+                    {move || if scanned_to().is_some() { "Search further back" } else { "Next" }}
                 </button>
             </nav>
         }
         .into_any()
     };
+    let status = move || match scanned_to() {
+        Some(at) => Cell::Line(vec![
+            Cell::Text(format!("{} on this page. Searched back to", shown())),
+            Cell::Exact(at),
+        ]),
+        None => Cell::Text(page.with(|page| range(page, shown(), before()))),
+    };
     view! {
         <div class="table-footer">
-            <span role="status">{move || page.with(|page| range(page, position()))}</span>
+            <span role="status">{cell(status)}</span>
             {when(move || next().is_some() || position() != Some(0), buttons)}
         </div>
     }
     .into_any()
 }
 
-fn range<T>(page: &Page<T>, position: Option<usize>) -> String {
+fn range<T>(page: &Page<T>, shown: usize, before: Option<usize>) -> String {
     let total = format!("{}{}", page.total, if page.total_capped { "+" } else { "" });
-    match position.map(|at| at * PAGE_SIZE) {
-        Some(0) if page.next.is_none() => format!("{total} in all"),
-        Some(before) if !page.items.is_empty() => {
-            format!("{}–{} of {total}", before + 1, before + page.items.len())
-        }
-        _ => format!("{} of {total}", page.items.len()),
+    match before {
+        Some(0) if page.next.is_none() => format!("{shown} in all"),
+        Some(before) if shown > 0 => format!("{}–{} of {total}", before + 1, before + shown),
+        _ => format!("{shown} of {total}"),
     }
 }
 
@@ -116,8 +127,8 @@ mod tests {
     fn says_no_more_than_it_knows() {
         let page =
             Page { total: 1000, total_capped: true, next: Some("c".into()), ..Page::whole(vec![(); 50]) };
-        assert_eq!(range(&page, Some(1)), "51–100 of 1000+");
-        assert_eq!(range(&page, None), "50 of 1000+");
-        assert_eq!(range(&Page::whole(vec![(); 3]), Some(0)), "3 in all");
+        assert_eq!(range(&page, 50, Some(50)), "51–100 of 1000+");
+        assert_eq!(range(&page, 50, None), "50 of 1000+");
+        assert_eq!(range(&Page::whole(vec![(); 3]), 3, Some(0)), "3 in all");
     }
 }

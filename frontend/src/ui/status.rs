@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use quarterdeck_core::api::{ConnectionState, Resource};
 use quarterdeck_core::resource::Phase;
-use quarterdeck_core::task::TaskState;
+use quarterdeck_core::task::{Task, TaskState};
 
 use super::{Icon, icon};
 use crate::wording::capital;
@@ -45,10 +45,21 @@ impl Status {
         Self::new(Tone::Warn, Icon::Clock, "stale")
     }
 
+    pub fn deleted() -> Self {
+        Self::new(Tone::Neutral, Icon::Off, "deleted")
+    }
+
+    /// Of a resource that may still exist, where we can no longer look.
+    pub fn removed() -> Self {
+        Self::new(Tone::Neutral, Icon::Off, "connection removed")
+    }
+
     /// A phase is shown only while we can vouch for it.
     pub fn of_resource(resource: &Resource) -> Self {
         if resource.deleted_at.is_some() {
-            Self::new(Tone::Neutral, Icon::Off, "deleted")
+            Self::deleted()
+        } else if resource.connection_removed {
+            Self::removed()
         } else if resource.stale {
             Self::stale()
         } else {
@@ -66,6 +77,17 @@ impl Status {
             Phase::Unknown => (Tone::Neutral, Icon::Unknown),
         };
         Self::new(tone, icon, phase.as_str())
+    }
+
+    /// One with failed items is not green, and one that has stalled does not spin.
+    pub fn of_task(task: &Task) -> Self {
+        match task.state {
+            _ if task.stalled => Self::new(Tone::Warn, Icon::Clock, "stalled"),
+            TaskState::Succeeded if task.failed_items > 0 => {
+                Self::new(Tone::Warn, Icon::Warning, "succeeded")
+            }
+            state => Self::of_state(state),
+        }
     }
 
     pub fn of_state(state: TaskState) -> Self {

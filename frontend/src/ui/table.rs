@@ -11,7 +11,18 @@ pub struct Row {
     pub cells: Vec<Cell>,
 }
 
+const ASIDE: &str = "aside:";
+
 impl Row {
+    /// One that stands among a list's entries without being one.
+    pub fn aside(key: &str, cells: Vec<Cell>) -> Self {
+        Self { key: format!("{ASIDE}{key}"), cells }
+    }
+
+    pub fn is_aside(&self) -> bool {
+        self.key.starts_with(ASIDE)
+    }
+
     pub fn of<T>(key: &str, item: &T, columns: &[Column<T>]) -> Self {
         Self { key: key.to_owned(), cells: columns.iter().map(|column| (column.cell)(item)).collect() }
     }
@@ -39,6 +50,10 @@ impl Table {
             class: "table feed",
             headings: titles.iter().map(|title| ((*title).to_owned(), Heading::new(title))).collect(),
         }
+    }
+
+    pub fn styled(self, class: &'static str) -> Self {
+        Self { class, ..self }
     }
 
     /// Adds columns before the last. A narrow screen shows only the first few of them.
@@ -89,7 +104,7 @@ impl Table {
                 view! { <td class=heading.class() data-title=title.clone()>{value}</td> }.into_any()
             });
             let cells = all(cells);
-            view! { <tr>{cells}</tr> }.into_any()
+            view! { <tr class=key.starts_with(ASIDE).then_some("aside")>{cells}</tr> }.into_any()
         });
         let head = all(self.headings.iter().map(|(title, heading)| heading.view(title.clone())));
         view! {

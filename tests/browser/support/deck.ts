@@ -25,12 +25,24 @@ export class Deck {
 
   /** Serves these `[connections.*]` tables, and reads them often. */
   static serve(page: Page, processes: Processes, connections: string, top = 'listen = "127.0.0.1:0"') {
+    Deck.launch(processes, connections, top);
+    return Deck.started(page, processes);
+  }
+
+  private static launch(processes: Processes, connections: string, top: string) {
     const tables = connections
       .replace(/^refresh\b.*$/gm, "")
       .replace(/^provider\b.*$/gm, '$&\nrefresh = "2s"');
     writeFileSync(join(processes.dir, "test.toml"), `${top}\n${tables}`);
     processes.start("serve", "--config", "test.toml");
-    return Deck.started(page, processes);
+  }
+
+  /** Stops the server, and starts another at its address and on its database, with these connections. */
+  async restart(processes: Processes, connections: string) {
+    await this.page.goto("about:blank");
+    await processes.endLatest();
+    Deck.launch(processes, connections, `listen = "${new URL(this.url).host}"`);
+    await processes.printed(/"serving"/);
   }
 
   static async started(page: Page, processes: Processes): Promise<Deck> {

@@ -36,6 +36,13 @@ export class Processes {
     return this.log.match(pattern)?.[0] ?? "";
   }
 
+  /** Ends the latest process as a service manager would, and waits until it has gone. */
+  async endLatest() {
+    const child = this.children.at(-1);
+    if (child?.kill("SIGTERM")) await once(child, "exit");
+    this.log = "";
+  }
+
   async kill() {
     const running = this.children.filter((child) => child.exitCode === null && child.signalCode === null);
     await Promise.all(running.map((child) => child.kill("SIGKILL") && once(child, "exit")));
