@@ -55,7 +55,7 @@ def cases(api: Api) -> list[Case]:
     kinds = api.get("/tasks/kinds")["items"]
     for some in (tasks, failures, imported, requests, tickets, addresses):
         draw.shuffle(some)
-    combined = {"connection": tasks[0]["connection"], "kind": "fleet", "state": "failed"}
+    combined = [{"connection": name, "kind": "fleet", "state": "failed"} for name in connections]
 
     return [
         Case("First page", [listing()]),
@@ -82,16 +82,17 @@ def cases(api: Api) -> list[Case]:
             [listing(state="failed"), listing(origin="console"), listing(origin="provider")],
         ),
         Case("By time", [("/tasks", {"from": bar["from"], "to": bar["to"]}) for bar in bars]),
-        Case("Three filters", [listing(**combined)], finds=False),
-        Case("A word and filters", [listing(q="scale", **combined)], finds=False),
+        Case("Three filters", [listing(**some) for some in combined], finds=False),
+        Case("A word and filters", [listing(q="scale", **some) for some in combined], finds=False),
         Case("Quick search", [("/search", {"q": name}) for name in names], finds=False),
         Case("Overview", [("/overview", {})], finds=False),
         Case("A task's context", [(f"/tasks/{task['id']}/context", {}) for task in failures], finds=False),
         histograms("Histogram", {}),
-        histograms("Histogram, filtered", {"kind": "fleet"}, {"cluster": clusters[0]}, combined),
+        histograms("Histogram, filtered", {"kind": "fleet"}, {"cluster": clusters[0]}, {"state": "failed"}),
         histograms(
             "Histogram, words", {"q": "quota"}, {"q": "Превышена"}, {"q": "valid host"}, {"q": "grigory"}
         ),
+        histograms("Histogram, by connection", *({"connection": name} for name in connections)),
         histograms("Histogram, commonest word", {"q": "scale"}),
         histograms("Histogram, two characters", {"q": "配额"}),
     ]

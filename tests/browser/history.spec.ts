@@ -7,6 +7,7 @@ import type { Deck, Item } from "./support/deck.ts";
 import { atAck, rollOut } from "./support/estates.ts";
 import { expect, test } from "./support/fixtures.ts";
 import { button, field, goTo, link, title } from "./support/steps.ts";
+import { changeable } from "./support/tour.ts";
 
 const table = (page: Page) => page.getByRole("table", { name: "Tasks" });
 const rows = (page: Page, hasText: string | RegExp) => table(page).getByRole("row").filter({ hasText });
@@ -31,7 +32,12 @@ async function ended(deck: Deck, id: string) {
   await expect.poll(async () => (await deck.api("GET", `/tasks/${id}`)).ended_at).not.toBeNull();
 }
 
-test("filters live in the address, and exports and the histogram share them", async ({ page, demo }) => {
+test("filters live in the address, and exports and the histogram share them", async ({
+  page,
+  demo,
+  expectedErrors,
+}) => {
+  expectedErrors.push(/status of 400.*from=yesterday/);
   await demo.open("/tasks");
   await field(page, "Connection").selectOption("science");
   await field(page, "Kind").selectOption("Fleet: anything");
@@ -94,12 +100,14 @@ test("new tasks move neither a later page nor the histogram", async ({ page, dem
     if (request.url().includes("/histogram")) reads.histogram++;
   });
 
-  const { items } = await demo.api("GET", "/clusters?phase=ready&connection=science");
+  const { cluster } = await changeable(demo);
   await expect
     .poll(
       async () => {
         const options = { headers: { origin: demo.url }, data: {} };
-        await page.request.post(`${demo.url}/api/v1/clusters/${items[0].id}/kubeconfig`, options);
+        await expect(
+          await page.request.post(`${demo.url}/api/v1/clusters/${cluster.id}/kubeconfig`, options),
+        ).toBeOK();
         return reads.list;
       },
       { intervals: [500] },

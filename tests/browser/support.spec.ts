@@ -69,8 +69,12 @@ test.describe("at ACK", () => {
 
     await test.step("the pasted id leads to what happened, who did it and why", async () => {
       await deck.open("/tasks");
+      await page.getByRole("searchbox").fill(`06:21:32 ERROR task_id=${provider_id} has stopped`);
+      await link(page, `Search for ${provider_id} alone`).click();
+      await expect(page.getByRole("searchbox")).toHaveValue(provider_id);
+      await deck.open("/tasks");
       await page.getByRole("searchbox").fill(` ${provider_id} `);
-      const found = page.getByRole("table", { name: "Tasks" }).locator("a[href^='/tasks/']");
+      const found = page.getByRole("table", { name: "Tasks" }).locator(".line > a[href^='/tasks/']");
       await expect(page).toHaveURL(new RegExp(provider_id));
       await expect(found).toHaveCount(1);
       await found.click();
@@ -220,7 +224,7 @@ test("notes stay text, keep their draft, and go only at their author's or an adm
   const draft = "<img src=x> **as typed**\n\n  and indented";
   await field(page, "New note").fill(draft);
   await byBot("Seen by the bot");
-  await expect(notes(page)).toHaveText([/^bot .+Seen by the bot$/]);
+  await expect(notes(page)).toHaveText([/^token:bot .+Seen by the bot$/]);
   await expect(field(page, "New note")).toBeFocused();
   await goTo(page, "Tasks");
   await page.goBack();

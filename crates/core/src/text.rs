@@ -29,6 +29,19 @@ pub fn is_uuid(text: &str) -> bool {
         && text.chars().all(|c| c == '-' || c.is_ascii_hexdigit())
 }
 
+/// The last id in pasted text, or else its last IPv4 address.
+pub fn pasted_id(text: &str) -> Option<&str> {
+    let tokens = text.rsplit(|c: char| !c.is_ascii_alphanumeric() && !"-_.".contains(c));
+    let mut tokens = tokens.map(|token| token.trim_matches(['-', '_', '.']));
+    let is_random = |part: &str| {
+        part.len() >= 12
+            && (part.bytes().all(|it| it.is_ascii_hexdigit())
+                || part.bytes().filter(u8::is_ascii_digit).count() > 2)
+    };
+    let id = tokens.clone().find(|token| token.split(['-', '_', '.']).any(is_random));
+    id.or_else(|| tokens.find(|token| token.parse::<std::net::Ipv4Addr>().is_ok()))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

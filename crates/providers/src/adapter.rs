@@ -80,6 +80,15 @@ pub(crate) trait Adapter: Send + Sync {
         Ok(None)
     }
 
+    async fn last_tasks(
+        &self,
+        _region: &str,
+        _id: &str,
+        _since: Option<Time>,
+    ) -> Result<Vec<ProviderTask>, Error> {
+        Ok(vec![])
+    }
+
     async fn list_items(&self, _region: &str, kind: Kind, _known: &[String]) -> Result<Vec<Reading>, Error> {
         Err(Error::unknown_step(kind.as_str()))
     }

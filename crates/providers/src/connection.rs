@@ -7,6 +7,7 @@ use quarterdeck_core::facts::{Choice, Facts};
 use quarterdeck_core::plan::Step;
 use quarterdeck_core::resource::{Kind, Reading};
 use quarterdeck_core::task::ProviderTask;
+use quarterdeck_core::time::Time;
 use toml::Spanned;
 use toml::de::DeValue;
 
@@ -113,6 +114,21 @@ impl Connection {
             self.redactor.task(task, &|path, value| self.adapter.is_public(path, value));
         }
         Ok(read)
+    }
+
+    /// The feed of a deleted cluster, at least back to `since`, where the provider may still give it.
+    pub async fn last_tasks(
+        &self,
+        region: &str,
+        provider_id: &str,
+        since: Option<Time>,
+    ) -> Result<Vec<ProviderTask>, Error> {
+        let mut tasks =
+            self.adapter.last_tasks(region, provider_id, since).await.map_err(|error| self.scrub(error))?;
+        for task in &mut tasks {
+            self.redactor.task(task, &|path, value| self.adapter.is_public(path, value));
+        }
+        Ok(tasks)
     }
 
     /// All that is on one of the connection's shelves, or an error. One of `known` is left out only when

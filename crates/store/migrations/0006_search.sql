@@ -14,10 +14,10 @@ DROP INDEX tasks_state;
 CREATE INDEX tasks_order ON tasks (place, state, origin, parent_id, kind, connection_id, cluster_id, target);
 CREATE INDEX tasks_cluster ON tasks (cluster_id, place, state, origin, parent_id, kind);
 CREATE INDEX tasks_kind ON tasks (kind, place, state, origin, connection_id, cluster_id);
-CREATE INDEX tasks_state ON tasks (state, place);
+CREATE INDEX tasks_state ON tasks (state, place, origin, parent_id, kind, connection_id, cluster_id);
 CREATE INDEX tasks_origin ON tasks (origin, place);
 CREATE INDEX tasks_target ON tasks (target, place);
-CREATE INDEX tasks_connection ON tasks (connection_id, kind);
+CREATE INDEX tasks_connection ON tasks (connection_id, kind, place);
 CREATE INDEX tasks_imported ON tasks (cluster_id, place) WHERE provider_id IS NOT NULL;
 -- A task that has not ended sorts after all that have.
 CREATE INDEX tasks_live ON tasks (

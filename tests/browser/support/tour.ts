@@ -53,6 +53,11 @@ export async function tour(demo: Deck, visit: Visit) {
   await open("no-match", "/clusters?q=nothing-is-named-so");
   await open("failed-cluster", `/clusters/${await failed("/clusters?phase=failed")}`);
   await open("failed-task", `/tasks/${await failed("/tasks?state=failed")}`);
+  await link(page, "Show the text").click();
+  await stop("report", dialog(page, "Report").locator("code"));
+  await open("task-search", `/tasks?q=${cluster.name}&last=30d`, page.getByRole("table", { name: "Named" }));
+  await page.getByRole("button", { name: /^Time zone/ }).click();
+  await stop("zone", dialog(page, "Time zone"));
   for (const tab of ["fleets", "nodes", "tasks", "document"])
     await open(`cluster-${tab}`, `/clusters/${cluster.id}/${tab}`);
   await open("cluster", `/clusters/${cluster.id}`);
@@ -152,6 +157,7 @@ export async function tourOfTrouble({ deck, sandbox, processes, web }: Stage, vi
   await open("stale-cluster", cluster, page.getByText("This may be out of date"));
   await open("stale-list", "/connections/science/template", page.getByText("This list may be out of date"));
   await open("stale-overview", "/");
+  await open("gap", "/tasks", page.getByText("Gap, ongoing"));
   await open("stale-connections", "/connections");
   await sandbox.mend();
   await sandbox.magnum("hide_cluster", { cluster: "web", hidden: true });
@@ -169,7 +175,7 @@ export async function tourOfTrouble({ deck, sandbox, processes, web }: Stage, vi
 }
 
 /** A ready cluster on which every action is offered, and a fleet of it that can shrink. */
-async function changeable(demo: Deck): Promise<{ cluster: Item; fleet: Item }> {
+export async function changeable(demo: Deck): Promise<{ cluster: Item; fleet: Item }> {
   for (const { id } of (await demo.api("GET", "/clusters?phase=ready&sort=size&order=desc")).items) {
     const read = () => demo.api("GET", `/clusters/${id}`);
     await expect.poll(async () => (await read()).fleets_synced_at).not.toBeNull();

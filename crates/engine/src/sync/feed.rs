@@ -9,6 +9,7 @@ use quarterdeck_core::task::{
 use quarterdeck_core::time::Time;
 use quarterdeck_store::{Reader, Record, TaskFilter, TaskRecord, Writer, now};
 
+use super::observe::Transition;
 use super::observed_task;
 use super::reports::Backlog;
 use crate::link::Link;
@@ -50,12 +51,17 @@ pub(super) async fn imported(
 
 /// The cluster that a feed is about.
 pub(super) struct Import<'a> {
-    pub link: &'a Link,
-    pub cluster: &'a Record,
-    pub fleets: Vec<&'a Record>,
+    link: &'a Link,
+    cluster: &'a Record,
+    fleets: Vec<&'a Record>,
 }
 
-impl Import<'_> {
+impl<'a> Import<'a> {
+    pub fn of(link: &'a Link, cluster: &'a Record, contents: &'a [Transition<'_>]) -> Self {
+        let fleets = contents.iter().map(|one| &one.after).filter(|one| one.kind == Kind::Fleet).collect();
+        Self { link, cluster, fleets }
+    }
+
     /// Stores a cluster's feed, and ends the open tasks that have left it. Returns the ids of the tasks that
     /// have begun or ended, leaving out those that were over before `since` and all if that is `None`.
     pub async fn whole(

@@ -87,8 +87,13 @@ impl Engine {
         let found =
             link.connection.read_cluster(&cluster.region, &cluster.provider_id, &Known::default()).await?;
         if found.is_none() && link.connection.standing(&cluster.region).await?.scope == scope {
+            // The tasks since its last read may say why it went. Its deletion does not wait for them.
+            let since = self.store.read().await?.newest_imported(&cluster.id).await?.max(self.horizon());
+            let feed = link.connection.last_tasks(&cluster.region, &cluster.provider_id, since).await;
+            let mut feed = feed.unwrap_or_default();
+            let backlog = self.fetch_reports(link, &cluster.region, Some(&cluster.id), &mut feed).await?;
             let mut recorder = Recorder::begin(&self.store, link, &cluster.region, now()).await?;
-            recorder.deleted(&cluster.id, last_listed).await?;
+            recorder.deleted(&cluster.id, last_listed, &feed, &backlog).await?;
             recorder.commit().await?;
             self.queue_changed.notify_one();
         }

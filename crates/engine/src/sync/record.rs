@@ -8,7 +8,7 @@ pub(super) use contents::is_sought;
 use quarterdeck_core::api::Collection;
 use quarterdeck_core::difference::Footing;
 use quarterdeck_core::resource::{Kind, Phase, Reading, Summary};
-use quarterdeck_core::task::TaskState;
+use quarterdeck_core::task::{ProviderTask, TaskState};
 use quarterdeck_core::time::Time;
 use quarterdeck_store::{Gap, LastRead, Record, Sighting, Store, Writer, new_id, now};
 use serde_json::{Value, json};
@@ -172,8 +172,7 @@ impl<'a> Recorder<'a> {
         // After the contents, since a task can name a fleet only once that is stored.
         let mut news = Vec::new();
         if let Some(listed) = &reading.tasks {
-            let fleets = transitions.iter().map(|one| &one.after).filter(|one| one.kind == Kind::Fleet);
-            let import = Import { link: self.link, cluster: &cluster, fleets: fleets.collect() };
+            let import = Import::of(self.link, &cluster, &transitions);
             let last = earlier.read_at.or(earlier.last_read.absent_at);
             news = import.whole(&mut self.writer, listed, backlog, last.map(|last| last - SKEW)).await?;
         }
@@ -188,8 +187,14 @@ impl<'a> Recorder<'a> {
         Ok(Some(cluster.id))
     }
 
-    /// `last_listed` is when a listing last had it.
-    pub async fn deleted(&mut self, cluster_id: &str, last_listed: Option<Time>) -> Result<()> {
+    /// `last_listed` is when a listing last had it, and `last_tasks` is what could still be read of its feed.
+    pub async fn deleted(
+        &mut self,
+        cluster_id: &str,
+        last_listed: Option<Time>,
+        last_tasks: &[ProviderTask],
+        backlog: &Backlog,
+    ) -> Result<()> {
         let Some(before) =
             self.writer.resource(cluster_id).await?.filter(|record| record.deleted_at.is_none())
         else {
@@ -202,7 +207,14 @@ impl<'a> Recorder<'a> {
         for (record, _) in self.writer.contents(cluster_id).await? {
             transitions.push(self.bury(&record, None).await?);
         }
-        observe(&mut self.writer, self.link, &before, &transitions, &[]).await?;
+        let mut news = Vec::new();
+        if !last_tasks.is_empty() {
+            let since = before.read_at.or(before.last_read.absent_at).map(|last| last - SKEW);
+            news = Import::of(self.link, &before, &transitions)
+                .whole(&mut self.writer, last_tasks, backlog, since)
+                .await?;
+        }
+        observe(&mut self.writer, self.link, &before, &transitions, &news).await?;
         self.estate_changed = true;
         drop_unsent(&mut self.writer, cluster_id).await?;
         feed::close_all(&mut self.writer, cluster_id).await?;

@@ -23,6 +23,7 @@ use quarterdeck_core::facts::{Choice, Facts};
 use quarterdeck_core::plan::Step;
 use quarterdeck_core::resource::Reading;
 use quarterdeck_core::task::ProviderTask;
+use quarterdeck_core::time::Time;
 use serde_json::{Value, json};
 
 use crate::adapter::{Adapter, Context, Registration};
@@ -111,6 +112,15 @@ impl Adapter for Ack {
 
     async fn read_task(&self, region: &str, id: &str) -> Result<Option<ProviderTask>, Error> {
         reads::tasks::read(&self.api(region)?, id).await
+    }
+
+    async fn last_tasks(
+        &self,
+        region: &str,
+        id: &str,
+        since: Option<Time>,
+    ) -> Result<Vec<ProviderTask>, Error> {
+        reads::feed(&self.api(region)?, id, since).await
     }
 
     async fn catalog(&self, region: &str, name: &str, about: &Facts) -> Result<Option<Vec<Choice>>, Error> {

@@ -6,26 +6,33 @@ use quarterdeck_core::secret::{REDACTED, is_secret_key};
 use quarterdeck_core::text::fold;
 
 use super::finding::named_secrets;
-use super::scrubber::Scrubber;
+use super::scrubber::{PASSWORD, Scrubber};
 
 /// How tokens begin: ours, a JWT, and Keystone's.
 const TOKENS: [&str; 3] = ["qd_", "eyJ", "gAAAA"];
-/// What comes before a secret, apart from the keys that documents have too.
-const CALLED: [&str; 5] = ["bearer", "basic", "пароль", "токен", "密码"];
+/// What comes before a secret, apart from "password" and the keys that documents have too.
+const CALLED: [&str; 3] = ["bearer", "токен", "client-key-data"];
 const KEY_ENDING: &str = "PRIVATE KEY-----";
 
 pub fn without_secrets(text: &str) -> String {
     let text = without_private_keys(text);
-    let words: Vec<&str> = text
-        .split(|c: char| c.is_whitespace() || "\"'`,;:：()<>".contains(c))
+    let (spaced, folded) = (text.replace("密码", " 密码 "), fold(&text));
+    let words: Vec<&str> = spaced
+        .split(|c: char| c.is_whitespace() || "\"'`,;:：()<>，。是为".contains(c))
         .map(|word| word.trim_end_matches('.'))
         .filter(|word| !matches!(*word, "" | "is" | "was"))
         .collect();
     let is_token = |word: &&str| word.len() >= 24 && TOKENS.iter().any(|start| word.starts_with(start));
     let introduced = words.windows(2).filter_map(|pair| {
         let [name, value] = pair else { return None };
-        let called = CALLED.contains(&fold(name).as_str()) || is_label(&text, name);
-        (called && could_be_secret(value)).then_some(*value)
+        let word = fold(name);
+        let is_password = PASSWORD.contains(&word.as_str());
+        let called = is_password
+            || CALLED.contains(&word.as_str())
+            || (word == "basic" && folded.contains("authorization"))
+            || is_label(&text, name);
+        let is_given = is_password && [":", "："].iter().any(|sign| text.contains(&format!("{name}{sign}")));
+        (called && could_be_secret(value, is_given)).then_some(*value)
     });
     let found = words.iter().copied().filter(is_token).chain(introduced).chain(named_secrets(&text));
     Scrubber::default().with(found.filter(|secret| *secret != REDACTED).map(str::to_owned)).text(&text)
@@ -34,13 +41,14 @@ pub fn without_secrets(text: &str) -> String {
 /// "The token 7f3a… expired" names one by its id, and "token: 7f3a…" gives it.
 fn is_label(text: &str, name: &str) -> bool {
     let gives = [":", " is ", " was "].iter().any(|sign| text.contains(&format!("{name}{sign}")));
-    (is_secret_key(name) && gives) || matches!(fold(name).as_str(), "password" | "client-key-data")
+    is_secret_key(name) && gives
 }
 
-fn could_be_secret(word: &str) -> bool {
-    word.len() >= 6
-        && word.contains(char::is_alphabetic)
-        && word.contains(|c: char| c.is_ascii_digit() || c == '=')
+/// Unless it `is_given` after a colon, a plain word is likelier to be the rest of a sentence.
+fn could_be_secret(word: &str, is_given: bool) -> bool {
+    let is_mixed =
+        word.contains(char::is_alphabetic) && word.contains(|c: char| c.is_ascii_digit() || c == '=');
+    word.chars().count() >= 6 && (is_given || is_mixed)
 }
 
 /// A key that was cut short takes the rest of the text with it.
@@ -67,6 +75,9 @@ mod tests {
             ("-H 'Authorization: Bearer abc123def'".to_owned(), "-H 'Authorization: Bearer [redacted]'"),
             ("X-Auth-Token: 0a1b2c3d4e, then 401".to_owned(), "X-Auth-Token: [redacted], then 401"),
             (format!("use qd_{} now", "ab".repeat(20)), "use [redacted] now"),
+            ("сказал пароль: Секретный!".to_owned(), "сказал пароль: [redacted]"),
+            ("他的密码是Abc12345，请修改".to_owned(), "他的密码是[redacted]，请修改"),
+            ("Authorization: Basic dXNlcjpwdw==".to_owned(), "Authorization: Basic [redacted]"),
             ("via https://me:pw@proxy/".to_owned(), "via https://[redacted]@proxy/"),
             (format!("a {key} b {key} c"), "a [redacted] b [redacted] c"),
             ("cut: -----BEGIN PRIVATE KEY-----\nMHc".to_owned(), "cut: [redacted]"),
@@ -81,6 +92,7 @@ mod tests {
             "The password was reset on 2027-01-01, see SUP-1234",
             "token 7f3a9c21 belongs to the old user",
             "-----BEGIN CERTIFICATE-----\nMIIB\n-----END CERTIFICATE-----",
+            "basic cluster-01 is fine",
             "a stray PRIVATE KEY----- and more",
             "配额不足：需要8核",
         ] {

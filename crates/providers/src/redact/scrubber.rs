@@ -6,6 +6,7 @@ use quarterdeck_core::facts::Choice;
 use quarterdeck_core::resource::{Kind, Reading};
 use quarterdeck_core::secret::{REDACTED, is_secret_key, without_userinfo};
 use quarterdeck_core::task::{ProviderTask, Report};
+use quarterdeck_core::text::fold;
 use serde_json::Value;
 
 use super::finding::decoded_parts;
@@ -14,6 +15,7 @@ use crate::Error;
 
 /// The most characters in a message or a reason.
 const MAX_MESSAGE: usize = 2000;
+pub(super) const PASSWORD: [&str; 3] = ["password", "пароль", "密码"];
 
 /// The spellings to look for, longest first so that a secret within another leaves no remnant.
 #[derive(Default)]
@@ -148,12 +150,17 @@ fn without(text: &str, secret: &str) -> String {
     let ordinary = secret.len() < 6
         || secret.chars().all(char::is_alphabetic)
         || secret.trim_start_matches('v').chars().all(|c| c.is_ascii_digit() || c == '.');
-    let in_word = |c: char| c.is_alphanumeric() || c == '-' || c == '_';
+    // Chinese and its neighbours put no space around a word that they quote.
+    let in_word = |c: char| (c.is_alphanumeric() && c < '\u{2e80}') || c == '-' || c == '_';
     let (mut clean, mut copied) = (String::new(), 0);
     for (start, _) in text.match_indices(secret) {
         let (before, after) = (&text[..start], &text[start + secret.len()..]);
         let words_before = before.rsplit(|c| !in_word(c)).filter(|word| !word.is_empty());
-        let called_secret = || words_before.take(2).find(|word| *word != "is").is_some_and(is_secret_key);
+        let called_secret = || {
+            let lead = fold(before.trim_end_matches([' ', ':', '：', '是', '为']));
+            PASSWORD.iter().any(|word| lead.ends_with(word))
+                || words_before.take(2).find(|word| *word != "is").is_some_and(is_secret_key)
+        };
         if !before.ends_with(in_word) && !after.starts_with(in_word) && (!ordinary || called_secret()) {
             clean.extend([&text[copied..start], REDACTED]);
             copied = start + secret.len();
@@ -180,6 +187,8 @@ mod tests {
                 r#"{"name": "admin", "password": "[redacted]"}"#,
             ),
             ("demo", "the password is demo, not demo-2", "the password is [redacted], not demo-2"),
+            ("Abc12345", "无法用Abc12345登录", "无法用[redacted]登录"),
+            ("admin", "Пароль: admin, 密码是admin", "Пароль: [redacted], 密码是[redacted]"),
             ("v1.31.4", "v1.31.4", "v1.31.4"),
             ("é", "café, token é", "café, token [redacted]"),
             ("", "via http://me:pw@proxy/", "via http://[redacted]@proxy/"),

@@ -31,7 +31,9 @@ impl Run<'_> {
 
     /// Ids are many, and nobody looks for the middle of one.
     pub fn is_id(self) -> bool {
-        self.may_start_id() && (self.is_hex() || self.text.len() >= 2 * ID_START)
+        // `InvalidIpv6AddressCount` is words.
+        let is_mixed = self.text.bytes().filter(u8::is_ascii_digit).count() > 2;
+        self.may_start_id() && (self.is_hex() || (self.text.len() >= 2 * ID_START && is_mixed))
     }
 
     pub fn may_start_id(self) -> bool {

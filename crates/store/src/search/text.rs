@@ -85,6 +85,7 @@ fn parts<'a>(detail: &'a TaskDetail, besides: &'a [&'a str]) -> impl Iterator<It
     let events = detail.events.iter().map(|event| &event.message);
     // The nodes that came and went are among the changes.
     let values = detail.changes.iter().flat_map(|change| [&change.from, &change.to]).flat_map(strings);
-    let last = failed.map(|result| &result.item).chain(stages).chain(values).chain(events);
+    let fields = detail.changes.iter().flat_map(|change| [&change.label, &change.path]);
+    let last = failed.map(|result| &result.item).chain(stages).chain(values).chain(fields).chain(events);
     first.map(String::as_str).chain(besides.iter().copied()).chain(last.map(String::as_str))
 }

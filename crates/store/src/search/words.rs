@@ -1,9 +1,10 @@
 //! A search of tasks: what each of its words may match, and how to look them up.
 
 use std::collections::{BTreeSet, HashSet};
-use std::net::{Ipv4Addr, SocketAddrV4};
+use std::net::Ipv4Addr;
 
 use quarterdeck_core::resource::Kind;
+use quarterdeck_core::text::pasted_id;
 
 use super::index::Term;
 use super::terms::{Run, runs, words};
@@ -37,12 +38,8 @@ struct Word {
 }
 
 pub(super) fn wanted(search: &str) -> Vec<String> {
-    let meant = |word: String| match (word.parse::<SocketAddrV4>(), word.rsplit_once("/tasks/t_")) {
-        (Ok(socket), _) => socket.ip().to_string(),
-        // A task's permanent link.
-        (_, Some((_, id))) => format!("t_{id}"),
-        _ => word,
-    };
+    // Such as a link, an address with its port, or `task_id=` and an id.
+    let meant = |word: String| pasted_id(&word).unwrap_or(&word).to_owned();
     let mut seen = HashSet::new();
     words(search).into_iter().map(meant).filter(|word| seen.insert(word.clone())).take(MOST_WORDS).collect()
 }

@@ -7,11 +7,17 @@ use quarterdeck_core::time::Time;
 
 use super::place;
 use crate::search::{Facet, Lookup, Words};
-use crate::sql::{Sql, sql};
+use crate::sql::{Sql, numbers, sql};
 use crate::{Reader, Result};
 
 /// The index that has every column that a person can filter by.
 pub(super) const IN_ORDER: &str = " INDEXED BY tasks_order";
+const FEW: usize = 5000;
+/// The two ways in which a task belongs to connections, each around the list of their ids.
+const THROUGH: [(&str, &str); 2] = [
+    ("connection_id", ""),
+    ("cluster_id IN (SELECT s.cluster_id FROM sightings s WHERE s.connection_id", ")"),
+];
 
 #[derive(Clone, Debug, Default)]
 pub struct TaskFilter {
@@ -42,6 +48,8 @@ pub(super) struct Selection<'a> {
     filter: &'a TaskFilter,
     kinds: Option<Vec<String>>,
     pub words: Words,
+    /// The condition that picks out all tasks of the filter's connections, if they are few.
+    few: Option<Sql>,
     sqlite: bool,
 }
 
@@ -55,7 +63,35 @@ impl<'a> Selection<'a> {
             kinds = Some(reader.task_kinds(None).await?.into_iter().filter(is_wanted).collect());
         }
         let words = Words::resolve(reader, &filter.words, filter.connection_ids.as_deref()).await?;
-        Ok(Self { filter, kinds, words, sqlite: reader.is_sqlite() })
+        Ok(Self { filter, kinds, words, few: None, sqlite: reader.is_sqlite() })
+    }
+
+    /// For a list. To find a quiet connection's tasks by walking it could take all of it.
+    pub async fn listing(reader: &mut Reader, filter: &'a TaskFilter) -> Result<Self> {
+        let selection = Self::new(reader, filter).await?;
+        let is_wide = filter.cluster_id.is_none() && filter.target.is_none() && !selection.is_of_open_tasks();
+        let Some(ids) = filter.connection_ids.as_ref().filter(|_| is_wide) else { return Ok(selection) };
+        let mut places = vec![];
+        for (test, ending) in THROUGH {
+            let mut select =
+                sql!("SELECT string_agg(CAST(place AS TEXT), ',') FROM (SELECT place FROM tasks WHERE ");
+            sql!(select, test);
+            select.among(ids);
+            sql!(select, ending);
+            sql!(select, " LIMIT ?) AS own", FEW as i64);
+            let some = numbers(select.row(reader).await?.as_ref(), 0)?;
+            if some.len() == FEW {
+                return Ok(selection);
+            }
+            places.extend(some);
+        }
+        places.sort_unstable();
+        places.dedup();
+        Ok(Self { few: Some(reader.at_places(&places)?), ..selection })
+    }
+
+    pub fn is_few(&self) -> bool {
+        self.few.is_some()
     }
 
     pub fn range(&self) -> Range<i64> {
@@ -75,6 +111,7 @@ impl<'a> Selection<'a> {
         let TaskFilter { states, origins, .. } = self.filter;
         let filter = self.filter;
         let choices = [
+            (self.is_few(), IN_ORDER),
             (filter.id.is_some(), ""),
             (filter.parent_id.is_some(), " INDEXED BY tasks_parent"),
             (filter.provider_ids.is_some(), " INDEXED BY tasks_provider"),
@@ -82,8 +119,8 @@ impl<'a> Selection<'a> {
             (self.is_of_open_tasks(), " INDEXED BY tasks_state"),
             (filter.target.is_some(), " INDEXED BY tasks_target"),
             (filter.cluster_id.is_some(), " INDEXED BY tasks_cluster"),
-            (self.kinds.is_some(), " INDEXED BY tasks_kind"),
             (!states.is_empty() && !states.contains(&TaskState::Succeeded), " INDEXED BY tasks_state"),
+            (self.kinds.is_some(), " INDEXED BY tasks_kind"),
             (origins.len() == 1, " INDEXED BY tasks_origin"),
         ];
         choices.into_iter().find(|choice| choice.0).map_or(IN_ORDER, |choice| choice.1)
@@ -96,8 +133,8 @@ impl<'a> Selection<'a> {
     /// What to ask the word index. `None` if it cannot help, or if the tasks are so few that a scan is quicker.
     pub fn lookup(&self) -> Option<Lookup> {
         let TaskFilter { cluster_id, target, states, origins, .. } = self.filter;
-        let mut lookup =
-            Some(self.words.lookup.clone()).filter(|it| !it.is_empty() && !self.is_of_open_tasks())?;
+        let mut lookup = Some(self.words.lookup.clone())
+            .filter(|it| !it.is_empty() && !self.is_of_open_tasks() && !self.is_few())?;
         let has_states = states.iter().all(|state| Facet::has_state(*state));
         let facets: [(Facet, Vec<&str>); 5] = [
             (Facet::Cluster, cluster_id.as_deref().into_iter().collect()),
@@ -118,6 +155,7 @@ impl<'a> Selection<'a> {
         sql!(source, if self.sqlite { index } else { "" });
         sql!(source, " WHERE 1 = 1");
         self.require(&mut source, range);
+        self.few.iter().for_each(|few| source.append(few));
         source
     }
 
@@ -173,11 +211,13 @@ impl<'a> Selection<'a> {
             sql!(statement, " AND COALESCE(ended_at, 999999999999999) >= ?", time);
         }
         if let Some(ids) = &filter.connection_ids {
-            sql!(statement, " AND (connection_id");
-            statement.among(ids);
-            sql!(statement, " OR cluster_id IN (SELECT s.cluster_id FROM sightings s WHERE s.connection_id");
-            statement.among(ids);
-            sql!(statement, "))");
+            for (joint, (test, ending)) in [" AND (", " OR "].into_iter().zip(THROUGH) {
+                sql!(statement, joint);
+                sql!(statement, test);
+                statement.among(ids);
+                sql!(statement, ending);
+            }
+            sql!(statement, ")");
         }
     }
 }

@@ -19,13 +19,13 @@ impl Reader {
         filter: &TaskFilter,
         edges: impl FnOnce(Time, Time) -> Vec<Time>,
     ) -> Result<Histogram> {
-        let selection = Selection::new(self, filter).await?;
+        let selection = Selection::listing(self, filter).await?;
         let bars_over = |first: Option<i64>, last: Option<i64>| -> Vec<Bar> {
             let Some((first, last)) = first.zip(last) else { return vec![] };
             let edges = edges(place::time_of(first), place::time_of(last));
             edges.windows(2).map(|pair| Bar { from: pair[0], to: pair[1], ..Bar::default() }).collect()
         };
-        if selection.words.is_empty() {
+        if selection.words.is_empty() && !selection.is_few() {
             let mut bars =
                 bars_over(self.end_of(&selection, true).await?, self.end_of(&selection, false).await?);
             for bar in &mut bars {

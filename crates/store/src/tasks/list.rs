@@ -18,7 +18,7 @@ const ORDER: &str = "-place";
 impl Reader {
     /// Newest first. A task that another caused is a row of its own only if that other does not match.
     pub async fn tasks(&mut self, filter: &TaskFilter, paging: &Paging) -> Result<Page<Task>> {
-        let selection = Selection::new(self, filter).await?;
+        let selection = Selection::listing(self, filter).await?;
         let most = MAX_TOTAL.max(paging.limit.into()) as usize;
         let counted = self.walk(&selection, selection.range(), most + 1, PATIENCE).await?;
         let total = (counted.places.len() as i64).min(MAX_TOTAL);
@@ -29,7 +29,7 @@ impl Reader {
 
     /// The same rows as [`Reader::tasks`], with a `total` that counts only those on the page.
     pub async fn task_batch(&mut self, filter: &TaskFilter, paging: &Paging) -> Result<Page<Task>> {
-        let selection = Selection::new(self, filter).await?;
+        let selection = Selection::listing(self, filter).await?;
         let found = self.walk_page(&selection, paging).await?;
         self.page_of(found, paging).await
     }

@@ -33,8 +33,8 @@ async fn a_task_is_found_by_all_that_is_known_of_it(backend: Backend) {
         {
             detail.results.push(ItemResult { item: item.into(), state, provider_status: None });
         }
-        detail.changes.push(Change::new("/nodes", "Nodes", json!(["departed-node"]), json!([])));
-        detail.log(now(), "Joined: newcomer");
+        detail.changes.push(Change::new("/maxPods", "Desired size", json!(["departed-node"]), json!([])));
+        detail.log(now(), "Joined: newcomer, despite InvalidIpv6AddressCount");
     });
     let id = &wanted.detail.task.id;
     let mut writer = history.store.write().await.unwrap();
@@ -48,11 +48,12 @@ async fn a_task_is_found_by_all_that_is_known_of_it(backend: Backend) {
         .unwrap();
     writer.commit().await.unwrap();
 
-    let link = format!("<https://deck.example/tasks/{id}>");
+    let link = format!("<http://127.0.0.1:8080/tasks/{id}?zone=UTC#notes>");
     let ids = "t-65A1F0C2E4B0A1B2C3D4E5F6;T-65a1f0c2e4;“req-5f3a1b2c-77aa-4b1c-9d0e-0123456789ab”.;5f3a1b2c-77aa;\
-               0123456789ab;[7c1d2e3f-aaaa-4bbb-8ccc-ddddeeeeffff];0a1b2c3d4e5f6071;i-bp1x7k2m9q4w8e5r3t6y;bp1x7k2m";
+               0123456789ab;[7c1d2e3f-aaaa-4bbb-8ccc-ddddeeeeffff];0a1b2c3d4e5f6071;i-bp1x7k2m9q4w8e5r3t6y;bp1x7k2m;\
+               task_id=T-65a1f0c2e4b0a1b2c3d4e5f6;任务T-65a1f0c2e4b0a1b2c3d4e5f6失败";
     let texts = "АЛЕНА;STRASSE;#1234;ops-1234,;ＯＰＳ－１２３４;cafe\u{301};pening;nostock;配额;超出配;「配额」;\
-                 broken-machine;departed-node;newcomer;customer rang;sam;%;50%_done";
+                 broken-machine;departed-node;newcomer;customer rang;sam;%;50%_done;maxpods;desired;AddressCount";
     for pasted in ids.split(';').chain(texts.split(';')).chain([id, &link, ERROR]) {
         assert_eq!(history.titles(&words(pasted)).await, ["Wanted"], "{pasted}");
     }
@@ -101,7 +102,14 @@ async fn names_and_addresses_find_tasks_after_they_have_gone(backend: Backend) {
     for name in ["SHOP", "big store", &cluster.id, &cluster.provider_id] {
         assert_eq!(history.titles(&words(name)).await, ["Itself", "Beside", "Own", "Whole"], "{name}");
     }
-    for name in ["10.0.0.1", "10.0.0.1:10250", "[FD00::7]", "gpu-x7k", &node.provider_id] {
+    for name in [
+        "10.0.0.1",
+        "https://10.0.0.1:10250/metrics",
+        "10.0.0.1/32",
+        "[FD00::7]",
+        "gpu-x7k",
+        &node.provider_id,
+    ] {
         assert_eq!(history.titles(&words(name)).await, ["Itself", "Own", "Whole"], "{name}");
         assert_eq!(history.store.read().await.unwrap().named(name, None).await.unwrap(), [node.clone()]);
     }

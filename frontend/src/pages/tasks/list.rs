@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use quarterdeck_core::api::{Collection, Gap, Page};
 use quarterdeck_core::task::{Origin, Task};
-use quarterdeck_core::text::count;
+use quarterdeck_core::text::{count, pasted_id};
 use quarterdeck_core::time::Time;
 
 use super::question::{FILTERS, Question};
@@ -90,7 +90,15 @@ fn empty(page: &Page<Task>, unseen: &str) -> Empty {
         return Empty::new(Icon::Search, "No older tasks match", "The search has reached its end.")
             .offer(Some(first));
     }
-    let empty = lists::unless_filtered(FILTERS, none_yet());
+    let (mut empty, words) = (lists::unless_filtered(FILTERS, none_yet()), router::param("q"));
+    // A line from a log has words that no task does.
+    if let Some(id) = pasted_id(&words).filter(|_| words.trim().contains([' ', '"'])) {
+        empty = empty.offer(Some(Action::new(
+            &format!("Search for {id} alone"),
+            adjust(&[("q", id)]),
+            Look::Button,
+        )));
+    }
     match unseen {
         "" => empty,
         _ => empty.adding(&format!("For a time {unseen} could not be seen, so something may be missing.")),

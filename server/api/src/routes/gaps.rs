@@ -3,14 +3,14 @@
 use axum::extract::State;
 use axum::{Extension, Json};
 use quarterdeck_core::api::{Gap, Page};
-use quarterdeck_core::time::Time;
 use quarterdeck_engine::{Caller, GapFilter};
 use serde::Deserialize;
 use utoipa::IntoParams;
 
+use super::tasks::moment;
+use crate::App;
 use crate::extract::{PageParams, Paged, Params, given};
 use crate::problem::Result;
-use crate::{ApiError, App};
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
@@ -42,10 +42,4 @@ pub async fn list_gaps(
     };
     let viewpoint = app.engine.viewpoint(&caller.actor.access).await?.only(connection.as_deref());
     Ok(Json(viewpoint.gaps(filter, &paging).await?))
-}
-
-fn moment(name: &str, text: Option<String>) -> Result<Option<Time>> {
-    let parsed = given(text).map(|text| text.parse::<jiff::Timestamp>()).transpose();
-    let refusal = |_| ApiError::bad_request(format!("`{name}` must be a time such as 2026-03-01T09:30:00Z."));
-    Ok(parsed.map_err(refusal)?.map(|moment| Time::from_millis(moment.as_millisecond())))
 }

@@ -4,7 +4,9 @@ use quarterdeck_core::difference::{Nature, covers, differences};
 use quarterdeck_core::provider::Provider;
 use quarterdeck_core::resource::{Kind, Phase, Summary};
 use quarterdeck_core::task::Change;
+use quarterdeck_providers::without_secrets;
 use quarterdeck_store::Snapshot;
+use serde_json::Value;
 
 use super::{Transition, nodes};
 
@@ -96,7 +98,8 @@ pub(super) fn of(provider: &Provider, transition: &Transition<'_>, all: &[Transi
     }
 
     let reading = after.reading(transition.document.clone());
-    let differences = differences(provider, &before.document, &reading, transition.footing);
+    let mut differences = differences(provider, &before.document, &reading, transition.footing);
+    differences.iter_mut().flat_map(|(_, it)| [&mut it.from, &mut it.to]).for_each(hide_secrets);
     let changes = |wanted: Nature| {
         differences.iter().filter(move |(nature, _)| *nature == wanted).map(|(_, change)| change.clone())
     };
@@ -139,8 +142,18 @@ fn new_version(before: &Snapshot, after: &Summary) -> Option<Change> {
     (from != to).then(|| Change::new("", "Kubernetes version", from, to))
 }
 
-/// Whether it went from one state of rest to another. A failure is told as one, and never as health.
+/// Whether it came to rest in another state. A failure is told as one, and never as health.
 pub(super) fn is_new_health(before: &Summary, after: &Summary) -> bool {
     let rests = |it: &Summary| matches!(it.outcome(), Phase::Ready | Phase::Degraded | Phase::Disabled);
-    rests(before) && rests(after) && before.phase != after.phase
+    (rests(before) || before.outcome() == Phase::Failed) && rests(after) && before.phase != after.phase
+}
+
+/// A secret under an innocent name would stay in the history long after it had left the document.
+fn hide_secrets(value: &mut Value) {
+    match value {
+        Value::String(text) => *text = without_secrets(text),
+        Value::Array(items) => items.iter_mut().for_each(hide_secrets),
+        Value::Object(fields) => fields.values_mut().for_each(hide_secrets),
+        _ => {}
+    }
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use quarterdeck_core::resource::Kind;
+use quarterdeck_core::resource::{Kind, Phase};
 use quarterdeck_core::task::{Change, Origin, TaskDetail, TaskState};
 
 use super::findings::{Finding, Verb};
@@ -81,7 +81,12 @@ impl Ledger<'_> {
         };
         let is_open =
             |row: &Entry| self.takes_more(row, finding.changes.len()) && row.task().parent.is_none();
-        row.filter(|(_, row)| is_open(row) && !transition.has_failed()).map(|(index, _)| index)
+        // Neither a failure nor the recovery from it is routine.
+        let mut summaries =
+            transition.before.iter().map(|old| &old.summary).chain([&transition.after.summary]);
+        let is_routine = summaries.all(|summary| summary.outcome() != Phase::Failed);
+        let is_routine = is_routine || (finding.verb == Verb::Edit && !transition.has_failed());
+        row.filter(|(_, row)| is_open(row) && is_routine).map(|(index, _)| index)
     }
 
     /// Makes the feed's latest resizes of an autoscaled fleet the children of one row.

@@ -44,7 +44,8 @@ pub(super) fn addressed(node: &Transition<'_>) -> Option<Change> {
 pub(super) fn health(node: &Transition<'_>) -> Option<Change> {
     let (old, new) = (&node.before.as_ref()?.summary, &node.after.summary);
     let label = || format!("Node {}", describe(new));
-    is_new_health(old, new)
+    // A node has no tasks to tell its failure.
+    (is_new_health(old, new) || is_new_health(new, old))
         .then(|| Change::new("", &label(), old.provider_status.clone(), new.provider_status.clone()))
 }
 

@@ -100,7 +100,8 @@ impl Ledger<'_> {
             }
             Verb::Upgrade | Verb::Edit | Verb::Fields => finding.changes.iter().all(|change| {
                 // Deleting an item may bring back a default in its place.
-                let whole = task.kind.ends_with(".delete")
+                let is_item = !matches!(resource.kind, Kind::Cluster | Kind::Fleet);
+                let whole = (task.kind.ends_with(".delete") && is_item)
                     || (task.kind.ends_with(".create") && is_empty(&change.from));
                 // A provider may spell a value in its own way.
                 let is_asked =

@@ -1,6 +1,6 @@
 //! How observed tasks end, and failures that no task accounts for.
 
-use quarterdeck_core::resource::{Kind, Phase};
+use quarterdeck_core::resource::{Kind, Phase, Summary};
 use quarterdeck_core::task::{Fault, Origin, TaskState};
 
 use super::ledger::{Entry, Ledger};
@@ -36,7 +36,8 @@ impl Ledger<'_> {
                     continue;
                 }
                 let detail = entry.edit();
-                detail.task.provider_status = resource.summary.provider_status.clone();
+                detail.task.provider_status =
+                    resource.summary.provider_status.clone().filter(|_| resource.deleted_at.is_none());
                 if let Some((state, error)) = ending {
                     detail.end(self.now, state, error);
                 }
@@ -62,6 +63,10 @@ fn tells_failure(entry: &Entry, transition: &Transition<'_>) -> bool {
 
     is_near
         && match task.state {
+            // A provider's task on one fleet ends as its feed says, and that is not about the whole cluster.
+            TaskState::Running if task.origin == Origin::Provider && resource.kind == Kind::Cluster => {
+                task.target == resource.id
+            }
             TaskState::Running => true,
             TaskState::Failed | TaskState::Unknown => entry.reaches(transition.since, AFTERMATH) && !is_own,
             _ => entry.detail().is_held(),
@@ -72,19 +77,27 @@ fn ending(entry: &Entry, transition: &Transition<'_>) -> Option<(TaskState, Opti
     let (summary, is_gone) = (&transition.after.summary, transition.after.deleted_at.is_some());
     let verb = entry.task().kind.rsplit('.').next().unwrap_or_default();
     let deleting = verb == "delete";
-    // What is first seen when it is already over has happened, whatever else ails the resource.
+    // What is first seen when it is already over has happened, whatever else ails the resource. But a new size or
+    // version is only what was asked for.
     let is_done = entry.is_news && !deleting && !transition.has_failed();
+    let takes_work = matches!(verb, "scale" | "upgrade");
+    let words = |it: &Summary| it.reason.clone().or(it.provider_status.clone()).unwrap_or_default();
+    let reason = words(summary);
+    let is_old_failure = transition.before.as_ref().is_some_and(|old| words(&old.summary) == reason);
     Some(match summary.outcome() {
         _ if (is_gone && deleting) || matches!(verb, "health" | "fields") => (TaskState::Succeeded, None),
         phase if is_gone || (phase == Phase::Deleting && !deleting) => {
             (TaskState::Unknown, Some(Fault::new("gone", "It was deleted before this was seen to finish.")))
         }
         Phase::Creating | Phase::Updating | Phase::Deleting => return None,
-        _ if is_done => (TaskState::Succeeded, None),
-        Phase::Failed => {
-            let message = summary.reason.clone().or(summary.provider_status.clone()).unwrap_or_default();
-            (TaskState::Failed, Some(Fault::new("provider_failed", message)))
+        Phase::Failed if is_done && takes_work && is_old_failure => {
+            let message = format!("It still shows an earlier failure, so this may have failed too: {reason}");
+            (TaskState::Unknown, Some(Fault::new("unconfirmed", message)))
         }
+        Phase::Failed if !is_done || takes_work => {
+            (TaskState::Failed, Some(Fault::new("provider_failed", reason)))
+        }
+        _ if is_done => (TaskState::Succeeded, None),
         Phase::Ready | Phase::Degraded | Phase::Disabled if !deleting => (TaskState::Succeeded, None),
         _ => (TaskState::Unknown, None),
     })

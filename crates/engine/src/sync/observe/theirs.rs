@@ -3,13 +3,16 @@
 use std::time::Duration;
 
 use quarterdeck_core::resource::Kind;
-use quarterdeck_core::task::{Change, Origin, TaskState};
+use quarterdeck_core::task::{Change, Origin, Task, TaskState};
+use quarterdeck_core::text::count;
 
 use super::findings::{Finding, Verb};
 use super::ledger::{Entry, Ledger, REPLACE, merge};
 use super::{AFTERMATH, Transition, nodes, titles};
 
 const FROM_READS: &str = "The values before and after are from our reads, not from the provider's task.";
+const SHARED: &str =
+    "Other tasks like it ran between the same two reads, and may have made some of these changes.";
 
 impl Ledger<'_> {
     /// Returns whether a task that is not ours has taken the finding.
@@ -18,17 +21,37 @@ impl Ledger<'_> {
             self.add_addresses(transition, &finding.changes);
             return true;
         }
-        // Of several that ran between the two reads, the last one left things as they are.
-        let taker = [Origin::Provider, Origin::Observed].into_iter().find_map(|origin| {
-            let takes = |(_, entry): &(usize, &Entry)| {
-                self.is_current(entry, transition, finding) && self.fits(entry, transition, finding)
-            };
-            self.of_origin(origin).rfind(takes).map(|(index, _)| index)
+        let takers =
+            [Origin::Provider, Origin::Observed].into_iter().flat_map(|origin| self.of_origin(origin).rev());
+        let mut takers = takers.filter(|(_, entry)| {
+            self.is_current(entry, transition, finding) && self.fits(entry, transition, finding)
         });
-        let Some(index) = taker else { return false };
-        // Nodes and clusters are often unwell while they are worked on.
-        if finding.verb != Verb::Health {
-            self.give(index, transition, finding);
+        // Of several that ran between the two reads, the last one left things as they are.
+        let Some((index, last)) = takers.next() else { return false };
+        let is_twin = |other: &Task| {
+            other.origin == Origin::Provider
+                && (&other.kind, &other.target) == (&last.task().kind, &last.task().target)
+        };
+        let others = takers
+            .filter(|(_, it)| it.detail().changes.is_empty() && it.is_news && is_twin(it.task()))
+            .count();
+        match finding.verb {
+            // Nodes and clusters are often unwell while they are worked on.
+            Verb::Health => {}
+            // The last may have shrunk a fleet that has grown on the whole.
+            Verb::Scale if others > 0 => {
+                let title = titles::of_one(self.link.provider, transition, finding.verb, &finding.changes);
+                let net = titles::step(&title, finding.verb, &finding.changes);
+                let (now, others) = (self.now, count(others as i64, "other task"));
+                self.entries[index].edit().log(now, format!("The net result of this and {others}: {net}"));
+            }
+            _ => {
+                self.give(index, transition, finding);
+                let (now, detail) = (self.now, self.entries[index].edit());
+                if others > 0 && detail.events.iter().all(|event| event.message != SHARED) {
+                    detail.log(now, SHARED);
+                }
+            }
         }
         true
     }

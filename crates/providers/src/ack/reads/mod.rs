@@ -13,6 +13,8 @@ use paging::{CLUSTERS, EVENTS};
 pub use pools::find_pool;
 use quarterdeck_core::document::text;
 use quarterdeck_core::resource::{Kind, Reading};
+use quarterdeck_core::task::ProviderTask;
+use quarterdeck_core::time::Time;
 use serde_json::Value;
 use tokio::time::{Instant, timeout};
 use translate::is_deleted;
@@ -42,7 +44,7 @@ pub async fn cluster(api: &Api<'_>, id: &str, known: &Known) -> Result<Option<Re
     let main = async {
         pools::add(api, &mut cluster, &known.fleets).await?;
         // Last, so that a change seen in a pool has its task.
-        match patiently(tasks::feed(api, id, known.newest_task, last_page_by())).await {
+        match feed(api, id, known.newest_task).await {
             Ok(tasks) => cluster.tasks = Some(tasks),
             Err(error) => drop(cluster.gaps.insert(Kind::Task, error.message)),
         }
@@ -63,6 +65,10 @@ pub async fn cluster(api: &Api<'_>, id: &str, known: &Known) -> Result<Option<Re
         }
     }
     Ok(Some(cluster))
+}
+
+pub async fn feed(api: &Api<'_>, id: &str, since: Option<Time>) -> Result<Vec<ProviderTask>, Error> {
+    patiently(tasks::feed(api, id, since, last_page_by())).await
 }
 
 /// The cluster without what it holds.

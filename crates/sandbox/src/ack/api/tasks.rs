@@ -9,10 +9,12 @@ use crate::ack::task::Task;
 use crate::ack::{Cloud, past};
 
 pub fn list_all(scope: &mut Scope) -> Answer {
-    let total = scope.cluster()?.task_count();
+    // A deleted cluster still has its tasks.
+    let id = scope.first;
+    let total = scope.cloud.clusters.get(id).ok_or_else(|| super::no_cluster(id))?.task_count();
     let (places, mut reply) = scope.feed_page(&paging::TASKS, total)?;
     put(&mut reply, "/requestId", scope.request_id);
-    let cluster = scope.cluster()?;
+    let cluster = scope.cloud.clusters.get(id).ok_or_else(|| super::no_cluster(id))?;
     put(
         &mut reply,
         "/tasks",

@@ -180,3 +180,82 @@ async fn what_was_done_while_we_were_down_is_told_afterwards_with_its_window() {
     let task = watch.change("observed", "fleet.scale", "/node_count", json!(3), json!(1)).await;
     assert!(task["not_before"].as_str().unwrap() <= stopped.as_str(), "{task:#}");
 }
+
+#[tokio::test]
+async fn a_retry_that_fails_between_two_reads_is_no_success() {
+    let world = World::new().await;
+    let set = |field, value: Value| world.sandbox.magnum().set_group("web", "gpu", field, value).unwrap();
+    set("status", json!("UPDATE_FAILED"));
+    set("status_reason", json!("No valid host"));
+    let api = world.serve().await;
+    api.cluster("web").await;
+    let mut watch = Watch::new(&api).await;
+
+    set("node_count", json!(4));
+    assert_eq!(watch.next("observed", "fleet.scale").await["state"], "unknown");
+    let seen = watch.seen;
+    api.shut_down().await;
+    set("node_count", json!(5));
+    set("status_reason", json!("Quota exceeded"));
+    let api = world.serve().await;
+    let mut watch = Watch { api: &api, seen };
+    assert_eq!(watch.next("observed", "fleet.scale").await["error"]["class"], "quota");
+    set("status", json!("UPDATE_COMPLETE"));
+    assert_eq!(watch.next("observed", "fleet.health").await["title"], "gpu became ready again");
+}
+
+#[tokio::test]
+async fn a_delete_that_came_to_nothing_hides_no_later_edit_and_an_edit_keeps_no_secret() {
+    let world = World::new().await;
+    let api = world.serve().await;
+    world.sandbox.inject(Fault::once("DELETE", "nodegroups", Effect::Ignore));
+    api.outcome(&api.start("fleet.delete", &api.fleet("web", "gpu").await, json!({})).await, "unknown").await;
+    let mut watch = Watch::new(&api).await;
+
+    world.sandbox.magnum().set_group("web", "gpu", "flavor_id", "big --token=Hunter2").unwrap();
+    let task = watch.next("observed", "fleet.edit").await;
+    assert_eq!(task["changes"][0]["to"], "big --token=[redacted]");
+}
+
+#[tokio::test]
+async fn a_clusters_failure_is_told_while_the_provider_works_on_a_pool() {
+    let mut shop = crate::ack::Shop::new().await;
+    let other = shop.world.outsider().await;
+    let pool = other.fleet("shop", "web").await;
+    let (api, ..) = shop.serve().await;
+    shop.cloud.hold_operations();
+    other.start("fleet.scale", &pool, size(5)).await;
+    api.get_until("/tasks", |page| {
+        column(page, "target") != [""; 0] && page["items"][0]["target"] != page["items"][0]["cluster"]
+    })
+    .await;
+    let mut watch = Watch::new(&api).await;
+
+    shop.cloud.set_cluster("shop", "state", "failed").unwrap();
+    assert_eq!(watch.next("observed", "cluster.update").await["state"], "failed");
+}
+
+#[tokio::test]
+async fn the_providers_tasks_from_our_downtime_are_kept_even_if_the_cluster_is_not() {
+    let mut shop = crate::ack::Shop::new().await;
+    let other = shop.world.outsider().await;
+    let (cluster, pool) = (other.cluster("shop").await, other.fleet("shop", "web").await);
+    shop.serve().await.0.shut_down().await;
+    other.change("fleet.scale", &pool, size(6)).await;
+    other.change("fleet.scale", &pool, size(5)).await;
+
+    let api = shop.world.serve().await;
+    let page = api.get_until("/tasks", |page| page["total"] == 2).await;
+    let down = api.get(&format!("/tasks/{}", id(&page["items"][0]))).await;
+    assert_eq!(down["changes"], json!([]), "it did not grow the pool");
+    assert!(says(&down["events"], "net result of this and 1 other task: Scale web from 3 to 5"), "{down:#}");
+    api.shut_down().await;
+    shop.cloud.fail_next("No stock");
+    other.outcome(&other.start("fleet.scale", &pool, size(9)).await, "failed").await;
+    other.change("cluster.delete", &cluster, json!({})).await;
+
+    let api = shop.world.serve().await;
+    let page = api.get_until("/tasks", |page| page["total"] != 2).await;
+    assert_eq!(column(&page, "origin"), ["provider"; 4]);
+    assert!(page["items"][0]["kind"] == "cluster.delete" && says(&page["items"][1]["error"], "No stock"));
+}
