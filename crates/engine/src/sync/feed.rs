@@ -98,10 +98,9 @@ impl<'a> Import<'a> {
         stored: &mut Imported,
         entries: &[ProviderTask],
     ) -> Result<Vec<Task>> {
-        let unique: HashMap<&str, &ProviderTask> =
-            entries.iter().map(|entry| (entry.provider_id.as_str(), entry)).collect();
-        let mut news = Vec::new();
-        for entry in unique.into_values() {
+        let (mut news, mut seen) = (Vec::new(), HashSet::new());
+        // In the feed's order, which is all that tells apart tasks that began in one second.
+        for entry in entries.iter().filter(|entry| seen.insert(&entry.provider_id)) {
             let before = stored.remove(&entry.provider_id);
             let record = self.updated(before.as_ref(), entry);
             if before.as_ref() != Some(&record) {
