@@ -47,8 +47,10 @@ pub fn plain(time: Time) -> String {
     wall::write(time, &|at| offset(&zone(), at))
 }
 
+/// It also reads what [`exact`] has written. A browser makes a date of almost anything, so that is checked.
 pub fn typed(text: &str, end: End) -> Option<Time> {
-    wall::read(text, end, &|at| offset(&zone(), at))
+    let printed = || Some(Time::from_millis(Date::parse(text) as i64)).filter(|at| exact(*at) == text.trim());
+    wall::read(text, end, &|at| offset(&zone(), at)).or_else(printed)
 }
 
 /// A time of day in UTC as the clocks of the reader's zone show it when it next comes round.

@@ -48,7 +48,7 @@ test("every page and dialog is accessible, and fits a phone", async ({ page, dem
 });
 
 test("so is every sign of trouble", async ({ page, deck, sandbox, processes, web, expectedErrors }) => {
-  expectedErrors.push(/status of 40[19]/, /net::ERR_/);
+  expectedErrors.push(/status of 40[19]/, /net::ERR_/, /^TypeError: Failed to fetch\s+at \S+parts\.js/);
   await tourOfTrouble({ deck, sandbox, processes, web }, (name) => inspect(page, name));
 });
 

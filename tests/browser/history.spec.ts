@@ -69,6 +69,18 @@ test("filters live in the address, and exports and the histogram share them", as
     await showsTheSameAsTheApi(demo, "state=failed");
   });
 
+  await test.step("a drag may end beyond the plot", async () => {
+    await page.reload();
+    const { x = 0, y = 0, width = 0 } = (await plot(page).boundingBox()) ?? {};
+    await page.mouse.move(x + width / 2, y + 20);
+    await page.mouse.down();
+    await page.mouse.move(x + width + 12, y + 20, { steps: 30 });
+    await page.mouse.up();
+    await expect(field(page, "Time")).toHaveValue("Custom range");
+    await expect(plot(page).getByRole("option", { selected: true })).toHaveCount(0);
+    await page.goBack();
+  });
+
   await test.step("the keyboard reaches it in one stop", async () => {
     await page.reload();
     const { bars } = await demo.api("GET", "/tasks/histogram?state=failed&zone=UTC");
@@ -193,6 +205,14 @@ test("a deleted cluster, its node and a removed connection are still found", asy
   writeFileSync(join(processes.dir, "test.toml"), `listen = "${new URL(deck.url).host}"`);
   processes.start("serve", "--config", "test.toml");
   await expect(() => deck.api("GET", "/session")).toPass({ intervals: [100] });
+
+  await deck.open("/tasks?q=Science");
+  await link(page, "Show all tasks of the connection science").click();
+  await expect(field(page, "Connection").locator(":checked")).toHaveText("science (removed)");
+  await expect(rows(page, "from 3 to 4")).toBeVisible();
+  await page.getByRole("searchbox").fill(`${"a long line ".repeat(20)} https://${node.address}:10250/`);
+  await expect(page.getByText(`These are the tasks with “${node.address}”`)).toBeVisible();
+  await expect(rows(page, "from 3 to 4")).toBeVisible();
 
   await deck.open("/tasks?q=surviv");
   await expect(named).toContainText("Connection removed");

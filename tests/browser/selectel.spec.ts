@@ -103,6 +103,6 @@ test("a cluster's whole life at Selectel", async ({ page, deck, sandbox }) => {
     await page.getByRole("link", { name: /^Scale .* from 2 to 3$/ }).click();
     await page.getByRole("table", { name: "At the provider" }).getByRole("link").click();
     await expect(title(page)).toContainText(fleet.name);
-    await expect(page.getByText("Caused by")).toBeVisible();
+    await expect(page.getByText("Part of", { exact: true })).toBeVisible();
   });
 });

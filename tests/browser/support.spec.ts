@@ -100,6 +100,8 @@ test.describe("at ACK", () => {
         provider_id,
         "Asked for more vCPU.\nWaiting for the provider.",
         "+09:00",
+        "- By: admin, in Quarterdeck",
+        "- Ticket: OPS-9",
       ]) {
         expect(report).toContain(part);
       }
@@ -116,6 +118,7 @@ test.describe("at ACK", () => {
     await test.step("without its connection, no link is dead", async () => {
       await deck.restart(processes, "");
       await deck.open(`/tasks/${change.id}`);
+      await expect(notes(page)).toContainText(["Asked for more vCPU."]);
       await expect(fact(page, "Connection")).toContainText("Since removed");
       await expect(fact(page, "Connection").getByRole("link")).toHaveCount(0);
       await expect(page.getByText("Edit and try again")).toHaveCount(0);

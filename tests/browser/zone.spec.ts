@@ -69,6 +69,9 @@ test("a range is typed in the chosen zone, across a change of the clocks", async
 
   await choose(page, "utc");
   await expect(field(page, "From")).toHaveValue("2026-10-25 00:15");
+  await choose(page, "beijing");
+  await type("25 Oct 2026, 08:15:00 GMT+8", "");
+  await expect.poll(range).toEqual(["2026-10-25T00:15:00.000Z", null]);
   await type("2026-02-30", "");
   await expect(page.getByText("“2026-02-30” is not a time.")).toBeVisible();
   await type("2026-05-02", "2026-05-01 10:00");
@@ -84,7 +87,7 @@ test.describe("at Selectel", () => {
     await deck.open(`/clusters/${(await deck.find("/clusters", "shop")).id}`);
     const window = page.getByRole("definition").filter({ hasText: "your time" }).first();
     const hour = Number((await window.innerText()).slice(0, 2));
-    await choose(page, "+09:00");
+    await choose(page, "GMT+9");
     await expect(window).toContainText(`(${String((hour + 9) % 24).padStart(2, "0")}:00 your time)`);
   });
 });

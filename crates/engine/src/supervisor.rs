@@ -16,6 +16,7 @@ impl Engine {
             () = self.run_queue(&stop) => {}
             () = self.keep_leases(&stop) => {}
             () = self.keep_pruning() => {}
+            () = self.keep_closing_unwatched() => {}
         }
         if let Err(error) = self.retire().await {
             tracing::warn!(%error, "could not hand back the leases; they will run out");

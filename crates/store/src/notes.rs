@@ -12,6 +12,18 @@ impl Reader {
         sql!("SELECT body FROM notes WHERE task_id = ? ORDER BY id", task_id).bodies(self).await
     }
 
+    /// The same, with those of its children.
+    pub async fn notes_under(&mut self, task_id: &str) -> Result<Vec<Note>> {
+        let select = sql!(
+            "SELECT body FROM notes WHERE task_id IN (
+                 SELECT id FROM tasks WHERE id = ? UNION ALL SELECT id FROM tasks WHERE parent_id = ?)
+             ORDER BY id",
+            task_id,
+            task_id,
+        );
+        select.bodies(self).await
+    }
+
     /// The note, and the id of its task.
     pub async fn note(&mut self, id: &str) -> Result<Option<(Note, String)>> {
         let row = sql!("SELECT body, task_id FROM notes WHERE id = ?", id).row(self).await?;

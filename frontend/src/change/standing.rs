@@ -38,6 +38,7 @@ fn notice(detail: &TaskDetail, stage: Option<String>) -> Notice {
     let (tone, title, text) = match task.state {
         _ if task.stalled => (Tone::Warn, "Stalled", overdue.as_str()),
         _ if task.folded > 0 => (Tone::Neutral, "Routine", folded.as_str()),
+        TaskState::Succeeded if task.is_sighting() => (Tone::Neutral, "Seen", ""),
         TaskState::Queued if ours => {
             (Tone::Neutral, "Requested", "It is waiting to be sent to the provider.")
         }
@@ -98,6 +99,6 @@ fn fault(Fault { message, remedy, request_id, class, .. }: Fault) -> AnyView {
         ("Request id", request_id.map(Cell::Id)),
     ];
     let facts = facts.into_iter().filter_map(|(label, value)| Some((label.to_owned(), value?)));
-    let parts = all([code_block("the error", message.into_any()), fact_list(facts.collect())]);
+    let parts = all([fact_list(facts.collect()), code_block("the error", message.into_any())]);
     view! { <div class="fault" role="group" aria-label="The error">{parts}</div> }.into_any()
 }

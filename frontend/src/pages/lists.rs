@@ -36,16 +36,25 @@ pub fn resource_filters(label: &'static str, connections: Connections) -> AnyVie
     let phases = [options(&groups), words(Phase::ALL.iter().map(|phase| phase.as_str()))].concat();
     toolbar(vec![
         search_filter(label, "Search by name or id"),
-        connection_filter(connections),
+        connection_filter(connections, Signal::default()),
         choice_filter("Status", "phase", "Any status", phases.into()),
         toggle_filter("Only stale", "stale"),
         toggle_filter("Include deleted", "deleted"),
     ])
 }
 
-pub fn connection_filter(connections: Connections) -> AnyView {
+/// The names of those whose history has outlived them.
+pub fn removed_connections() -> Signal<Vec<String>> {
+    let names = Query::<Page<String>>::once(|| "/connections/removed".to_owned());
+    Signal::derive(move || names.map(|page| page.items.clone()))
+}
+
+pub fn connection_filter(connections: Connections, removed: Signal<Vec<String>>) -> AnyView {
     let names = move || {
-        connections.map(|page| page.items.iter().map(|it| (it.name.clone(), it.name.clone())).collect())
+        let own: Options =
+            connections.map(|page| page.items.iter().map(|it| (it.name.clone(), it.name.clone())).collect());
+        let former = |name: &String| (name.clone(), format!("{name} (removed)"));
+        [own, removed.get().iter().map(former).collect()].concat()
     };
     choice_filter("Connection", "connection", "All connections", Signal::derive(names))
 }

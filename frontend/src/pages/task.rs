@@ -101,7 +101,7 @@ fn body(id: &str, followed: Followed, context: Query<TaskContext>) -> AnyView {
     ]);
     let beside = all([
         task_facts::view(task, context),
-        task_report::view(id.to_owned()),
+        task_report::view(id.to_owned(), context),
         task_notes::view(id.to_owned(), context),
     ]);
     // The question changes with the state, so that nobody withdraws what has meanwhile been sent.

@@ -21,7 +21,14 @@ use crate::{clock, live, router, session};
 const REMOVE: &str = "note.remove";
 
 /// By person and task. They outlive the page, so that one can look something up halfway through a note.
-static DRAFTS: LazyLock<ArcRwSignal<BTreeMap<String, String>>> = LazyLock::new(Default::default);
+static DRAFTS: LazyLock<ArcRwSignal<BTreeMap<String, String>>> = LazyLock::new(|| {
+    window_event_listener(ev::beforeunload, |leaving| {
+        if DRAFTS.read_untracked().values().any(|draft| !draft.trim().is_empty()) {
+            leaving.prevent_default();
+        }
+    });
+    ArcRwSignal::default()
+});
 
 pub fn view(id: String, context: Query<TaskContext>) -> AnyView {
     let adding = watch(
@@ -79,12 +86,6 @@ fn form(task: &str) -> AnyView {
     let (key, path) = (StoredValue::new(format!("{person} {task}")), format!("/tasks/{task}/notes"));
     let draft = Signal::derive(move || DRAFTS.read().get(&key.get_value()).cloned().unwrap_or_default());
     let set = Callback::new(move |text| DRAFTS.update(|drafts| _ = drafts.insert(key.get_value(), text)));
-    let unloading = window_event_listener(ev::beforeunload, move |leaving| {
-        if !draft.get_untracked().trim().is_empty() {
-            leaving.prevent_default();
-        }
-    });
-    on_cleanup(|| unloading.remove());
 
     let errors = Signal::derive(move || errors_of(vec![("/text", at_most(MAX_NOTE, &draft.get()))]));
     let form = Form::new(errors).unfocused();

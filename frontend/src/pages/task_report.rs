@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use quarterdeck_core::api::Problem;
+use quarterdeck_core::api::{Problem, TaskContext};
 
 use crate::api::{Method, Request};
 use crate::query::Query;
@@ -25,10 +25,23 @@ enum Copying {
     Unread(Box<Problem>),
 }
 
-pub fn view(id: String) -> AnyView {
+pub fn view(id: String, context: Query<TaskContext>) -> AnyView {
     let path =
         Signal::derive(move || with_params(&format!("/tasks/{id}/report"), &[("zone", &clock::zone())]));
     let state = RwSignal::new(Copying::Idle);
+    let notes = Memo::new(move |_| context.map(|it| it.notes.len()));
+    // What was copied lacks a later note.
+    Effect::watch(
+        move || notes.get(),
+        move |_, _, _| {
+            state.update(|state| {
+                if *state == Copying::Done {
+                    *state = Copying::Idle;
+                }
+            })
+        },
+        false,
+    );
     let press = Callback::new(move |()| copy(path.get_untracked(), state));
     let buttons = all([
         button(Some(Icon::Copy), "Copy report".into(), press),

@@ -9,6 +9,13 @@ use crate::ui::{Cell, Icon, Notice, Tone, icon, notices, when};
 
 /// Where a city may be that the browser lists under another name, as it may Kolkata and Kyiv.
 const AREAS: [&str; 6] = ["", "Africa/", "America/", "Asia/", "Europe/", "Pacific/"];
+const ALIASES: [(&str, &str); 5] = [
+    ("Asia/Shanghai", "Beijing China"),
+    ("Europe/Moscow", "MSK"),
+    ("Asia/Calcutta", "Kolkata India"),
+    ("Europe/Kiev", "Kyiv"),
+    ("America/New_York", "EST EDT"),
+];
 
 /// Names the zone in use, and opens the choice.
 pub fn button() -> AnyView {
@@ -50,7 +57,14 @@ fn hit(name: String) -> (Hit, String) {
     let (zone, note) =
         if name.is_empty() { (clock::browser_zone(), "this browser's") } else { (name.clone(), "") };
     let offset = clock::offset_text(clock::offset(&zone, untrack(clock::now)));
-    let words = fold(&format!("{zone} {note} {offset}"));
+    // As times are printed: "GMT+3", "GMT+5:30".
+    let short = offset.replace("+0", "+").replace("-0", "-").replace(":00", "");
+    let alias = ALIASES.iter().find(|(name, _)| *name == zone).map_or("", |(_, words)| words);
+    let words = format!(
+        " {} {zone} {note} {alias} {offset} {short} gmt{short} utc{short}",
+        zone.replace(['/', '_'], " ")
+    );
+    let words = fold(&words);
     let icon = if name == clock::chosen_zone() { Icon::Tick } else { Icon::Globe };
     let label = Cell::Line(vec![Cell::Text(spaced(&zone)), Cell::dim(note)]);
     (Hit { icon, label, status: Cell::Dim(offset), value: name }, words)
@@ -58,7 +72,7 @@ fn hit(name: String) -> (Hit, String) {
 
 fn matching(text: &str, listed: &[(Hit, String)]) -> Vec<Hit> {
     let wanted = fold(text);
-    let holds = |words: &str| wanted.split_whitespace().all(|word| words.contains(word));
+    let holds = |words: &str| wanted.split_whitespace().all(|word| words.contains(&format!(" {word}")));
     let hits: Vec<_> = listed.iter().filter(|(_, words)| holds(words)).map(|(hit, _)| hit.clone()).collect();
     if !hits.is_empty() {
         return hits;

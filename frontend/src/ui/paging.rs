@@ -65,7 +65,10 @@ fn footer(page: Memo<Page<Row>>, source: Source) -> AnyView {
     };
     let before = move || position().and_then(|at| visited.with_value(|visited| Some(visited.get(at)?.1)));
     let scanned_to = move || page.with(|page| page.next.as_ref().and(page.scanned_to));
-    let turn_to = |cursor: &str| router::go(&adjust(&[("cursor", cursor)]));
+    let turn_to = |cursor: &str| {
+        router::go(&adjust(&[("cursor", cursor)]));
+        window().scroll_to_with_x_and_y(0.0, 0.0);
+    };
     let back = move |_| {
         let before =
             position().and_then(|at| visited.with_value(|visited| visited.get(at.checked_sub(1)?).cloned()));
@@ -111,7 +114,10 @@ fn footer(page: Memo<Page<Row>>, source: Source) -> AnyView {
 }
 
 fn range<T>(page: &Page<T>, shown: usize, before: Option<usize>) -> String {
-    let total = format!("{}{}", page.total, if page.total_capped { "+" } else { "" });
+    // Later pages of a search may find more than its first had counted.
+    let seen = before.unwrap_or(0) + shown;
+    let more = page.total_capped && (page.next.is_some() || before.is_none());
+    let total = format!("{}{}", page.total.max(seen as i64), if more { "+" } else { "" });
     match before {
         Some(0) if page.next.is_none() => format!("{shown} in all"),
         Some(before) if shown > 0 => format!("{}–{} of {total}", before + 1, before + shown),
@@ -129,6 +135,7 @@ mod tests {
             Page { total: 1000, total_capped: true, next: Some("c".into()), ..Page::whole(vec![(); 50]) };
         assert_eq!(range(&page, 50, Some(50)), "51–100 of 1000+");
         assert_eq!(range(&page, 50, None), "50 of 1000+");
+        assert_eq!(range(&Page { total: 63, next: None, ..page }, 44, Some(50)), "51–94 of 94");
         assert_eq!(range(&Page::whole(vec![(); 3]), 3, Some(0)), "3 in all");
     }
 }

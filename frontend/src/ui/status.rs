@@ -83,6 +83,8 @@ impl Status {
     pub fn of_task(task: &Task) -> Self {
         match task.state {
             _ if task.stalled => Self::new(Tone::Warn, Icon::Clock, "stalled"),
+            // That a cluster fell ill is no success.
+            TaskState::Succeeded if task.is_sighting() => Self::new(Tone::Neutral, Icon::Eye, "seen"),
             TaskState::Succeeded if task.failed_items > 0 => {
                 Self::new(Tone::Warn, Icon::Warning, "succeeded")
             }

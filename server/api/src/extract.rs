@@ -8,7 +8,7 @@ use axum::extract::{FromRequest, FromRequestParts, Path, Query, Request};
 use axum::http::StatusCode;
 use axum::http::request::Parts;
 use jiff::tz::TimeZone;
-use quarterdeck_core::api::MAX_LIMIT;
+use quarterdeck_core::api::{MAX_LIMIT, MAX_SEARCH};
 use quarterdeck_core::text::pointer;
 use quarterdeck_engine::Caller;
 use quarterdeck_store::Paging;
@@ -22,7 +22,6 @@ use crate::problem::Result;
 
 const BODY_PATIENCE: Duration = Duration::from_secs(30);
 const DEFAULT_LIMIT: u32 = 50;
-const MAX_SEARCH: usize = 200;
 
 /// A JSON body. An empty one reads as `{}`.
 pub(crate) struct Body<T>(pub T);

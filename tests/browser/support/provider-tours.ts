@@ -73,7 +73,7 @@ const selectel: Tour = async (deck, sandbox, visit) => {
     page.getByRole("table", { name: "At the provider" }),
   );
   await page.getByRole("table", { name: "At the provider" }).getByRole("link").click();
-  await stop("task", page.getByText("Caused by"));
+  await stop("task", page.getByText("Part of", { exact: true }));
 
   await open("create", "/clusters/new", field(page, "Name"));
   await field(page, "Name").fill("orders");

@@ -7,6 +7,8 @@ use crate::task::Task;
 use crate::time::Time;
 use crate::words::words;
 
+/// The longest search, in characters.
+pub const MAX_SEARCH: usize = 200;
 /// The longest ticket number, reason and note, in characters.
 pub const MAX_TICKET: usize = 100;
 pub const MAX_REASON: usize = 1000;

@@ -190,6 +190,11 @@ impl Task {
         }
     }
 
+    /// Whether it only records how something was found, and is nobody's work.
+    pub fn is_sighting(&self) -> bool {
+        self.kind.ends_with(".health") || self.kind.ends_with(".fields")
+    }
+
     /// Its cluster's name or, for one with no cluster, its connection's.
     pub fn place(&self) -> &str {
         if self.cluster_name.is_empty() { &self.connection } else { &self.cluster_name }

@@ -9,6 +9,7 @@ mod observe;
 mod record;
 mod reports;
 mod shelves;
+mod unwatched;
 
 use std::collections::HashMap;
 use std::sync::Arc;

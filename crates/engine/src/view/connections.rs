@@ -23,6 +23,15 @@ impl Viewpoint<'_> {
         self.connections.iter().filter_map(|seen| self.describe(seen)).collect()
     }
 
+    /// The names of those that have left the config file, and whose history stays.
+    pub fn removed_connections(&self) -> Vec<String> {
+        self.connections
+            .iter()
+            .filter(|seen| seen.link.is_none())
+            .map(|seen| seen.record.name.clone())
+            .collect()
+    }
+
     /// The cursor is the id of the connection that starts the page.
     pub fn connection_page(&self, paging: &Paging) -> Result<Page<Connection>> {
         let mut items = self.connections();

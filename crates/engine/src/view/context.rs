@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
-use quarterdeck_core::api::{Page, TaskContext};
-use quarterdeck_core::task::{Symptom, Task, TaskState, limit};
+use quarterdeck_core::api::{Note, Page, TaskContext};
+use quarterdeck_core::task::{Symptom, Task, TaskDetail, TaskState, limit};
 use quarterdeck_store::{Record, TaskFilter, TaskRecord};
 
 use super::Viewpoint;
@@ -28,7 +28,7 @@ impl Viewpoint<'_> {
         let clusters = similar.iter().filter_map(|task| task.cluster.as_ref()).collect::<HashSet<_>>().len();
         let (similar_total, similar_clusters) = (similar.len() as u32, clusters as u32);
         similar.truncate(SIMILAR_ROWS);
-        let notes = self.engine.store.read().await?.notes(id).await?;
+        let notes = self.notes_around(&detail.task).await?;
         Ok(TaskContext {
             seconds: detail.ran_for(self.now).map(|span| span.as_secs()),
             usual_seconds: usual.map(Duration::as_secs),
@@ -41,6 +41,19 @@ impl Viewpoint<'_> {
             connection_removed: self.engine.link(&record.connection_id).is_none(),
             notes,
         })
+    }
+
+    /// The change that caused it. A row of routine steps is no cause.
+    pub(super) async fn cause_of(&self, task: &Task) -> Result<Option<TaskDetail>> {
+        let Some(id) = &task.parent else { return Ok(None) };
+        let parent = self.engine.store.read().await?.task(id).await?;
+        Ok(parent.map(|record| record.detail).filter(|parent| parent.task.folded == 0))
+    }
+
+    /// A change and the provider's tasks under it are one matter, whichever of them a ticket led to.
+    async fn notes_around(&self, task: &Task) -> Result<Vec<Note>> {
+        let head = self.cause_of(task).await?.map_or(task.id.clone(), |cause| cause.task.id);
+        Ok(self.engine.store.read().await?.notes_under(&head).await?)
     }
 
     pub(super) async fn cluster_of(&self, task: &Task) -> Result<Option<Record>> {

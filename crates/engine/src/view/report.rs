@@ -27,6 +27,7 @@ type Link<'a> = &'a (dyn Fn(&str) -> String + Sync);
 
 struct Report<'a> {
     detail: TaskDetail,
+    cause: Option<TaskDetail>,
     context: TaskContext,
     cluster: Option<Record>,
     zone: TimeZone,
@@ -37,7 +38,8 @@ impl Viewpoint<'_> {
     pub async fn report(&self, id: &str, zone: TimeZone, link: Link<'_>) -> Result<String> {
         let (detail, context) = (self.task(id).await?, self.task_context(id).await?);
         let cluster = self.cluster_of(&detail.task).await?;
-        Ok(Report { detail, context, cluster, zone, link }.write())
+        let cause = self.cause_of(&detail.task).await?;
+        Ok(Report { detail, cause, context, cluster, zone, link }.write())
     }
 }
 
@@ -51,7 +53,7 @@ impl Report<'_> {
             Some(format!("<{}>", (self.link)(&task.id))),
             Some(self.facts()),
             task.error.as_ref().map(error),
-            list("Changes", detail.changes.iter().map(change)),
+            list("Changes", self.request().changes.iter().map(change)),
             list("Items that failed", failed.map(|result| code(&result.item))),
             list("Stages", self.stages()),
             list("At the provider", task.children.iter().map(|child| self.other(child))),
@@ -62,10 +64,19 @@ impl Report<'_> {
         parts.into_iter().flatten().collect::<Vec<_>>().join("\n\n") + "\n"
     }
 
+    /// The task that says who asked for what, and why. A cause that is only inferred lends nobody's name.
+    fn request(&self) -> &TaskDetail {
+        self.cause.as_ref().filter(|_| !self.detail.task.parent_inferred).unwrap_or(&self.detail)
+    }
+
     fn facts(&self) -> String {
-        let (detail, task) = (&self.detail, &self.detail.task);
+        let (detail, task, request) = (&self.detail, &self.detail.task, &self.request().task);
+        let cause = self.cause.as_ref().map(|TaskDetail { task: cause, .. }| {
+            let by = cause.actor.as_deref().map(|actor| format!(", by {}", name(actor))).unwrap_or_default();
+            format!("{}{by}, <{}>", text(&cause.title), (self.link)(&cause.id))
+        });
         let removed = if self.context.connection_removed { " (no longer configured)" } else { "" };
-        let by = match (task.origin, &task.actor) {
+        let by = match (task.origin, &request.actor) {
             (_, Some(actor)) => format!("{}, in Quarterdeck", name(actor)),
             (Origin::Provider, _) => "not known; from the provider's own task list".to_owned(),
             _ => "not known; seen as a difference between two reads".to_owned(),
@@ -75,9 +86,9 @@ impl Report<'_> {
             ("Connection", Some(format!("{}{removed}", text(&task.connection)))),
             ("Action", Some(code(&task.kind))),
             ("By", Some(by)),
-            ("Caused by", task.parent.as_ref().map(|id| format!("<{}>", (self.link)(id)))),
-            ("Ticket", task.ticket.as_deref().map(text)),
-            ("Reason", task.reason.as_deref().map(text)),
+            (if task.parent_inferred { "Likely caused by" } else { "Caused by" }, cause),
+            ("Ticket", request.ticket.as_deref().map(text)),
+            ("Reason", request.reason.as_deref().map(text)),
             ("Not before", detail.not_before.map(|at| self.time(at))),
             (
                 if task.origin == Origin::Observed { "Seen" } else { "Started" },
@@ -112,7 +123,9 @@ impl Report<'_> {
             let request = stage.request_id.as_deref().map(|id| format!(", request {}", code(id)));
             let message = stage.message.as_deref().map(|message| format!(" ({})", text(message)));
             let (request, message) = (request.unwrap_or_default(), message.unwrap_or_default());
-            format!("{}: {}{request}{message}", stage.state, text(&stage.name))
+            let never_ran = stage.state == TaskState::Queued && !self.detail.task.state.is_open();
+            let state = if never_ran { "not reached" } else { stage.state.as_str() };
+            format!("{state}: {}{request}{message}", text(&stage.name))
         })
     }
 

@@ -1,5 +1,7 @@
 //! The times when a connection could not be seen, as rows among the tasks.
 
+use std::time::Duration;
+
 use leptos::prelude::*;
 use quarterdeck_core::api::{Collection, Gap, GapCause, MAX_LIMIT, Page};
 use quarterdeck_core::text::count;
@@ -11,6 +13,10 @@ use crate::ui::{Cell, Icon, Row, Status, Tone};
 
 /// The most connections that one row names.
 const NAMED: usize = 4;
+/// How many gaps between two tasks get a row each.
+const APART: usize = 4;
+/// Connections are listed in turn, so one outage does not begin and end for all at the same moment.
+const TOGETHER: Duration = Duration::from_secs(120);
 
 pub type Gaps = Query<Page<Gap>>;
 
@@ -35,8 +41,28 @@ pub fn between<'g>(gaps: &[&'g Gap], starts: &[Time], floor: Time) -> Vec<Vec<&'
     places
 }
 
-/// Neighbours share a row: a restart leaves one for each connection, and a flaky provider many.
-pub fn row(gaps: &[&Gap], with_place: bool) -> Option<Row> {
+/// A restart leaves a gap for each connection, and those share a row. So do the oldest of a flaky provider's many.
+pub fn rows(gaps: &[&Gap], with_place: bool) -> Vec<Row> {
+    let is_near = |one: Time, other: Time| one.since(other).max(other.since(one)) <= TOGETHER;
+    let mut groups: Vec<Vec<&Gap>> = Vec::new();
+    for gap in gaps {
+        let is_same = |other: &&Gap| {
+            let ends_alike =
+                gap.to.zip(other.to).map_or(gap.to == other.to, |(one, other)| is_near(one, other));
+            gap.message == other.message && is_near(gap.from, other.from) && ends_alike
+        };
+        match groups.iter_mut().find(|group| group.iter().all(is_same)) {
+            Some(group) => group.push(gap),
+            None => groups.push(vec![gap]),
+        }
+    }
+    let (lasting, mut ended): (Vec<_>, Vec<_>) =
+        groups.into_iter().partition(|group| group.iter().any(|gap| gap.to.is_none()));
+    let oldest = ended.split_off(ended.len().min(APART)).concat();
+    lasting.iter().chain(&ended).chain([&oldest]).filter_map(|group| row(group, with_place)).collect()
+}
+
+fn row(gaps: &[&Gap], with_place: bool) -> Option<Row> {
     let latest = gaps.first()?;
     let from = gaps.iter().map(|gap| gap.from).min()?;
     let to = gaps.iter().try_fold(from, |last, gap| Some(last.max(gap.to?)));
@@ -104,6 +130,13 @@ mod tests {
         let starts = [50, 40, 30].map(Time::from_millis);
         let places = between(&Vec::from_iter(&gaps), &starts, Time::from_millis(20));
         assert_eq!(Vec::from_iter(places.iter().map(|gaps| super::places(gaps))), ["a", "b", "", "c"]);
+    }
+
+    #[test]
+    fn only_one_outage_shares_a_row() {
+        let gaps =
+            [gap("a", 40, None), gap("a", 11, Some(31)), gap("b", 10, Some(30)), gap("c", 10, Some(900_000))];
+        assert_eq!(rows(&Vec::from_iter(&gaps), false).len(), 3);
     }
 
     #[test]

@@ -42,7 +42,7 @@ pub fn view(asked: Signal<Question>, list: Source) -> AnyView {
     let drawn = move || list.has_data() && counts.map(|counts| !counts.bars.is_empty());
     view! {
         <div class=class>
-            <p class="readout">{cell(move || chart.readout())}</p>
+            <p class="readout">{cell(move || if list.problem().is_some() { Cell::Blank } else { chart.readout() })}</p>
             {watch(drawn, move |drawn| if drawn { chart.plot() } else { nothing() })}
         </div>
     }
@@ -77,6 +77,8 @@ impl Chart {
     fn narrow(self) {
         let chosen = self.run().and_then(|run| self.sum(run)).filter(|bar| bar.from < bar.to);
         chosen.inspect(|bar| range::narrow_to(Some(bar.from), Some(bar.to)));
+        // The bars are about to be others.
+        self.at.set(None);
         self.anchor.set(None);
     }
 
@@ -149,6 +151,18 @@ impl Chart {
             at.set(None);
             anchor.set(None);
         };
+        // A drag may end beyond the plot.
+        let stray = move |mouse: ev::MouseEvent| {
+            if mouse.buttons() == 0 {
+                leave();
+            }
+        };
+        let release = window_event_listener(ev::mouseup, move |mouse| {
+            if mouse.button() == 0 && anchor.get_untracked().is_some() {
+                untrack(|| self.narrow());
+            }
+        });
+        on_cleanup(|| release.remove());
         let enter = move |_| at.set(at.get().or(self.bars().iter().rposition(|bar| bar.total > 0)));
         let bars = move |bars: Vec<Bar>| {
             let most = bars.iter().map(|bar| bar.total).max().unwrap_or_default();
@@ -167,7 +181,7 @@ impl Chart {
                 <div role="listbox" tabindex="0" aria-orientation="horizontal"
                     aria-label="Tasks over time. Enter narrows the range"
                     aria-activedescendant=move || at.get().filter(|at| *at < self.bars().len()).map(bar_id)
-                    on:keydown=key on:focus=enter on:blur=move |_| leave() on:mouseleave=move |_| leave()>
+                    on:keydown=key on:focus=enter on:blur=move |_| leave() on:mouseleave=stray>
                     {watch(move || self.bars(), bars)}
                 </div>
             </div>
@@ -198,11 +212,13 @@ impl Chart {
 
     fn bar(self, index: usize, bar: &Bar, most: i64) -> AnyView {
         let Self { at, anchor, .. } = self;
-        // One failure among thousands must still show.
-        let height = |some: i64| {
-            if some > 0 { format!("max(3px, {}%)", some * 100 / most.max(1)) } else { "0".into() }
+        // One failure among thousands must still show, and so must the thousands.
+        let height = |some: i64, least: u8| match some {
+            0 => "0".to_owned(),
+            _ => format!("max({least}px, {}%)", some * 100 / most.max(1)),
         };
-        let (total, failed) = (height(bar.total), height(bar.failed));
+        let is_mixed = bar.failed > 0 && bar.total > bar.failed;
+        let (total, failed) = (height(bar.total, if is_mixed { 7 } else { 3 }), height(bar.failed, 3));
         let width = bar.to.since(bar.from).as_millis().to_string();
         let label =
             Signal::derive(move || self.sum((index, index)).map(|bar| self.words(&bar)).unwrap_or_default());
@@ -210,15 +226,13 @@ impl Chart {
             move || self.run().is_some_and(|(first, last)| (first..=last).contains(&index)).to_string();
         let point = move |mouse: ev::MouseEvent| {
             at.set(Some(index));
-            match (mouse.type_().as_str(), mouse.button()) {
-                ("mousedown", 0) => anchor.set(Some(index)),
-                ("mouseup", 0) if anchor.get().is_some() => self.narrow(),
-                _ => {}
+            if mouse.type_() == "mousedown" && mouse.button() == 0 {
+                anchor.set(Some(index));
             }
         };
         view! {
             <div id=bar_id(index) role="option" aria-label=label aria-selected=selected style:flex-grow=width
-                on:mousemove=point on:mousedown=point on:mouseup=point>
+                on:mousemove=point on:mousedown=point>
                 <i style:height=total></i><i class="bad" style:height=failed></i>
             </div>
         }

@@ -6,7 +6,7 @@ use quarterdeck_core::task::{Origin, Task};
 use quarterdeck_core::text::{count, pasted_id};
 use quarterdeck_core::time::Time;
 
-use super::question::{FILTERS, Question};
+use super::question::{FILTERS, Question, searchable};
 use super::{cluster, gaps, link, lists, none_yet, took};
 use crate::query::{Query, Source};
 use crate::route::{Route, adjust};
@@ -23,7 +23,7 @@ const STATE: Of = Of::new("State", Cell::task);
 const ORIGIN: Of = Of::new("Origin", origin).minor();
 const STARTED: Of =
     Of::new("Started", |it| Cell::Stack(vec![Cell::Exact(it.started_at), Cell::Ago(it.started_at)])).minor();
-const TOOK: Of = Of::new("Took", took).number().wide();
+const TOOK: Of = Of::new("Took", |it| if it.folded > 0 { Cell::Blank } else { took(it) }).number().wide();
 const EVERYWHERE: &[Of] = &[WHAT, Of::new("Cluster", place).minor(), STATE, ORIGIN, STARTED, TOOK];
 const IN_CLUSTER: &[Of] = &[WHAT, STATE, ORIGIN, STARTED, TOOK];
 
@@ -68,10 +68,10 @@ fn rows(page: &Page<Task>, gaps: &[&Gap], columns: &[Of]) -> Page<Row> {
     let floor = page.next.as_ref().and(reached).unwrap_or_default();
     let mut tasks = page.items.iter().map(|task| Row::of(&task.id, task, columns));
     let places = if starts.is_empty() { vec![] } else { gaps::between(gaps, &starts, floor) };
-    let items =
-        places.iter().flat_map(|gaps| [gaps::row(gaps, columns.len() == EVERYWHERE.len()), tasks.next()]);
+    let with_place = columns.len() == EVERYWHERE.len();
+    let items = places.iter().flat_map(|gaps| gaps::rows(gaps, with_place).into_iter().chain(tasks.next()));
     Page {
-        items: items.flatten().collect(),
+        items: items.collect(),
         total: page.total,
         total_capped: page.total_capped,
         scanned_to: page.scanned_to,
@@ -90,7 +90,7 @@ fn empty(page: &Page<Task>, unseen: &str) -> Empty {
         return Empty::new(Icon::Search, "No older tasks match", "The search has reached its end.")
             .offer(Some(first));
     }
-    let (mut empty, words) = (lists::unless_filtered(FILTERS, none_yet()), router::param("q"));
+    let (mut empty, words) = (lists::unless_filtered(FILTERS, none_yet()), searchable(&router::param("q")));
     // A line from a log has words that no task does.
     if let Some(id) = pasted_id(&words).filter(|_| words.trim().contains([' ', '"'])) {
         empty = empty.offer(Some(Action::new(

@@ -4,6 +4,7 @@ use leptos::prelude::*;
 use quarterdeck_core::api::{Matches, Named};
 use quarterdeck_core::resource::Kind;
 
+use super::question::searchable;
 use crate::query::Query;
 use crate::route::{Route, adjust, with_params};
 use crate::router;
@@ -13,7 +14,7 @@ use crate::wording::capital;
 const SHOWN: usize = 5;
 
 fn matches(param: &'static str) -> impl Fn() -> Option<std::sync::Arc<Matches>> + Copy {
-    let text = move || router::param(param).trim().to_owned();
+    let text = move || searchable(router::param(param).trim());
     let path =
         move || if text().is_empty() { String::new() } else { with_params("/search", &[("q", &text())]) };
     let found = Query::<Matches>::live(&[], path);

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use quarterdeck_core::api::MAX_SEARCH;
+use quarterdeck_core::text::pasted_id;
 use quarterdeck_core::time::Time;
 
 use crate::route::with_params;
@@ -25,6 +27,7 @@ pub struct Question(Vec<(&'static str, String)>);
 impl Question {
     pub fn in_address() -> Self {
         let asked = FILTERS.iter().fold(Self::default(), |asked, name| asked.and(name, &router::param(name)));
+        let asked = asked.and("q", &searchable(&router::param("q")));
         let preset = PRESETS.iter().find(|(value, ..)| *value == asked.get("last"));
         let Some((.., hours)) = preset else { return asked.and("last", "") };
         // It moves once a minute, since each move is a new question.
@@ -51,4 +54,11 @@ impl Question {
     pub fn at(&self, path: &str) -> String {
         with_params(path, &self.0.iter().map(|(name, value)| (*name, value.as_str())).collect::<Vec<_>>())
     }
+}
+
+/// Of a paste that is too long, its id or else its first words.
+pub fn searchable(text: &str) -> String {
+    let Some((end, _)) = text.char_indices().nth(MAX_SEARCH) else { return text.to_owned() };
+    let start = text.get(..end).unwrap_or_default();
+    pasted_id(text).filter(|id| id.len() <= MAX_SEARCH).unwrap_or(start).to_owned()
 }

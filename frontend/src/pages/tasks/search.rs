@@ -3,11 +3,12 @@
 use leptos::prelude::*;
 use quarterdeck_core::api::Page;
 use quarterdeck_core::task::{Origin, TaskState};
+use quarterdeck_core::text::fold;
 
 use super::question::{FILTERS, Question};
 use super::{OPEN, histogram, list, lists, named, origin_title, range};
 use crate::query::Query;
-use crate::route::Route;
+use crate::route::{Route, adjust};
 use crate::ui::{
     Action, Cell, Head, Icon, Look, Options, all, cell, choice_filter, icon, page, search_filter, toolbar,
 };
@@ -25,8 +26,13 @@ pub fn view() -> AnyView {
         export(question, "csv", "CSV"),
         export(question, "json", "JSON"),
     ]);
+    let (connections, removed) = (lists::connections(), lists::removed_connections());
+    let hint = cell(move || {
+        let own = connections.map(|page| Vec::from_iter(page.items.iter().map(|it| it.name.clone())));
+        hint(&question.get(), &[own, removed.get()].concat())
+    });
     let search = view! {
-        <div class="history-search">{words}<div class="toolbar">{filters()}</div></div>
+        <div class="history-search">{words}<div class="toolbar">{filters(connections, removed)}</div>{hint}</div>
         {named::view()}
         <section class="card" aria-label="Tasks over time">{range::view()}{histogram::view(question, source)}</section>
     };
@@ -34,6 +40,21 @@ pub fn view() -> AnyView {
         || Head::new("Tasks", "Everything that took time or changed something, whoever asked for it."),
         vec![search.into_any(), table],
     )
+}
+
+/// Says if not all that was typed is searched for, or if it is a connection's name, which no task has as a word.
+fn hint(question: &Question, connections: &[String]) -> Cell {
+    let words = question.get("q");
+    match connections.iter().find(|name| fold(name) == fold(words.trim())) {
+        _ if words != router::param("q") => {
+            Cell::Dim(format!("That is too long for a search. These are the tasks with “{words}”."))
+        }
+        Some(name) => Cell::Link {
+            href: adjust(&[("q", ""), ("connection", name), ("cursor", "")]),
+            text: format!("Show all tasks of the connection {name}"),
+        },
+        None => Cell::Blank,
+    }
 }
 
 /// `target` is empty for the whole cluster.
@@ -44,7 +65,7 @@ pub fn of_resource(cluster: &str, target: &str) -> AnyView {
     all([search.into_any(), list::view(Signal::stored(question), false).0])
 }
 
-fn filters() -> AnyView {
+fn filters(connections: lists::Connections, removed: Signal<Vec<String>>) -> AnyView {
     let kinds = Query::<Page<String>>::live(&[], || "/tasks/kinds".to_owned());
     let states =
         [lists::options(&[(OPEN, "Not ended")]), lists::words(TaskState::ALL.iter().map(|it| it.as_str()))];
@@ -59,7 +80,7 @@ fn filters() -> AnyView {
         false => Cell::link(&Route::Tasks, "Reset"),
     };
     all([
-        lists::connection_filter(lists::connections()),
+        lists::connection_filter(connections, removed),
         choice_filter(
             "Kind",
             "kind",

@@ -22,6 +22,15 @@ pub async fn list_connections(
     Ok(Json(app.engine.viewpoint(&caller.actor.access).await?.connection_page(&paging)?))
 }
 
+/// The names of connections that have left the config file, and whose history stays
+#[utoipa::path(get, path = "/connections/removed", responses((status = OK, body = Page<String>)))]
+pub async fn list_removed_connections(
+    State(app): State<App>,
+    Extension(caller): Extension<Caller>,
+) -> Result<Json<Page<String>>> {
+    Ok(Json(Page::whole(app.engine.viewpoint(&caller.actor.access).await?.removed_connections())))
+}
+
 /// Log in and list clusters now, even after a refused login
 #[utoipa::path(post, path = "/connections/{id}/refresh", params(("id" = String, Path)), responses((status = ACCEPTED)))]
 pub async fn refresh_connection(

@@ -34,6 +34,7 @@ fn described() -> OpenApiRouter<App> {
         .routes(routes!(overview::get_overview))
         .routes(routes!(overview::search_everything))
         .routes(routes!(connections::list_connections))
+        .routes(routes!(connections::list_removed_connections))
         .routes(routes!(connections::refresh_connection))
         .routes(routes!(connections::forget_missing_clusters))
         .routes(routes!(clusters::list_clusters))

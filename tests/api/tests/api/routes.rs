@@ -22,6 +22,7 @@ const ROUTES: &[(&str, &str, &str, u16)] = &[
     ("GET", "/overview", "viewer", 200),
     ("GET", "/search", "viewer", 200),
     ("GET", "/connections", "viewer", 200),
+    ("GET", "/connections/removed", "viewer", 200),
     ("POST", "/connections/{connection}/refresh", "admin", 202),
     ("POST", "/connections/{connection}/forget", "admin", 204),
     ("GET", "/clusters", "viewer", 200),

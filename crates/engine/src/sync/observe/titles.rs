@@ -58,7 +58,9 @@ pub(super) fn of_many(transition: &Transition<'_>, verb: Verb, changes: &[Change
             let range = range.map(|(least, most)| format!(", between {least} and {most}"));
             format!("{name} resized {steps} times{}", range.unwrap_or_default())
         }
-        Verb::Health => format!("{name} changed health {steps} times"),
+        Verb::Health => {
+            format!("{name} changed health {steps} times, and was left {}", transition.after.summary.phase)
+        }
         Verb::Fields => format!("{} {steps} times", novelty(changes)),
         _ => format!("{} of {name} changed {steps} times", labels(changes)),
     }

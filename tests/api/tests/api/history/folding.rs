@@ -17,7 +17,10 @@ async fn flapping_health_is_one_row_and_a_failure_is_its_own() {
         api.task_until(&row, |task| task["folded"] == step).await;
     }
     let row = api.task_until(&row, |_| true).await;
-    assert!(row["title"] == "web changed health 4 times" && row["events"].as_array().unwrap().len() == 4);
+    assert!(
+        row["title"] == "web changed health 4 times, and was left ready"
+            && row["events"].as_array().unwrap().len() == 4
+    );
 
     magnum.set_cluster("web", "status_reason", "No valid host was found").unwrap();
     magnum.set_cluster("web", "status", "UPDATE_FAILED").unwrap();

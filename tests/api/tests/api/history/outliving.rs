@@ -32,6 +32,22 @@ async fn a_deleted_cluster_of_a_removed_connection_keeps_its_history_and_documen
     assert!(report.contains("; deleted by 2") && report.contains("lab (no longer configured)"), "{report}");
 }
 
+#[tokio::test]
+async fn what_was_under_way_at_a_removed_connection_does_not_run_for_ever() {
+    let mut world = World::new().await;
+    let api = world.serve().await;
+    let task =
+        json!({"id": store(&world, [running(&api.cluster("web").await, "fleet.scale", DAY)]).await[0]});
+    api.shut_down().await;
+    world.connections = connection("staging", "staging", "");
+    let api = world.serve().await;
+    assert!(says(&api.outcome(&task, "unknown").await["error"], "connection was removed"));
+    assert_eq!(api.get("/overview").await["stalled"]["total"], 0);
+    assert_eq!(api.get("/connections/removed").await["items"], json!(["lab"]));
+    let limited = api.as_role("support", json!(["staging"])).await;
+    assert_eq!(limited.get("/connections/removed").await["items"], json!([]));
+}
+
 async fn only_a_retention_period_prunes_and_only_what_is_over(backend: Backend) {
     let Some(mut world) = World::on(backend).await else { return };
     world.sandbox.magnum().add_cluster("old");
