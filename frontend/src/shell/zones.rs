@@ -60,10 +60,7 @@ fn hit(name: String) -> (Hit, String) {
     // As times are printed: "GMT+3", "GMT+5:30".
     let short = offset.replace("+0", "+").replace("-0", "-").replace(":00", "");
     let alias = ALIASES.iter().find(|(name, _)| *name == zone).map_or("", |(_, words)| words);
-    let words = format!(
-        " {} {zone} {note} {alias} {offset} {short} gmt{short} utc{short}",
-        zone.replace(['/', '_'], " ")
-    );
+    let words = format!(" {} {zone} {note} {alias} {offset} {short} ", zone.replace(['/', '_'], " "));
     let words = fold(&words);
     let icon = if name == clock::chosen_zone() { Icon::Tick } else { Icon::Globe };
     let label = Cell::Line(vec![Cell::Text(spaced(&zone)), Cell::dim(note)]);
@@ -72,7 +69,12 @@ fn hit(name: String) -> (Hit, String) {
 
 fn matching(text: &str, listed: &[(Hit, String)]) -> Vec<Hit> {
     let wanted = fold(text);
-    let holds = |words: &str| wanted.split_whitespace().all(|word| words.contains(&format!(" {word}")));
+    let offset = wanted.trim_start_matches("gmt").trim_start_matches("utc").trim_start();
+    let wanted = if offset.starts_with(['+', '-']) { offset } else { &wanted };
+    // "+1" is not the start of "+10".
+    let end =
+        if wanted.len() == 2 && wanted.starts_with(['+', '-']) && !wanted.ends_with('0') { " " } else { "" };
+    let holds = |words: &str| wanted.split_whitespace().all(|word| words.contains(&format!(" {word}{end}")));
     let hits: Vec<_> = listed.iter().filter(|(_, words)| holds(words)).map(|(hit, _)| hit.clone()).collect();
     if !hits.is_empty() {
         return hits;

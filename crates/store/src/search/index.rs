@@ -106,7 +106,8 @@ impl Reader {
                 limit,
             )
         } else {
-            // Adding 0 keeps the planner from walking the primary key in the hope of early matches.
+            // Adding 0 keeps the planner from walking the primary key in the hope of early matches. The period is a
+            // condition of its own, because GIN skips ahead between conditions but not within one.
             sql!(
                 "WITH RECURSIVE periods (first) AS (
                      SELECT MAX(place) / ? * ? FROM task_terms WHERE place < ?
@@ -116,7 +117,8 @@ impl Reader {
                  SELECT string_agg(CAST(place AS TEXT), ',') FROM (
                      SELECT place FROM periods CROSS JOIN LATERAL (
                          SELECT place FROM task_terms
-                         WHERE terms @@ (SELECT CAST(? || ' & _p' || first / ? AS TSQUERY))
+                         WHERE terms @@ (SELECT CAST(? || '' AS TSQUERY))
+                         AND terms @@ (SELECT CAST('_p' || first / ? AS TSQUERY))
                          AND place + 0 >= ? AND place + 0 < ? ORDER BY place + 0 DESC LIMIT ?) AS in_period
                      LIMIT ?) AS proposed",
                 PERIOD,

@@ -12,7 +12,8 @@ use crate::{Reader, Result};
 
 /// The index that has every column that a person can filter by.
 pub(super) const IN_ORDER: &str = " INDEXED BY tasks_order";
-const FEW: usize = 5000;
+/// So many tasks are quicker to look at than to look up.
+pub(super) const FEW: usize = 5000;
 /// The two ways in which a task belongs to connections, each around the list of their ids.
 const THROUGH: [(&str, &str); 2] = [
     ("connection_id", ""),
@@ -88,6 +89,10 @@ impl<'a> Selection<'a> {
         places.sort_unstable();
         places.dedup();
         Ok(Self { few: Some(reader.at_places(&places)?), ..selection })
+    }
+
+    pub fn is_scoped(&self) -> bool {
+        self.filter.connection_ids.is_some()
     }
 
     pub fn is_few(&self) -> bool {

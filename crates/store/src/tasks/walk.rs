@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::filter::{IN_ORDER, Selection};
+use super::filter::{FEW, IN_ORDER, Selection};
 use crate::sql::{Sql, numbers, sql};
 use crate::{Reader, Result};
 
@@ -33,7 +33,8 @@ impl Reader {
             self.gather(selection, selection.source(selection.index(), &range), wanted, &mut found).await?;
             return Ok(found);
         }
-        let lookup = selection.lookup();
+        let mut lookup = selection.lookup();
+        let mut may_be_few = lookup.is_some() && selection.is_scoped();
         let mut stride = wanted.saturating_add(wanted / 4);
         while patience > 0 {
             stride = stride.min(patience).min(LONGEST_STRIDE);
@@ -54,6 +55,10 @@ impl Reader {
             self.gather(selection, candidates, wanted, &mut found).await?;
             let Some(earliest) = earliest.filter(|_| found.places.len() < wanted) else { return Ok(found) };
             (range.end, patience, stride) = (earliest, patience - stride, stride * 4);
+            // The index knows nothing of connections, and may propose others' tasks without end.
+            if std::mem::take(&mut may_be_few) && self.nth_last(selection, &range, FEW).await?.is_none() {
+                (lookup, stride) = (None, FEW);
+            }
         }
         Ok(Found { stopped_at: Some(range.end), ..found })
     }

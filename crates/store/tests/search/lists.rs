@@ -4,7 +4,8 @@ use crate::*;
 
 on_both_databases!(
     paging_neither_skips_nor_repeats_while_tasks_arrive,
-    a_scan_says_how_far_it_got_and_goes_on
+    a_scan_says_how_far_it_got_and_goes_on,
+    a_busy_neighbour_does_not_hide_a_connections_matches
 );
 
 async fn paging_neither_skips_nor_repeats_while_tasks_arrive(backend: Backend) {
@@ -51,4 +52,21 @@ async fn a_scan_says_how_far_it_got_and_goes_on(backend: Backend) {
         (vec![500, 0], None, false)
     );
     assert_eq!(history.all(&words("other"), 500).await.len(), 20_498);
+}
+
+async fn a_busy_neighbour_does_not_hide_a_connections_matches(backend: Backend) {
+    let Some(history) = History::on(backend).await else { return };
+    // The oldest 6,000 are south's, of which the first two are repairs. All of north's are.
+    let record = |n| {
+        let mut record = task(n, "Work", |_| ());
+        if !(2..6000).contains(&n) {
+            record.detail.task.kind = "fleet.repair".into();
+        }
+        TaskRecord { connection_id: if n < 6000 { "south" } else { "north" }.into(), ..record }
+    };
+    history.put(&Vec::from_iter((0..26_500).map(record))).await;
+    let (connection_ids, kinds) = (Some(vec!["south".into()]), vec!["fleet.repair".into()]);
+    let filter = TaskFilter { connection_ids, kinds, ..words("work") };
+    let page = history.store.read().await.unwrap().tasks(&filter, &Paging::first(10)).await.unwrap();
+    assert_eq!((page.items.len(), page.total, page.total_capped, page.next), (2, 2, false, None));
 }
