@@ -33,10 +33,21 @@ impl Reader {
             self.gather(selection, selection.source(selection.index(), &range), wanted, &mut found).await?;
             return Ok(found);
         }
-        let mut lookup = selection.lookup();
-        let mut may_be_few = lookup.is_some() && selection.is_scoped();
+        let lookup = selection.lookup();
+        // The index knows nothing of connections, and may propose others' tasks without end. So if its first
+        // proposals are not enough, it is worth asking whether the filters alone leave few.
+        let may_be_few = selection.is_scoped() && !selection.is_few();
+        let mut strides_until_asking = may_be_few.then_some(u8::from(lookup.is_some()));
         let mut stride = wanted.saturating_add(wanted / 4);
         while patience > 0 {
+            if strides_until_asking == Some(0)
+                && let Some(mut few) = self.few_in(selection, &range).await?
+            {
+                selection.words.require(&mut few, false);
+                self.gather(selection, few, wanted, &mut found).await?;
+                return Ok(found);
+            }
+            strides_until_asking = strides_until_asking.and_then(|left| left.checked_sub(1));
             stride = stride.min(patience).min(LONGEST_STRIDE);
             let (mut candidates, earliest) = match &lookup {
                 Some(lookup) => {
@@ -55,12 +66,19 @@ impl Reader {
             self.gather(selection, candidates, wanted, &mut found).await?;
             let Some(earliest) = earliest.filter(|_| found.places.len() < wanted) else { return Ok(found) };
             (range.end, patience, stride) = (earliest, patience - stride, stride * 4);
-            // The index knows nothing of connections, and may propose others' tasks without end.
-            if std::mem::take(&mut may_be_few) && self.nth_last(selection, &range, FEW).await?.is_none() {
-                (lookup, stride) = (None, FEW);
-            }
         }
         Ok(Found { stopped_at: Some(range.end), ..found })
+    }
+
+    /// A source of all that the filters leave in `range`, if that is few.
+    async fn few_in(&mut self, selection: &Selection<'_>, range: &Range<i64>) -> Result<Option<Sql>> {
+        let mut select = sql!("SELECT string_agg(CAST(place AS TEXT), ',') FROM (SELECT place");
+        select.append(&selection.source(selection.index(), range));
+        sql!(select, " ORDER BY place DESC LIMIT ?) AS own", FEW as i64);
+        let places = numbers(select.row(self).await?.as_ref(), 0)?;
+        let mut source = selection.source(IN_ORDER, range);
+        source.append(&self.at_places(&places)?);
+        Ok((places.len() < FEW).then_some(source))
     }
 
     async fn nth_last(
