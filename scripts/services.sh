@@ -51,6 +51,7 @@ max_connections = 300
 CONF
   postgres pg_ctl start -D data --wait --log log || die "PostgreSQL did not start: $(cat "$postgres_dir/log")"
   export QUARTERDECK_TEST_POSTGRES=postgres://quarterdeck@127.0.0.1:$port/postgres
+  export QUARTERDECK_TEST_CREATEDB=$postgres_bin/createdb
 }
 
 start_lab() {

@@ -49,7 +49,9 @@ fn run() -> Result<()> {
     files.extend(bind(main, &emptied(out.join("bound"))?, release)?);
     files.extend(files_in(&root.join("public"))?);
     files.push(("/assets/style/console.css".to_owned(), stylesheet(&root.join("style"))?.into()));
+    files.push(("/assets/style/wall.css".to_owned(), fs::read(root.join("style/wall.css"))?));
     files.push(("/index.html".to_owned(), page(&root.join("frontend/index.html"))?.into()));
+    stamp_wall_page(&mut files);
 
     let assets = files.iter().map(|(path, body)| asset(path, body, &out, release));
     Ok(fs::write(out.join("assets.rs"), format!("&[{}]", assets.collect::<Result<String>>()?))?)
@@ -193,6 +195,15 @@ fn stylesheet(directory: &Path) -> Result<String> {
 /// The page without the lines that are instructions to Trunk.
 fn page(file: &Path) -> Result<String> {
     Ok(fs::read_to_string(file)?.split_inclusive('\n').filter(|line| !line.contains("data-trunk")).collect())
+}
+
+/// Writes a hash of all files into the wall's page, by which a screen knows a new release.
+fn stamp_wall_page(files: &mut Files) {
+    let mut hash = DefaultHasher::new();
+    files.hash(&mut hash);
+    for (_, page) in files.iter_mut().filter(|(path, _)| path == "/assets/wall.html") {
+        *page = String::from_utf8_lossy(page).replace("BUILD", &format!("{:016x}", hash.finish())).into();
+    }
 }
 
 /// Saves a file in each of its encodings, and returns the `Asset` expression that includes them.

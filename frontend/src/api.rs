@@ -1,5 +1,7 @@
 //! The one way to the server.
 
+use std::time::Duration;
+
 pub use gloo_net::http::Method;
 use gloo_net::http::{RequestBuilder, Response};
 use quarterdeck_core::api::Problem;
@@ -11,9 +13,9 @@ use web_sys::AbortSignal;
 use crate::session;
 
 pub const ROOT: &str = "/api/v1";
-const READ_TIMEOUT_MS: u32 = 30_000;
+const READ_PATIENCE: Duration = Duration::from_secs(30);
 /// A write may wait on a slow provider.
-const WRITE_TIMEOUT_MS: u32 = 180_000;
+const WRITE_PATIENCE: Duration = Duration::from_secs(180);
 
 /// A failure is large, and rare.
 pub type Outcome<T> = Result<T, Box<Problem>>;
@@ -23,6 +25,8 @@ pub struct Request {
     method: Method,
     path: String,
     body: Value,
+    patience: Duration,
+    bearer: Option<String>,
 }
 
 /// A successful answer.
@@ -35,7 +39,8 @@ pub struct Reply {
 
 impl Request {
     pub fn new(method: Method, path: impl Into<String>) -> Self {
-        Self { method, path: path.into(), body: json!({}) }
+        let patience = if method == Method::GET { READ_PATIENCE } else { WRITE_PATIENCE };
+        Self { method, path: path.into(), body: json!({}), patience, bearer: None }
     }
 
     pub fn post(path: impl Into<String>) -> Self {
@@ -46,28 +51,47 @@ impl Request {
         Self { body: json!(body), ..self }
     }
 
+    pub fn within(self, patience: Duration) -> Self {
+        Self { patience, ..self }
+    }
+
+    /// A credential in place of the cookies'.
+    pub fn bearer(self, secret: Option<&str>) -> Self {
+        Self { bearer: secret.map(|secret| format!("Bearer {secret}")), ..self }
+    }
+
+    /// For the console, where a 401 ends the session.
     pub async fn send(self) -> Outcome<Reply> {
+        match self.exchange().await {
+            // Under /session a 401 is the answer to a wrong password or a used link.
+            Err(problem) if problem.status == 401 && !self.path.starts_with("/session") => {
+                session::end();
+                let detail = "Your session had ended, so nothing was done. Try again.".to_owned();
+                Err(Box::new(Problem { status: 401, detail, ..Problem::default() }))
+            }
+            outcome => outcome,
+        }
+    }
+
+    pub async fn exchange(&self) -> Outcome<Reply> {
         let response = self.fetch().await.map_err(|_| unreachable())?;
         let text = response.text().await.map_err(|_| unreachable())?;
-        if response.ok() {
-            let file_name = response.headers().get("content-disposition").as_deref().and_then(file_name);
-            return Ok(Reply { text, file_name });
+        if !response.ok() {
+            return Err(refusal(response.status(), &text));
         }
-        // Under /session a 401 is the answer to a wrong password or a used link.
-        if response.status() == 401 && !self.path.starts_with("/session") {
-            session::end();
-            let detail = "Your session had ended, so nothing was done. Try again.".to_owned();
-            return Err(Box::new(Problem { status: 401, detail, ..Problem::default() }));
-        }
-        Err(refusal(response.status(), &text))
+        let file_name = response.headers().get("content-disposition").as_deref().and_then(file_name);
+        Ok(Reply { text, file_name })
     }
 
     async fn fetch(&self) -> Result<Response, gloo_net::Error> {
         let reading = self.method == Method::GET;
-        let timeout = AbortSignal::timeout_with_u32(if reading { READ_TIMEOUT_MS } else { WRITE_TIMEOUT_MS });
-        let builder = RequestBuilder::new(&format!("{ROOT}{}", self.path))
+        let timeout = AbortSignal::timeout_with_u32(self.patience.as_millis() as u32);
+        let mut builder = RequestBuilder::new(&format!("{ROOT}{}", self.path))
             .method(self.method.clone())
             .abort_signal(Some(&timeout));
+        if let Some(bearer) = &self.bearer {
+            builder = builder.header("authorization", bearer);
+        }
         let request = if reading {
             builder.build()
         } else {

@@ -21,9 +21,13 @@ mod scroll;
 mod session;
 mod shell;
 mod ui;
+mod wall;
 mod wording;
 
 fn main() {
+    if let Some(root) = wall::root() {
+        return wall::start(root);
+    }
     console_error_panic_hook::set_once();
     leptos::mount::mount_to_body(|| {
         clock::start();

@@ -14,6 +14,7 @@ pub enum Route {
     Fleet(String, Tab),
     Tasks,
     Task(String),
+    Faults,
     Connections,
     /// By its id or its name.
     Connection(String, Tab),
@@ -21,6 +22,7 @@ pub enum Route {
     Item(String, Tab),
     People,
     Tokens,
+    Screens,
     Audit,
     Account,
     Welcome,
@@ -37,19 +39,24 @@ pub enum Tab {
     Shelf(Kind),
 }
 
-const FIXED: [(Route, &str); 11] = [
+const FIXED: [(Route, &str); 13] = [
     (Route::Overview, "/"),
     (Route::Clusters, "/clusters"),
     (Route::NewCluster, "/clusters/new"),
     (Route::Fleets, "/fleets"),
     (Route::Tasks, "/tasks"),
+    (Route::Faults, "/faults"),
     (Route::Connections, "/connections"),
     (Route::People, "/people"),
     (Route::Tokens, "/tokens"),
+    (Route::Screens, "/screens"),
     (Route::Audit, "/audit"),
     (Route::Account, "/account"),
     (Route::Welcome, "/welcome"),
 ];
+
+/// It is a page of its own, outside the console.
+pub const WALL: &str = "/wall";
 
 const TABS: [(Tab, &str); 5] = [
     (Tab::Summary, ""),

@@ -7,7 +7,7 @@ use leptos::ev;
 use leptos::prelude::*;
 use wasm_bindgen::{JsCast, JsValue};
 
-use crate::route::{Address, Overlay, Route, with_params};
+use crate::route::{Address, Overlay, Route, WALL, with_params};
 use crate::scroll;
 
 static ADDRESS: LazyLock<ArcRwSignal<Address>> = LazyLock::new(|| ArcRwSignal::new(in_address_bar()));
@@ -184,5 +184,5 @@ fn own_link(click: &ev::MouseEvent) -> Option<String> {
         return None;
     }
     let link = click.target()?.dyn_into::<web_sys::Element>().ok()?.closest("a:not([download])").ok()??;
-    link.get_attribute("href").filter(|href| href.starts_with(['/', '?']))
+    link.get_attribute("href").filter(|href| href.starts_with(['/', '?']) && !href.starts_with(WALL))
 }

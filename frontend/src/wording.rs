@@ -41,7 +41,7 @@ pub fn capital(text: &str) -> String {
 pub fn role_summary(role: Role) -> &'static str {
     match role {
         Role::Viewer => "Reads clusters, fleets and history.",
-        Role::Support => "Reads clusters, fleets and history, for support work.",
+        Role::Support => "Reads clusters, fleets and history, writes notes and acknowledges faults.",
         Role::Operator => "Reads, creates, scales, upgrades and deletes clusters and fleets.",
         Role::Admin => "Makes any change, downloads kubeconfigs, reads the audit log and manages access.",
     }

@@ -4,7 +4,8 @@ use std::io::Write;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow};
-use quarterdeck_api::{Asset, Site, accounts};
+use quarterdeck_api::{Asset, Site, accounts, screens};
+use quarterdeck_core::api::{NewScreen, WallScope};
 use quarterdeck_engine::{Engine, Timing};
 use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
@@ -38,7 +39,13 @@ pub fn say(line: impl std::fmt::Display) {
     let _ = writeln!(std::io::stdout(), "{line}");
 }
 
-pub async fn run(mut config: Config, args: ServingArgs, stop: CancellationToken) -> Result<()> {
+/// `with_wall` adds a screen that shows everything, and prints its link.
+pub async fn run(
+    mut config: Config,
+    args: ServingArgs,
+    with_wall: bool,
+    stop: CancellationToken,
+) -> Result<()> {
     config.listen = args.listen.unwrap_or(config.listen);
     config.public_url = args.public_url.or(config.public_url);
     // Before the port is opened to anyone.
@@ -69,6 +76,11 @@ pub async fn run(mut config: Config, args: ServingArgs, stop: CancellationToken)
         say(
             "No connection is configured. `quarterdeck init` writes a config from the credentials that it finds.",
         );
+    }
+    if with_wall {
+        let screen = NewScreen { name: "Demo wall".to_owned(), scope: WallScope::default(), code: None };
+        let issued = screens::add_screen(&store, &site, &accounts::command_line(), screen, &[]).await?;
+        issued.url.iter().for_each(|link| say(format_args!("See it as a wall screen does, at {link}")));
     }
     if let Some(link) = setup_link {
         say(format_args!("Make the first admin account within 30 minutes, at {link}"));

@@ -81,7 +81,7 @@ def bench(options: argparse.Namespace, directory: Path, *database: str) -> bool:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
+    parser = argparse.ArgumentParser(prog="./dev bench history", description=__doc__)
     parser.add_argument("--binary", type=Path, required=True, help="a release build (./dev gives its own)")
     parser.add_argument("--postgres", metavar="URL", required=True, help="an empty database (likewise)")
     parser.add_argument("--tasks", type=int, default=1_000_000)

@@ -5,18 +5,13 @@ import type { Page } from "@playwright/test";
 import { Deck } from "./support/deck.ts";
 import { expect, test } from "./support/fixtures.ts";
 import { TOURS } from "./support/provider-tours.ts";
-import { button, link, title } from "./support/steps.ts";
+import { button, keepPicture, link, title } from "./support/steps.ts";
 import { tour, tourOfTrouble } from "./support/tour.ts";
 
 const DESK = { width: 1360, height: 850 };
 const PHONE = { width: 375, height: 740 };
 
 test.setTimeout(300_000);
-
-async function keepPicture(page: Page, name: string) {
-  const dir = process.env.QUARTERDECK_SCREENSHOTS;
-  if (dir) await page.screenshot({ path: `${dir}/${name}.png`, caret: "initial" });
-}
 
 /** axe finds nothing serious in either theme, and on a phone nothing scrolls sideways. */
 async function inspect(page: Page, name: string) {

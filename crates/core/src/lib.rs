@@ -15,6 +15,7 @@ pub mod document;
 pub mod facts;
 pub mod form;
 pub mod kubernetes;
+pub mod label;
 pub mod magnum;
 pub mod plan;
 pub mod provider;

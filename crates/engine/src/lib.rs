@@ -3,9 +3,11 @@
 //!
 //! This crate names no provider, knows nothing of HTTP, and cannot read a provider's credential.
 
+mod acknowledge;
 mod change;
 mod error;
 mod history;
+mod labels;
 mod link;
 mod notes;
 mod retention;
@@ -23,7 +25,7 @@ use quarterdeck_core::time::Time;
 use quarterdeck_providers::Connection;
 use quarterdeck_store::{ConnectionRecord, Store, new_id};
 use tokio::sync::Notify;
-pub use view::{GapFilter, Viewpoint};
+pub use view::{GapFilter, Survey, Viewpoint};
 
 use crate::change::HeldSecrets;
 use crate::link::Link;

@@ -1,10 +1,10 @@
 //! One `[connections.NAME]` table. Errors name the key and never quote a value, which may be secret.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use quarterdeck_core::access::Role;
+use quarterdeck_core::label::{Labels, check_label};
 use serde::de::{DeserializeOwned, IntoDeserializer};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
@@ -20,7 +20,7 @@ pub struct Settings {
     pub requests_per_second: f64,
     pub read_only: bool,
     pub allow_http: bool,
-    pub labels: BTreeMap<String, String>,
+    pub labels: Labels,
     /// The least role that may download a kubeconfig.
     pub kubeconfig_role: Role,
 }
@@ -42,7 +42,7 @@ impl Settings {
             requests_per_second: 10.0,
             read_only: false,
             allow_http: false,
-            labels: BTreeMap::new(),
+            labels: Labels::new(),
             kubeconfig_role: Role::Admin,
         }
     }
@@ -60,14 +60,17 @@ impl Settings {
         let role = table.parse("kubeconfig_role", "\"admin\" or \"operator\"", |role: Role| {
             (role >= Role::Operator).then_some(role)
         })?;
+        let short = "a table of strings, such as { env = \"prod\" }. Names and values have 1 to 63 characters, \
+                     no comma and no space at either end, and names have no `=`";
+        let labels = table.parse("labels", short, |labels: Labels| {
+            labels.iter().all(|(name, value)| check_label(name, value).is_ok()).then_some(labels)
+        })?;
         Ok(Self {
             refresh: refresh.unwrap_or(defaults.refresh),
             requests_per_second: rate.unwrap_or(defaults.requests_per_second),
             read_only: table.flag("read_only")?.unwrap_or(defaults.read_only),
             allow_http: table.flag("allow_http")?.unwrap_or(defaults.allow_http),
-            labels: table
-                .parse("labels", "a table of strings, such as { env = \"prod\" }", Some)?
-                .unwrap_or_default(),
+            labels: labels.unwrap_or_default(),
             kubeconfig_role: role.unwrap_or(defaults.kubeconfig_role),
             ..defaults
         })

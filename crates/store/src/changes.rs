@@ -34,6 +34,15 @@ impl Writer {
         raise.run(self).await.map(drop)
     }
 
+    pub(crate) async fn announce_everywhere(&mut self, collection: Collection) -> Result<()> {
+        let raise = sql!(
+            "INSERT INTO changes (connection_id, collection, counter) SELECT id, ?, 1 FROM connections WHERE 1 = 1
+             ON CONFLICT (connection_id, collection) DO UPDATE SET counter = changes.counter + 1",
+            collection.as_str(),
+        );
+        raise.run(self).await.map(drop)
+    }
+
     /// Announces a change for every connection that sees the cluster.
     pub async fn announce_for_cluster(&mut self, cluster_id: &str, collection: Collection) -> Result<()> {
         let raise = sql!(

@@ -21,6 +21,7 @@ const MIGRATIONS: &[(&str, &str)] = &[
     ("notes", include_str!("../migrations/0004_notes.sql")),
     ("gaps", include_str!("../migrations/0005_gaps.sql")),
     ("search", include_str!("../migrations/0006_search.sql")),
+    ("walls", include_str!("../migrations/0007_walls.sql")),
 ];
 
 /// What the migration of the same name goes on to do in SQLite, and in PostgreSQL.

@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::SystemTime;
 
+use quarterdeck_core::api::{CODE_LENGTH, CODE_LETTERS, pairing_code};
 use quarterdeck_core::time::Time;
 use sha2::{Digest, Sha256};
 
@@ -10,10 +11,20 @@ pub fn now() -> Time {
     SystemTime::now().into()
 }
 
-fn random<const N: usize>() -> String {
+fn random_bytes<const N: usize>() -> [u8; N] {
     let mut bytes = [0; N];
     getrandom::fill(&mut bytes).expect("the operating system gives random bytes");
-    hex::encode(bytes)
+    bytes
+}
+
+fn random<const N: usize>() -> String {
+    hex::encode(random_bytes::<N>())
+}
+
+/// A code for a screen to show.
+pub fn new_code() -> String {
+    let letter = |_| CODE_LETTERS[usize::from(u16::from_le_bytes(random_bytes())) % CODE_LETTERS.len()];
+    pairing_code(&(0..CODE_LENGTH).map(letter).map(char::from).collect::<String>()).unwrap_or_default()
 }
 
 /// An opaque id. The prefix only helps a person who reads a log.

@@ -6,21 +6,25 @@
 //! This crate knows no provider and decides nothing about sync or tasks. It never sees a provider's
 //! credential, and keeps only hashes of our own secrets.
 
+mod acknowledgements;
 mod audit;
 mod changes;
 mod connections;
 mod database;
 mod gaps;
 mod ids;
+mod labels;
 mod last_read;
 mod leases;
 mod lists;
 mod notes;
 mod paging;
+mod pairings;
 mod people;
 mod plans;
 mod resources;
 mod retention;
+mod screens;
 mod search;
 mod sightings;
 mod sign_in;
@@ -30,15 +34,18 @@ mod tasks;
 pub mod testing;
 mod tokens;
 
+pub use acknowledgements::Acknowledged;
 pub use audit::Entry;
 pub use changes::Counters;
 pub use connections::{ConnectionRecord, Outage, RegionRecord};
 pub use database::{Location, Reader, Store, Writer};
 pub use gaps::GapRecord;
-pub use ids::{digest, new_id, new_secret, now, ordered_id};
+pub use ids::{digest, new_code, new_id, new_secret, now, ordered_id};
+pub use labels::Inherited;
 pub use last_read::{LastRead, Snapshot};
 pub use lists::{Current, ResourceFilter, View};
 pub use paging::Paging;
+pub use pairings::Waiting;
 pub use plans::PlanRecord;
 pub use resources::{Gap, Record};
 pub use sightings::Sighting;

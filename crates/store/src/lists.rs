@@ -1,20 +1,23 @@
 //! Filtered, sorted and paged lists of resources.
 
 use quarterdeck_core::api::{Page, PhaseCount, Sort};
+use quarterdeck_core::label::Selector;
 use quarterdeck_core::resource::{Kind, Phase};
 use quarterdeck_core::time::Time;
 use sqlx::Row;
 
+use crate::labels::require_labels;
 use crate::paging::{Key, Listing};
 use crate::search::require_words;
 use crate::sql::{Sql, parse, sql};
-use crate::{Paging, Reader, Record, Result};
+use crate::{Inherited, Paging, Reader, Record, Result};
 
 /// What one caller may see, and how much of it is current.
 #[derive(Clone, Debug, Default)]
 pub struct View {
     pub connection_ids: Vec<String>,
     pub fresh: Vec<Current>,
+    pub inherited: Inherited,
 }
 
 /// A region whose listing, by one connection, is current.
@@ -33,6 +36,8 @@ pub struct ResourceFilter {
     pub phases: Vec<Phase>,
     /// The same, for the phase of the cluster that a fleet is in.
     pub cluster_phases: Vec<Phase>,
+    /// Of the cluster, for what is inside one too.
+    pub labels: Selector,
     pub cluster_id: Option<String>,
     pub parent_id: Option<String>,
     pub stale: Option<bool>,
@@ -126,6 +131,7 @@ fn source(kind: Kind, view: &View, filter: &ResourceFilter) -> Sql {
         }
         sql!(source, ")))");
     }
+    require_labels(&mut source, &filter.labels, &view.inherited);
     let text = if kind == Kind::Cluster { "r.search" } else { "(r.search || ' ' || c.name_key)" };
     require_words(&mut source, text, &filter.words);
     source

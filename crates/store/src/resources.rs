@@ -110,6 +110,14 @@ impl Reader {
         select.rows(self).await?.iter().map(|row| Ok((parse(row, 0)?, parse(row, 1)?))).collect()
     }
 
+    /// The fleets of all clusters that are failed or degraded.
+    pub async fn unwell_fleets(&mut self) -> Result<Vec<Record>> {
+        let select = sql!(
+            "SELECT body FROM resources WHERE kind = 'fleet' AND phase IN ('failed', 'degraded') AND deleted_at IS NULL"
+        );
+        select.bodies(self).await
+    }
+
     /// The cluster or shelf whose deep read has been due for longest.
     pub async fn most_overdue(
         &mut self,

@@ -66,6 +66,7 @@ impl Writer {
         }
         for statement in [
             sql!("DELETE FROM documents WHERE resource_id"),
+            sql!("DELETE FROM labels WHERE cluster_id"),
             sql!("DELETE FROM names WHERE resource_id"),
             sql!("DELETE FROM sightings WHERE cluster_id"),
             sql!("DELETE FROM resources WHERE id"),
@@ -77,12 +78,6 @@ impl Writer {
 
     async fn ids(&mut self, select: Sql) -> Result<Vec<String>> {
         select.rows(self).await?.iter().map(|row| Ok(row.try_get(0)?)).collect()
-    }
-
-    async fn announce_everywhere(&mut self, collection: Collection) -> Result<()> {
-        let raise =
-            sql!("UPDATE changes SET counter = counter + 1 WHERE collection = ?", collection.as_str());
-        raise.run(self).await.map(drop)
     }
 }
 

@@ -75,7 +75,7 @@ async fn add_cluster(store: &Store, connection: &str, name: &str, version: &str)
 }
 
 fn view(connections: &[&str]) -> View {
-    View { connection_ids: connections.iter().map(|id| (*id).to_owned()).collect(), fresh: vec![] }
+    View { connection_ids: connections.iter().map(|id| (*id).to_owned()).collect(), ..View::default() }
 }
 
 /// Every match, read two at a time.

@@ -1,4 +1,4 @@
-//! What people and tokens share: a role for some connections, and a secret that is shown once.
+//! What people, tokens and screens share: a role, a choice of connections, and a secret that is shown once.
 
 use leptos::prelude::*;
 use quarterdeck_core::access::{Access, Role};
@@ -22,8 +22,8 @@ pub fn reach(access: &Access) -> Cell {
     }
 }
 
-pub fn check(access: &Access) -> Result<(), String> {
-    if access.connections.as_ref().is_some_and(Vec::is_empty) {
+pub fn check(connections: &Option<Vec<String>>) -> Result<(), String> {
+    if connections.as_ref().is_some_and(Vec::is_empty) {
         Err("Choose at least one.".to_owned())
     } else {
         Ok(())
@@ -44,38 +44,42 @@ pub fn fields(form: Form, access: RwSignal<Access>) -> AnyView {
         ])
     });
 
-    let everywhere = Signal::derive(move || access.get().connections.is_none());
-    let set_everywhere =
-        Callback::new(move |on: bool| access.update(|access| access.connections = (!on).then(Vec::new)));
-    let reach = all([
-        checkbox("All connections, now and later".into_any(), None, everywhere, set_everywhere),
-        when(move || !everywhere.get(), move || connection_boxes(access)),
-    ]);
+    let set_names = Callback::new(move |names| access.update(|access| access.connections = names));
+    let reach = connection_choice(Signal::derive(move || access.get().connections), set_names);
     all([role, form.group("/connections", "Connections", "", reach)])
 }
 
-fn connection_boxes(access: RwSignal<Access>) -> AnyView {
-    let connections = lists::connections();
-    loaded(connections.source, move || {
-        let mut names: Vec<String> =
-            connections.map(|page| page.items.iter().map(|it| it.name.clone()).collect());
-        // One that has left the config file stays until it is unticked.
-        let gone: Vec<_> =
-            access.get().connections.into_iter().flatten().filter(|name| !names.contains(name)).collect();
-        names.extend(gone);
-        let boxes = all(names.into_iter().map(|name| {
-            let own = StoredValue::new(name.clone());
-            let set = Callback::new(move |on: bool| {
-                access.update(|access| {
-                    let names = access.connections.get_or_insert_default();
-                    names.retain(|name| *name != own.get_value());
-                    names.extend(on.then(|| own.get_value()));
-                });
-            });
-            checkbox(name.into_any(), None, Signal::derive(move || access.get().sees(&own.get_value())), set)
-        }));
-        view! { <div class="checks">{boxes}</div> }.into_any()
-    })
+/// `None` is all of them.
+pub fn connection_choice(names: Signal<Option<Vec<String>>>, set: Callback<Option<Vec<String>>>) -> AnyView {
+    let everywhere = Signal::derive(move || names.get().is_none());
+    let set_everywhere = Callback::new(move |on: bool| set.run((!on).then(Vec::new)));
+    let some = move || {
+        let connections = lists::connections();
+        loaded(connections.source, move || {
+            let offered = connections.map(|page| page.items.iter().map(|it| it.name.clone()).collect());
+            let ticked = Signal::derive(move || names.get().unwrap_or_default());
+            boxes(offered, ticked, Callback::new(move |names| set.run(Some(names))))
+        })
+    };
+    all([
+        checkbox("All connections, now and later".into_any(), None, everywhere, set_everywhere),
+        when(move || !everywhere.get(), some),
+    ])
+}
+
+/// One that is ticked but no longer offered stays until it is unticked.
+pub fn boxes(mut offered: Vec<String>, ticked: Signal<Vec<String>>, set: Callback<Vec<String>>) -> AnyView {
+    let gone: Vec<_> = ticked.get().into_iter().filter(|name| !offered.contains(name)).collect();
+    offered.extend(gone);
+    let boxes = all(offered.into_iter().map(|name| {
+        let own = StoredValue::new(name.clone());
+        let tick = Callback::new(move |on: bool| {
+            let others = ticked.get_untracked().into_iter().filter(|name| *name != own.get_value());
+            set.run(others.chain(on.then(|| own.get_value())).collect());
+        });
+        checkbox(name.into_any(), None, Signal::derive(move || ticked.get().contains(&own.get_value())), tick)
+    }));
+    view! { <div class="checks">{boxes}</div> }.into_any()
 }
 
 /// A link or a token, just made.

@@ -5,7 +5,7 @@ use quarterdeck_core::api::ClusterDetail;
 use quarterdeck_core::resource::Kind;
 
 use super::lists::{self, ESTATE};
-use super::{fleets, items, nodes, resource, tasks};
+use super::{fleets, items, labels, nodes, resource, tasks};
 use crate::change::cluster_actions;
 use crate::query::Query;
 use crate::route::{Route, Tab};
@@ -33,7 +33,7 @@ pub fn view(id: String) -> AnyView {
         let actions = if connections.source.has_answered() { actions } else { vec![] };
         resource::head(&detail.cluster.resource, parents, actions)
     };
-    page(head, vec![loaded(cluster.source, move || body(id.clone(), cluster))])
+    page(head, vec![loaded(cluster.source, move || body(id.clone(), cluster)), labels::overlay()])
 }
 
 fn body(id: String, cluster: Query<ClusterDetail>) -> AnyView {
@@ -60,6 +60,7 @@ fn content(id: &str, provider: &str, tab: Tab, cluster: Query<ClusterDetail>) ->
     match tab {
         Tab::Summary => all([
             figures(move |make| cluster.map(make), FIGURES),
+            labels::of_cluster(cluster),
             tasks::open_in_cluster(id),
             fleets::of_cluster(id, cluster),
             resource::sections(move || cluster.map(|detail| detail.sections.clone())),

@@ -5,16 +5,18 @@ use quarterdeck_core::api::{Cluster, Connection, ConnectionState, Page, Sort};
 use quarterdeck_core::text::count;
 
 use super::lists::{self, ESTATE, RESOURCE_FILTERS};
-use super::resource;
+use super::{labels, resource};
 use crate::change::create_cluster;
 use crate::query::Query;
 use crate::route::{Route, adjust};
 use crate::router;
-use crate::ui::{Action, Cell, Column, Empty, Head, Icon, Look, list_path, page, paged_table};
+use crate::ui::{Action, Cell, Column, Empty, Head, Icon, Look, list_path, page, paged_table, watch};
 
 type Of = Column<Cluster>;
 
+/// The first is only for those who may label.
 const COLUMNS: &[Of] = &[
+    Of::pick(|it| Cell::Pick(it.resource.id.clone(), it.resource.name.clone())),
     Of::new("Name", |it| Cell::link(&Route::cluster(&it.resource.id), &it.resource.name))
         .first_sort(Sort::Name),
     Of::new("Status", |it| resource::status(&it.resource)).sort(Sort::Phase),
@@ -22,6 +24,7 @@ const COLUMNS: &[Of] = &[
     Of::new("Nodes", |it| Cell::number(it.nodes)).sort(Sort::Size).number().minor(),
     Of::new("Connection", |it| Cell::text(&it.resource.connection)).minor(),
     Of::new("Region", |it| Cell::text(&it.resource.region)).sort(Sort::Region).wide(),
+    Of::new("Labels", |it| labels::tags(&it.labels)).wide(),
     Of::new("Created", |it| Cell::ago(it.resource.created_at)).sort(Sort::Created).wide(),
 ];
 
@@ -33,7 +36,7 @@ pub fn view() -> AnyView {
     let by_name = || !router::param("q").is_empty() && router::param("deleted").is_empty();
     let unlisted = Query::<Page<Cluster>>::live(&[], move || {
         let none = clusters.map(|page| page.items.is_empty()) && !clusters.source.is_behind();
-        let path = list_path("/clusters", &["q", "connection", "phase", "stale"]) + "&deleted=true";
+        let path = list_path("/clusters", &["q", "connection", "label", "phase", "stale"]) + "&deleted=true";
         if none && by_name() { path } else { String::new() }
     });
     let empty = move || {
@@ -44,8 +47,11 @@ pub fn view() -> AnyView {
         let empty = connections.map(|page| Some(none_yet(&page.items))).unwrap_or_else(no_clusters);
         lists::unless_filtered(RESOURCE_FILTERS, empty)
     };
-    let table = paged_table("Clusters", clusters, |it| &it.resource.id, COLUMNS, empty);
-    page(head, vec![lists::resource_filters("Search clusters", connections), table])
+    let table = watch(labels::may_label, move |may| {
+        paged_table("Clusters", clusters, |it| &it.resource.id, &COLUMNS[usize::from(!may)..], empty)
+    });
+    let filters = lists::resource_filters("Search clusters", connections);
+    page(head, vec![filters, table, labels::selection(clusters), labels::overlay()])
 }
 
 fn only_gone(total: i64) -> Empty {

@@ -8,6 +8,7 @@ use quarterdeck_core::resource::Kind;
 use quarterdeck_core::text::count;
 
 use super::items;
+use super::labels;
 use super::lists::{self, Connections};
 use crate::api::Request;
 use crate::route::{Overlay, Route, Tab};
@@ -34,12 +35,7 @@ const FACTS: &[Column<Connection>] = &[
         Cell::Line(vec![Cell::ago(it.synced_at), Cell::Dim(format!("(every {}s)", it.refresh_seconds))])
     }),
     Column::new("Changes", |it| Cell::text(if it.read_only { "Refused: read-only" } else { "Allowed" })),
-    Column::new("Labels", |it| match it.labels.is_empty() {
-        true => Cell::Absent,
-        false => {
-            Cell::Line(it.labels.iter().map(|(key, value)| Cell::Tag(format!("{key}={value}"))).collect())
-        }
-    }),
+    Column::new("Labels", |it| labels::tags(&it.labels)),
 ];
 
 const REGIONS: &[Column<Region>] = &[

@@ -18,7 +18,7 @@ pub type Connections = Query<Page<Connection>>;
 
 /// Whether a resource is stale depends on its connection, so both are followed.
 pub const ESTATE: &[Collection] = &[Collection::Clusters, Collection::Connections];
-pub const RESOURCE_FILTERS: &[&str] = &["q", "connection", "phase", "stale", "deleted"];
+pub const RESOURCE_FILTERS: &[&str] = &["q", "connection", "label", "phase", "stale", "deleted"];
 pub const TROUBLED: &str = "failed,degraded,unknown";
 pub const BUSY: &str = "creating,updating,deleting";
 
@@ -37,6 +37,7 @@ pub fn resource_filters(label: &'static str, connections: Connections) -> AnyVie
     toolbar(vec![
         search_filter(label, "Search by name or id"),
         connection_filter(connections, Signal::default()),
+        label_filter(),
         choice_filter("Status", "phase", "Any status", phases.into()),
         toggle_filter("Only stale", "stale"),
         toggle_filter("Include deleted", "deleted"),
@@ -57,6 +58,28 @@ pub fn connection_filter(connections: Connections, removed: Signal<Vec<String>>)
         [own, removed.get().iter().map(former).collect()].concat()
     };
     choice_filter("Connection", "connection", "All connections", Signal::derive(names))
+}
+
+/// Every `name=value` in use.
+pub fn labels() -> Query<Page<String>> {
+    Query::live(&[], || "/labels".to_owned())
+}
+
+/// With one label chosen, it offers to add another.
+pub fn label_filter() -> AnyView {
+    let labels = labels();
+    let options = move || {
+        let (all, chosen) = (labels.map(|page| page.items.clone()), router::param("label"));
+        let others =
+            all.iter().filter(|label| !chosen.is_empty() && !chosen.split(',').any(|it| it == *label));
+        let further = others.map(|label| {
+            let name = label.split_inclusive('=').next().unwrap_or_default();
+            let joint = if chosen.split(',').any(|it| it.starts_with(name)) { "or" } else { "and" };
+            (format!("{chosen},{label}"), format!("… {joint} {label}"))
+        });
+        all.iter().map(|label| (label.clone(), label.clone())).chain(further).collect()
+    };
+    choice_filter("Label", "label", "Any label", Signal::derive(options))
 }
 
 pub fn options(pairs: &[(&str, &str)]) -> Options {

@@ -8,16 +8,20 @@ mod cluster;
 mod clusters;
 mod connection;
 mod connections;
+mod faults;
 mod fleet;
 mod fleets;
 mod item;
 mod items;
+mod labels;
 mod lists;
 mod new_cluster;
 mod nodes;
 mod overview;
 mod people;
 mod resource;
+mod screen_form;
+mod screens;
 mod task;
 mod task_facts;
 mod task_links;
@@ -46,10 +50,12 @@ pub fn view(route: Route) -> AnyView {
         Route::Connections => (part!(estate, |_| connections::view()), None),
         Route::Connection(called, _) => (part!(estate, connection::view), Some(called)),
         Route::Item(id, _) => (part!(estate, item::view), Some(id)),
+        Route::Faults => (part!(estate, |_| faults::view()), None),
         Route::Tasks => (part!(history, |_| tasks::view()), None),
         Route::Task(id) => (part!(history, task::view), Some(id)),
         Route::People => (part!(accounts, |_| people::view()), None),
         Route::Tokens => (part!(accounts, |_| tokens::view()), None),
+        Route::Screens => (part!(accounts, |_| screens::view()), None),
         Route::Audit => (part!(accounts, |_| audit::view()), None),
         Route::Account => (part!(accounts, |_| account::view()), None),
     };

@@ -82,7 +82,10 @@ fn show_link(reply: &Reply, issued: RwSignal<Option<Issued>>) -> Outcome<()> {
 fn invite(issued: RwSignal<Option<Issued>>) -> AnyView {
     let (name, given) = (RwSignal::new(String::new()), RwSignal::new(Access::everywhere(Role::Viewer)));
     let errors = move || {
-        errors_of(vec![("/name", check_name(&name.get())), ("/connections", access::check(&given.get()))])
+        errors_of(vec![
+            ("/name", check_name(&name.get())),
+            ("/connections", access::check(&given.get().connections)),
+        ])
     };
     let form = Form::new(Signal::derive(errors)).guarded();
     let body = all([
@@ -98,9 +101,10 @@ fn invite(issued: RwSignal<Option<Issued>>) -> AnyView {
 
 fn change(person: Person) -> AnyView {
     let given = RwSignal::new(person.access.clone());
-    let form =
-        Form::new(Signal::derive(move || errors_of(vec![("/connections", access::check(&given.get()))])))
-            .guarded();
+    let form = Form::new(Signal::derive(move || {
+        errors_of(vec![("/connections", access::check(&given.get().connections))])
+    }))
+    .guarded();
     let warning = Notice::new(Tone::Warn, "")
         .say(Some("Changing their access also revokes the tokens and links that they made."));
     let form = form.view(

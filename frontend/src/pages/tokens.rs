@@ -68,7 +68,7 @@ fn create(issued: RwSignal<Option<Issued>>) -> AnyView {
     let form = Form::new(Signal::derive(move || {
         errors_of(vec![
             ("/name", check_name(&name.get())),
-            ("/connections", access::check(&given.get())),
+            ("/connections", access::check(&given.get().connections)),
             ("/expires_in_days", lifetime().map(drop)),
         ])
     }))

@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use quarterdeck_core::access::{Access, Role};
 
-use crate::route::Route;
+use crate::route::{Route, WALL};
 use crate::ui::{Icon, all, icon, watch};
 use crate::{browser, router, session};
 
@@ -24,9 +24,11 @@ pub fn destinations() -> Vec<Destination> {
         ("Clusters", Icon::Cluster, Route::Clusters, None),
         ("Fleets", Icon::Fleet, Route::Fleets, None),
         ("Tasks", Icon::Task, Route::Tasks, None),
+        ("Faults", Icon::Warning, Route::Faults, None),
         ("Connections", Icon::Connection, Route::Connections, None),
         ("People", Icon::People, Route::People, Some(accounts)),
         ("Tokens", Icon::Key, Route::Tokens, Some(accounts)),
+        ("Screens", Icon::Screen, Route::Screens, Some(accounts)),
         ("Audit log", Icon::Audit, Route::Audit, Some(audit)),
     ];
     let open = pages.into_iter().filter(|(.., allowed)| *allowed != Some(false));
@@ -70,7 +72,8 @@ fn links(pages: Vec<Destination>) -> AnyView {
     let (admin, everyday): (Vec<_>, Vec<_>) = pages.into_iter().partition(|page| page.admin);
     let heading =
         (!admin.is_empty()).then(|| view! { <p class="nav-heading">"Administration"</p> }.into_any());
-    all(everyday.into_iter().map(link).chain(heading).chain(admin.into_iter().map(link)))
+    let wall = view! { <a class="nav-link" href=WALL>{icon(Icon::Eye)}"Wall"</a> }.into_any();
+    all(everyday.into_iter().map(link).chain([wall]).chain(heading).chain(admin.into_iter().map(link)))
 }
 
 fn current(section: &Route) -> Option<&'static str> {

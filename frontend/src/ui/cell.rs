@@ -11,6 +11,7 @@ use quarterdeck_core::time::{Time, second_of_day};
 
 use super::actions::action_bar;
 use super::copy::copyable;
+use super::picking::pick_box;
 use super::{Action, Icon, Status, Tone, all, nothing, watch};
 use crate::route::Route;
 use crate::{age, clock};
@@ -61,6 +62,8 @@ pub enum Cell {
     Stack(Vec<Cell>),
     /// Laid out by this class.
     Styled(&'static str, Vec<Cell>),
+    /// A box that selects the row with this id and name.
+    Pick(String, String),
     /// The name of what they act on, and the actions.
     Actions(String, Vec<Action>),
 }
@@ -163,6 +166,7 @@ impl Cell {
             Self::Line(cells) => span("line", group(cells)),
             Self::Stack(cells) => span("stack", group(cells)),
             Self::Styled(class, cells) => span(class, group(cells)),
+            Self::Pick(id, name) => pick_box(id, name),
             Self::Actions(name, actions) => action_bar(&name, actions),
         }
     }

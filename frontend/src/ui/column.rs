@@ -7,6 +7,8 @@ use super::{Cell, Icon, icon};
 use crate::route::adjust;
 use crate::router;
 
+const PICK: &str = "pick";
+
 pub struct Column<T> {
     pub(super) heading: Heading,
     pub(super) cell: fn(&T) -> Cell,
@@ -48,6 +50,11 @@ impl<T> Column<T> {
     pub const fn minor(mut self) -> Self {
         self.heading.rank = "minor";
         self
+    }
+
+    /// The first column, where it holds the boxes that select rows.
+    pub const fn pick(cell: fn(&T) -> Cell) -> Self {
+        Self { heading: Heading { rank: PICK, ..Heading::new("Select") }, cell }
     }
 
     /// Left out on a narrow screen.
@@ -94,6 +101,7 @@ impl Heading {
                 view! { <button type="button" on:click=turn>{title}{icon(Icon::Arrow)}</button> }.into_any()
             }
             None if self.title.is_empty() => view! { <span class="unseen">"Actions"</span> }.into_any(),
+            None if self.rank == PICK => view! { <span class="unseen">{title}</span> }.into_any(),
             None => title.into_any(),
         };
         view! { <th scope="col" class=self.class() aria-sort=order>{inside}</th> }.into_any()

@@ -84,17 +84,26 @@ pub async fn create_token(
 }
 
 pub(crate) fn access(role: Role, connections: Option<Vec<String>>, configured: &[&str]) -> Result<Access> {
-    let refuse = |message| Err(ApiError::invalid("/connections", message));
-    let Some(mut names) = connections else { return Ok(Access::everywhere(role)) };
+    Ok(Access { role, connections: self::connections("/connections", connections, configured)? })
+}
+
+/// The names in order, each once. `None` means all, and `path` is the field that an error is about.
+pub(crate) fn connections(
+    path: &str,
+    names: Option<Vec<String>>,
+    configured: &[&str],
+) -> Result<Option<Vec<String>>> {
+    let refuse = |message| Err(ApiError::invalid(path, message));
+    let Some(mut names) = names else { return Ok(None) };
     if let Some(stranger) = names.iter().find(|name| !configured.contains(&name.as_str())) {
         return refuse(format!("There is no connection named `{stranger}`."));
     }
     if names.is_empty() {
-        return refuse("Name at least one connection, or give the role for all of them.".to_owned());
+        return refuse("Name at least one connection, or choose all of them.".to_owned());
     }
     names.sort();
     names.dedup();
-    Ok(Access { role, connections: Some(names) })
+    Ok(Some(names))
 }
 
 pub(crate) fn describe(access: &Access) -> String {

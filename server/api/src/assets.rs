@@ -9,6 +9,11 @@ use axum::response::{IntoResponse, Response};
 
 use crate::{ApiError, App};
 
+pub(crate) const WALL_PAGE: &str = "/assets/wall.html";
+/// A browser that starts while the server is away must still get the wall's page, which waits for the server and
+/// replaces itself when there is a newer one (see `public/wall.js`).
+const KEEP: &str = "private, max-age=31536000";
+
 pub struct Asset {
     pub path: &'static str,
     pub content_type: &'static str,
@@ -26,9 +31,12 @@ pub(crate) async fn serve_asset(
     headers: HeaderMap,
 ) -> Response {
     let is_page = !["/assets/", "/api/"].iter().any(|prefix| uri.path().starts_with(prefix));
-    let path = if is_page { "/index.html" } else { uri.path() };
-    let asset = app.site.assets.iter().find(|asset| asset.path == path);
-    let Some(asset) = asset.filter(|_| method == Method::GET || method == Method::HEAD) else {
+    let path = match uri.path().trim_end_matches('/') {
+        "/wall" => WALL_PAGE,
+        _ if is_page => "/index.html",
+        _ => uri.path(),
+    };
+    let Some(asset) = app.site.asset(path).filter(|_| method == Method::GET || method == Method::HEAD) else {
         return ApiError::not_found("route").into_response();
     };
 
@@ -36,7 +44,8 @@ pub(crate) async fn serve_asset(
         let values = headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default();
         values.split(',').any(|value| value.trim().trim_start_matches("W/") == wanted)
     };
-    let caching = [(ETAG, asset.etag), (CACHE_CONTROL, "no-cache"), (VARY, "accept-encoding")];
+    let keeping = if path == WALL_PAGE || is_part_of_wall_page(&app, &uri) { KEEP } else { "no-cache" };
+    let caching = [(ETAG, asset.etag), (CACHE_CONTROL, keeping), (VARY, "accept-encoding")];
     if lists(IF_NONE_MATCH, asset.etag) {
         return (StatusCode::NOT_MODIFIED, caching).into_response();
     }
@@ -49,4 +58,10 @@ pub(crate) async fn serve_asset(
         Some((name, body)) => (caching, kind, [(CONTENT_ENCODING, name)], body).into_response(),
         None => (caching, kind, asset.body).into_response(),
     }
+}
+
+/// The page names its script and its style with its build in the query, so each such address has one content.
+fn is_part_of_wall_page(app: &App, uri: &Uri) -> bool {
+    let page = app.site.asset(WALL_PAGE).and_then(|page| std::str::from_utf8(page.body).ok());
+    uri.query().zip(page).is_some_and(|(query, page)| page.contains(&format!("\"{}?{query}\"", uri.path())))
 }

@@ -9,6 +9,7 @@ use axum::http::StatusCode;
 use axum::http::request::Parts;
 use jiff::tz::TimeZone;
 use quarterdeck_core::api::{MAX_LIMIT, MAX_SEARCH};
+use quarterdeck_core::label::Selector;
 use quarterdeck_core::text::pointer;
 use quarterdeck_engine::Caller;
 use quarterdeck_store::Paging;
@@ -83,7 +84,7 @@ impl<S: Send + Sync> FromRequestParts<S> for Id {
     }
 }
 
-/// A caller who may manage people and tokens.
+/// A caller who may manage people, tokens and screens.
 pub(crate) struct AccountAdmin(pub Caller);
 
 impl<S: Send + Sync> FromRequestParts<S> for AccountAdmin {
@@ -91,8 +92,11 @@ impl<S: Send + Sync> FromRequestParts<S> for AccountAdmin {
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self> {
         let caller = parts.extensions.get::<Caller>().filter(|caller| caller.actor.access.manages_accounts());
-        let refusal =
-            || ApiError::forbidden("It takes the admin role on all connections to manage people and tokens.");
+        let refusal = || {
+            ApiError::forbidden(
+                "It takes the admin role on all connections to manage people, tokens and screens.",
+            )
+        };
         caller.cloned().map(Self).ok_or_else(refusal)
     }
 }
@@ -165,6 +169,12 @@ impl<S: Send + Sync> FromRequestParts<S> for Zone {
 /// An empty parameter is the same as none.
 pub(crate) fn given(parameter: Option<String>) -> Option<String> {
     parameter.filter(|text| !text.is_empty())
+}
+
+/// The `label` parameter.
+pub(crate) fn selector(parameter: Option<&str>) -> Result<Selector> {
+    Selector::parse(parameter.unwrap_or_default().split(','))
+        .map_err(|problem| ApiError::bad_request(format!("`label`: {problem}")))
 }
 
 /// A parameter that is a comma-separated list of known words.

@@ -9,7 +9,7 @@ use axum::middleware::Next;
 use axum::response::Response;
 use axum_extra::extract::CookieJar;
 use quarterdeck_core::access::Actor;
-use quarterdeck_core::api::{MAX_BODY, Token};
+use quarterdeck_core::api::{MAX_BODY, Screen, Token};
 use quarterdeck_engine::Caller;
 use quarterdeck_store::now;
 
@@ -18,7 +18,10 @@ use crate::request::{Visitor, request_id};
 use crate::{ApiError, App};
 
 /// What can be posted to without a credential.
-const SIGNING_IN: [&str; 3] = ["/api/v1/session", "/api/v1/session/link", "/api/v1/session/redeem"];
+const SIGNING_IN: [&str; 4] =
+    ["/api/v1/session", "/api/v1/session/link", "/api/v1/session/redeem", "/api/v1/wall/pairing"];
+/// All that a screen's credential opens.
+pub(crate) const WALL: &str = "/api/v1/wall";
 /// How closely a token's last use is recorded.
 const USE_PRECISION: Duration = Duration::from_secs(10 * 60);
 
@@ -26,6 +29,14 @@ const USE_PRECISION: Duration = Duration::from_secs(10 * 60);
 pub(crate) enum Credential {
     Session(String),
     Token(String),
+}
+
+/// A wall screen that has presented its credential.
+#[derive(Clone)]
+pub(crate) struct Paired {
+    pub screen: Screen,
+    /// The credential, if it came as a cookie.
+    pub cookie: Option<String>,
 }
 
 pub(crate) async fn admit(State(app): State<App>, mut request: Request, next: Next) -> Result<Response> {
@@ -36,6 +47,10 @@ pub(crate) async fn admit(State(app): State<App>, mut request: Request, next: Ne
             require_origin(&app, headers)?;
         }
         require_json(headers)?;
+    } else if path == WALL
+        && let Some(paired) = Paired::presented(&app, headers).await?
+    {
+        request.extensions_mut().insert(paired);
     } else if path.starts_with("/api/") || path == "/metrics" {
         let credential = Credential::presented(&app, headers).ok_or_else(ApiError::signed_out)?;
         let actor = credential.actor(&app).await?.ok_or_else(ApiError::signed_out)?;
@@ -53,6 +68,27 @@ pub(crate) async fn admit(State(app): State<App>, mut request: Request, next: Ne
         return Err(ApiError::too_large());
     }
     Ok(next.run(request).await)
+}
+
+impl Paired {
+    async fn presented(app: &App, headers: &HeaderMap) -> Result<Option<Self>> {
+        let (secret, cookie) = match Credential::presented(app, headers) {
+            Some(Credential::Token(secret)) => (Some(secret), None),
+            _ => {
+                let cookie = CookieJar::from_headers(headers).get(&app.site.screen_cookie_name()).cloned();
+                let secret = cookie.map(|cookie| cookie.value().to_owned());
+                (secret.clone(), secret)
+            }
+        };
+        let Some(secret) = secret else { return Ok(None) };
+        Ok(app
+            .store()
+            .read()
+            .await?
+            .screen_by_secret(&secret, now())
+            .await?
+            .map(|screen| Self { screen, cookie }))
+    }
 }
 
 impl Credential {

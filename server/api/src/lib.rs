@@ -6,12 +6,15 @@
 pub mod accounts;
 mod assets;
 mod extract;
+mod gallery;
 mod guard;
 mod live;
+mod pairing;
 mod passwords;
 mod problem;
 mod request;
 mod routes;
+pub mod screens;
 mod site;
 
 use std::net::SocketAddr;
@@ -35,6 +38,8 @@ struct App {
     engine: Arc<Engine>,
     site: Arc<Site>,
     pulse: live::Pulse,
+    gallery: Arc<gallery::Gallery>,
+    roll: Arc<screens::Roll>,
     stop: CancellationToken,
 }
 
@@ -52,7 +57,9 @@ pub async fn serve(
     stop: CancellationToken,
 ) -> std::io::Result<()> {
     let (pulse, _watcher) = live::watch_store(engine.clone());
-    let app = App { engine, site: Arc::new(site), pulse, stop: stop.clone() };
+    let (gallery, _painter) = gallery::Gallery::open(engine.clone());
+    let (roll, _keeper) = screens::Roll::open(engine.store().clone());
+    let app = App { engine, site: Arc::new(site), pulse, gallery, roll, stop: stop.clone() };
     let router: Router = routes::router()
         .fallback(assets::serve_asset)
         .method_not_allowed_fallback(problem::wrong_method)

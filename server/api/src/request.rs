@@ -11,6 +11,7 @@ use quarterdeck_store::{Entry, new_id};
 use tracing::Instrument;
 
 use crate::App;
+use crate::guard::WALL;
 
 const POLICY: &str = "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; style-src 'self'; object-src 'none'; \
                       base-uri 'none'; form-action 'self'; frame-ancestors 'none'";
@@ -47,9 +48,14 @@ pub(crate) async fn surround(
     let (id, began) = (new_id("req"), Instant::now());
     // The query is left out: people paste all sorts of things into a search box.
     let span = tracing::info_span!("request", request_id = id, method = %request.method(), path = request.uri().path());
+    let is_wall = request.uri().path().starts_with(WALL);
     let mut response = REQUEST_ID.scope(id.clone(), next.run(request)).instrument(span.clone()).await;
     let (status, millis) = (response.status().as_u16(), began.elapsed().as_millis() as u64);
-    span.in_scope(|| tracing::info!(target: "quarterdeck_api::access", status, millis, %address, "answered"));
+    // Every screen asks every few seconds, for ever.
+    span.in_scope(|| match is_wall && status == 200 {
+        true => tracing::debug!(target: "quarterdeck_api::access", status, millis, %address, "answered"),
+        false => tracing::info!(target: "quarterdeck_api::access", status, millis, %address, "answered"),
+    });
 
     let headers = response.headers_mut();
     headers.extend(HeaderValue::try_from(id).map(|id| (header::HeaderName::from_static("x-request-id"), id)));

@@ -1,5 +1,8 @@
 //! Where the console is served, as browsers see it.
 
+use std::time::Duration;
+
+use axum_extra::extract::cookie::{Cookie, SameSite};
 use url::{Host, Url};
 
 use crate::Asset;
@@ -27,6 +30,10 @@ impl Site {
         format!("{}/tasks/{id}", self.public_url.origin().ascii_serialization())
     }
 
+    pub(crate) fn wall_link(&self, secret: &str) -> String {
+        format!("{}/wall#{secret}", self.public_url.origin().ascii_serialization())
+    }
+
     pub(crate) fn is_secure(&self) -> bool {
         self.public_url.scheme() == "https"
     }
@@ -35,6 +42,21 @@ impl Site {
     pub(crate) fn cookie_name(&self) -> String {
         let port = self.public_url.port().map(|port| format!("_{port}")).unwrap_or_default();
         format!("{}quarterdeck{port}", if self.is_secure() { "__Host-" } else { "" })
+    }
+
+    /// It is apart from the session's, so that signing in and out on a screen leaves it paired.
+    pub(crate) fn screen_cookie_name(&self) -> String {
+        self.cookie_name() + "_screen"
+    }
+
+    /// Strict costs nothing here: pages need no cookie, and their own requests are same-site.
+    pub(crate) fn cookie(&self, name: String, secret: String, lifetime: Duration) -> Cookie<'static> {
+        let cookie = Cookie::build((name, secret)).path("/").max_age(lifetime.try_into().unwrap_or_default());
+        cookie.http_only(true).same_site(SameSite::Strict).secure(self.is_secure()).build()
+    }
+
+    pub(crate) fn asset(&self, path: &str) -> Option<&'static Asset> {
+        self.assets.iter().find(|asset| asset.path == path)
     }
 
     /// Whether an `Origin` header is ours. The loopback names count as one.

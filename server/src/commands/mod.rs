@@ -18,7 +18,7 @@ use crate::{logging, run};
 
 pub async fn serve(args: ServeArgs) -> Result<()> {
     logging::start(args.serving.log_format, "info");
-    run::run(load(&args.file)?, args.serving, run::stop_signal()?).await
+    run::run(load(&args.file)?, args.serving, false, run::stop_signal()?).await
 }
 
 fn load(file: &ConfigArg) -> Result<Config> {

@@ -25,7 +25,7 @@ pub async fn demo(args: DemoArgs) -> Result<()> {
     let (stop, dir) = (stop_signal()?, tempfile::Builder::new().prefix("quarterdeck-demo").tempdir()?);
     let starting = simulate(dir.path(), args.estate, DEMO_TASKS);
     let Some((_sandbox, file)) = stop.run_until_cancelled(starting).await.transpose()? else { return Ok(()) };
-    run(Config::load(Some(&file), &Environment::empty(dir.path()))?, args.serving, stop).await
+    run(Config::load(Some(&file), &Environment::empty(dir.path()))?, args.serving, true, stop).await
 }
 
 pub async fn sandbox(args: SandboxArgs) -> Result<()> {

@@ -157,6 +157,29 @@ impl Client {
         self.with_token(issued.expect(201)["secret"].as_str().unwrap())
     }
 
+    /// As an admin: the secret in a new link for a screen.
+    pub async fn screen_secret(&self, scope: Value) -> String {
+        let issued = self.post("/screens", json!({"name": "Kiosk", "scope": scope})).await.expect(201);
+        issued["url"].as_str().unwrap().split_once("/wall#").unwrap().1.to_owned()
+    }
+
+    /// A browser that has opened the wall, and the code that it shows.
+    pub async fn waiting_screen(&self) -> (Self, Value) {
+        let reply = self.with_headers(vec![]).post("/wall/pairing", json!({})).await;
+        (self.with_cookie(&reply), reply.expect(200)["code"].clone())
+    }
+
+    /// As an admin: a browser that has been paired, and its screen.
+    pub async fn paired_screen(&self, scope: Value) -> (Self, Value) {
+        let (browser, code) = self.waiting_screen().await;
+        let issued = self.post("/screens", json!({"name": "Hall", "scope": scope, "code": code})).await;
+        (browser, issued.expect(201)["screen"].clone())
+    }
+
+    pub async fn picture_until(&self, holds: impl Fn(&Value) -> bool) -> Value {
+        self.get_until("/wall", |update| holds(&update["picture"])).await["picture"].clone()
+    }
+
     /// Sets a password with a one-time link.
     pub async fn redeem(&self, link: &str, name: Option<&str>, password: &str) -> Reply {
         let secret = link.split_once('#').unwrap().1;

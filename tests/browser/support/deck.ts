@@ -24,15 +24,21 @@ export class Deck {
   }
 
   /** Serves these `[connections.*]` tables, and reads them often. */
-  static serve(page: Page, processes: Processes, connections: string, top = 'listen = "127.0.0.1:0"') {
-    Deck.launch(processes, connections, top);
+  static serve(
+    page: Page,
+    processes: Processes,
+    connections: string,
+    top = 'listen = "127.0.0.1:0"',
+    refresh?: string,
+  ) {
+    Deck.launch(processes, connections, top, refresh);
     return Deck.started(page, processes);
   }
 
-  private static launch(processes: Processes, connections: string, top: string) {
+  private static launch(processes: Processes, connections: string, top: string, refresh = "2s") {
     const tables = connections
       .replace(/^refresh\b.*$/gm, "")
-      .replace(/^provider\b.*$/gm, '$&\nrefresh = "2s"');
+      .replace(/^provider\b.*$/gm, `$&\nrefresh = "${refresh}"`);
     writeFileSync(join(processes.dir, "test.toml"), `${top}\n${tables}`);
     processes.start("serve", "--config", "test.toml");
   }
@@ -41,6 +47,11 @@ export class Deck {
   async restart(processes: Processes, connections: string) {
     await this.page.goto("about:blank");
     await processes.endLatest();
+    await this.resume(processes, connections);
+  }
+
+  /** The second half of that. */
+  async resume(processes: Processes, connections: string) {
     Deck.launch(processes, connections, `listen = "${new URL(this.url).host}"`);
     await processes.printed(/"serving"/);
   }

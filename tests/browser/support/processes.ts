@@ -1,4 +1,5 @@
-import { type ChildProcess, spawn } from "node:child_process";
+import { type ChildProcess, execFileSync, spawn } from "node:child_process";
+import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -6,10 +7,21 @@ import { join, resolve } from "node:path";
 import { expect } from "@playwright/test";
 
 /** A path that `./dev test` provides. */
-export function given(name: "QUARTERDECK_BIN" | "QUARTERDECK_TEST_LAB"): string {
+export function given(
+  name: "QUARTERDECK_BIN" | "QUARTERDECK_TEST_LAB" | "QUARTERDECK_TEST_CREATEDB",
+): string {
   const path = process.env[name];
   if (!path) throw new Error(`${name} is not set. Run these tests with ./dev test browser.`);
   return resolve(path);
+}
+
+/** The address of a new database in the tests' PostgreSQL. */
+export function newDatabase(): URL {
+  const [program, name] = [given("QUARTERDECK_TEST_CREATEDB"), `browser_${randomUUID().slice(0, 8)}`];
+  const url = new URL(process.env.QUARTERDECK_TEST_POSTGRES ?? "");
+  execFileSync(program, ["--maintenance-db", url.href, name]);
+  url.pathname = name;
+  return url;
 }
 
 /** A directory, and the Quarterdeck processes that run in it. */
@@ -28,6 +40,11 @@ export class Processes {
       });
     }
     this.children.push(child);
+  }
+
+  /** Of the latest process. */
+  residentMb(): number {
+    return Number(execFileSync("ps", ["-o", "rss=", "-p", `${this.children.at(-1)?.pid}`])) / 1024;
   }
 
   /** Waits for the processes to print something. */

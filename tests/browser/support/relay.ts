@@ -7,6 +7,7 @@ export class Relay {
   /** The server's port. */
   target = 0;
   private state: "open" | "cut" | "silent" = "open";
+  private held: (() => void)[] | undefined;
   private readonly sockets = new Map<Socket, { isStream: boolean }>();
   private readonly server = createServer((socket) => this.accept(socket));
 
@@ -33,8 +34,15 @@ export class Relay {
     this.state = "silent";
   }
 
+  /** Keeps every connection open, and holds back all that the server says. */
+  freeze() {
+    this.held ??= [];
+  }
+
   restore() {
     this.state = "open";
+    for (const deliver of this.held ?? []) deliver();
+    this.held = undefined;
   }
 
   stop() {
@@ -51,7 +59,10 @@ export class Relay {
       use.isStream ||= bytes.includes("GET /api/v1/events");
       server.write(bytes);
     });
-    server.on("data", (bytes) => (this.state === "silent" && use.isStream) || browser.write(bytes));
+    server.on("data", (bytes) => {
+      if (this.held) this.held.push(() => browser.write(bytes));
+      else if (this.state !== "silent" || !use.isStream) browser.write(bytes);
+    });
     const close = () => {
       this.sockets.delete(browser);
       browser.end();

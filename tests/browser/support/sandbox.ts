@@ -62,6 +62,13 @@ export class Sandbox {
     return `http://${(await first()).headers.host}/v1`;
   }
 
+  /** How many requests the providers have had since this was last asked. */
+  async takeRequestCount(): Promise<number> {
+    const { length } = await this.call("GET", "/requests");
+    await this.call("DELETE", "/requests");
+    return length;
+  }
+
   writes(): Promise<Write[]> {
     return this.call("GET", "/writes");
   }

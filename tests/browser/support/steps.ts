@@ -54,3 +54,8 @@ export async function applyAndWait(page: Page, verb: string) {
   await expect(progress.getByText("Done", { exact: true })).toBeVisible({ timeout: 60_000 });
   await button(progress, "Back to the page").click();
 }
+
+export async function keepPicture(page: Page, name: string) {
+  const dir = process.env.QUARTERDECK_SCREENSHOTS;
+  if (dir) await page.screenshot({ path: `${dir}/${name}.png`, caret: "initial" });
+}

@@ -42,6 +42,7 @@ export async function tour(demo: Deck, visit: Visit) {
     "clusters",
     "fleets",
     "tasks",
+    "faults",
     "connections",
     "people",
     "tokens",
@@ -103,6 +104,19 @@ export async function tour(demo: Deck, visit: Visit) {
     await open(`person-${name}`, `/people?do=person.${name}&on=${person.id}`, page.getByRole("dialog"));
   }
   await open("person-gone", "/people?do=person.edit&on=gone", page.getByRole("dialog"));
+  await open("screens", "/screens");
+  await link(page, "Pair a screen").click();
+  await stop("screen-pair", field(page, "env=prod"));
+  await open(
+    "acknowledge",
+    `/faults?do=fault.acknowledge&on=${await failed("/faults")}`,
+    field(page, "Note"),
+  );
+  await demo.open("/clusters");
+  await field(page, `Select ${cluster.name}`).check();
+  await stop("selection", link(page, "Change labels"));
+  await link(page, "Change labels").click();
+  await stop("labels", field(page, "Set"));
   await open("token-revoke", `/tokens?do=token.revoke&on=${token.id}`, page.getByRole("dialog"));
   await open("token-create", "/tokens?do=token.create", page.getByRole("dialog"));
   await field(page, "Name").fill("reports");

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::label::Labels;
 use crate::resource::{Kind, Phase};
 use crate::task::{Fault, Task};
 use crate::time::Time;
@@ -31,7 +32,8 @@ pub struct Connection {
     pub account: Option<String>,
     pub read_only: bool,
     pub refresh_seconds: u64,
-    pub labels: std::collections::BTreeMap<String, String>,
+    #[cfg_attr(feature = "server", schema(value_type = Object))]
+    pub labels: Labels,
     pub clusters: i64,
     /// Clusters that it no longer sees, but that are not known to be deleted.
     pub missing: i64,
@@ -95,6 +97,29 @@ pub struct Cluster {
     pub nodes: Option<i64>,
     /// When its fleets and nodes were last read; null until they have been.
     pub fleets_synced_at: Option<Time>,
+    /// Its connection's labels, and over those its own. They are not the provider's.
+    #[cfg_attr(feature = "server", schema(value_type = Object))]
+    pub labels: Labels,
+    /// The names of its own.
+    pub own_labels: Vec<String>,
+}
+
+/// The most clusters that one request may label.
+pub const MAX_LABELLED: usize = 1000;
+
+/// Labels that are not named stay as they are.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
+#[serde(deny_unknown_fields)]
+pub struct Labelling {
+    /// Their ids.
+    pub clusters: Vec<String>,
+    #[serde(default)]
+    #[cfg_attr(feature = "server", schema(value_type = Object))]
+    pub set: Labels,
+    /// Names of the clusters' own labels. Where the connection has one of that name, it applies again.
+    #[serde(default)]
+    pub remove: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

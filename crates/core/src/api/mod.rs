@@ -5,13 +5,17 @@ mod changes;
 mod estate;
 mod history;
 mod items;
+mod screens;
+mod wall;
 
 pub use accounts::*;
 pub use changes::*;
 pub use estate::*;
 pub use history::*;
 pub use items::*;
+pub use screens::*;
 use serde::{Deserialize, Serialize};
+pub use wall::*;
 
 use crate::form::FieldError;
 use crate::task::Conflict;
@@ -72,7 +76,8 @@ pub struct Problem {
 }
 
 words! {
-    /// What a `changed` event on `/events` names. Fleets, nodes and items count as `clusters`.
+    /// What a `changed` event on `/events` names. Fleets, nodes, items, labels and acknowledgements count as
+    /// `clusters`, and screens as `accounts`.
     Collection {
         Connections = "connections",
         Clusters = "clusters",

@@ -72,7 +72,7 @@ impl Viewpoint<'_> {
 
     /// Removed connections' clusters are listed only along with deleted ones.
     pub(super) fn store_view(&self, with_removed: bool) -> View {
-        let mut view = View::default();
+        let mut view = View { inherited: self.inherited(), ..View::default() };
         for seen in self.connections.iter().filter(|seen| with_removed || seen.link.is_some()) {
             view.connection_ids.push(seen.record.id.clone());
             let fresh =

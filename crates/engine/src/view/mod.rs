@@ -5,12 +5,14 @@ mod connections;
 mod context;
 mod gaps;
 mod items;
+mod labels;
 mod offers;
 mod overview;
 mod report;
 mod resources;
 mod search;
 mod tasks;
+mod wall;
 
 pub use gaps::GapFilter;
 pub(crate) use offers::{Route, aim, permit, permit_action, stored_reading};
@@ -18,8 +20,9 @@ use quarterdeck_core::access::Access;
 use quarterdeck_core::api::{AuditEntry, Page};
 
 use quarterdeck_core::time::Time;
-use quarterdeck_store::{ConnectionRecord, Paging, now};
+use quarterdeck_store::{ConnectionRecord, Paging, TaskFilter, now};
 pub(crate) use tasks::Steered;
+pub use wall::Survey;
 
 use crate::link::Link;
 use crate::{Engine, Result};
@@ -49,16 +52,19 @@ impl Seen<'_> {
 impl Engine {
     pub async fn viewpoint<'a>(&'a self, access: &'a Access) -> Result<Viewpoint<'a>> {
         let records = self.store.read().await?.connections().await?;
+        Ok(self.viewpoint_on(records, access, now()))
+    }
+
+    fn viewpoint_on<'a>(
+        &'a self,
+        records: Vec<ConnectionRecord>,
+        access: &'a Access,
+        now: Time,
+    ) -> Viewpoint<'a> {
         let visible = records.into_iter().filter(|record| access.sees(&record.name));
         let connections =
             visible.map(|record| Seen { link: self.link(&record.id).map(AsRef::as_ref), record }).collect();
-        Ok(Viewpoint {
-            engine: self,
-            access,
-            connections,
-            narrowed: access.connections.is_some(),
-            now: now(),
-        })
+        Viewpoint { engine: self, access, connections, narrowed: access.connections.is_some(), now }
     }
 }
 
@@ -75,6 +81,11 @@ impl Viewpoint<'_> {
     /// The ids of the visible connections; `None` if nothing is hidden.
     pub fn scope(&self) -> Option<Vec<String>> {
         self.narrowed.then(|| self.connections.iter().map(|seen| seen.record.id.clone()).collect())
+    }
+
+    /// The filter, kept to what the caller may see.
+    pub fn confine(&self, filter: TaskFilter) -> TaskFilter {
+        TaskFilter { connection_ids: self.scope(), inherited: self.inherited(), ..filter }
     }
 
     pub async fn audit_log(&self, words: &str, paging: &Paging) -> Result<Page<AuditEntry>> {

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use quarterdeck_core::api::{Cluster, ClusterDetail, Fleet, FleetDetail, Node, Page, Resource, Section};
+use quarterdeck_core::label::Labels;
 use quarterdeck_core::provider::provider;
 use quarterdeck_core::resource::Kind;
 use quarterdeck_store::{Paging, Record, ResourceFilter, Sighting};
@@ -11,10 +12,12 @@ use serde_json::Value;
 use super::{Route, Seen, Viewpoint};
 use crate::{Error, Result};
 
-/// What it takes to show some records: their clusters and parents, and who sees those clusters.
+/// What it takes to show some records: their clusters and parents, who sees those clusters, and their own labels.
+#[derive(Default)]
 pub(crate) struct Context {
-    related: HashMap<String, Record>,
-    sightings: HashMap<String, HashMap<String, Sighting>>,
+    pub(super) related: HashMap<String, Record>,
+    pub(super) sightings: HashMap<String, HashMap<String, Sighting>>,
+    pub(super) labels: HashMap<String, Labels>,
 }
 
 impl Context {
@@ -145,6 +148,7 @@ impl<'a> Viewpoint<'a> {
         Ok(Context {
             related: reader.resources(&above).await?,
             sightings: reader.sightings(&clusters).await?,
+            labels: reader.labels(Some(&clusters)).await?,
         })
     }
 
@@ -217,6 +221,8 @@ impl<'a> Viewpoint<'a> {
             resource: self.show(record, context),
             nodes: record.summary.size,
             fleets_synced_at: record.read_at,
+            labels: self.labels_of(&record.id, context),
+            own_labels: context.labels.get(&record.id).into_iter().flat_map(Labels::keys).cloned().collect(),
         }
     }
 

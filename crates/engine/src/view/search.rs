@@ -63,7 +63,7 @@ impl Viewpoint<'_> {
 
     /// Over the filter's range, which by default is from the first match until now.
     pub async fn histogram(&self, filter: TaskFilter, zone: &TimeZone) -> Result<Histogram> {
-        let filter = TaskFilter { connection_ids: self.scope(), ..filter };
+        let filter = self.confine(filter);
         let edges = |first: Time, last: Time| {
             // A provider's clock may be ahead of ours.
             let end = filter.to.unwrap_or(self.now.max(last) + Duration::from_millis(1));

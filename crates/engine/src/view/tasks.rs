@@ -18,7 +18,7 @@ pub(crate) struct Steered<'a> {
 
 impl<'a> Viewpoint<'a> {
     pub async fn tasks(&self, filter: TaskFilter, paging: &Paging) -> Result<Page<Task>> {
-        let filter = TaskFilter { connection_ids: self.scope(), ..filter };
+        let filter = self.confine(filter);
         Ok(self.engine.store.read().await?.tasks(&filter, paging).await?)
     }
 

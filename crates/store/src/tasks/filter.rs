@@ -2,13 +2,15 @@
 
 use std::ops::Range;
 
+use quarterdeck_core::label::Selector;
 use quarterdeck_core::task::{Origin, TaskState};
 use quarterdeck_core::time::Time;
 
 use super::place;
+use crate::labels::require_labels;
 use crate::search::{Facet, Lookup, Words};
 use crate::sql::{Sql, numbers, sql};
-use crate::{Reader, Result};
+use crate::{Inherited, Reader, Result};
 
 /// The index that has every column that a person can filter by.
 pub(super) const IN_ORDER: &str = " INDEXED BY tasks_order";
@@ -26,6 +28,9 @@ pub struct TaskFilter {
     pub connection_ids: Option<Vec<String>>,
     pub id: Option<String>,
     pub cluster_id: Option<String>,
+    /// Those that the task's cluster has now, or had last.
+    pub labels: Selector,
+    pub inherited: Inherited,
     /// The id of what the tasks act on.
     pub target: Option<String>,
     pub parent_id: Option<String>,
@@ -92,7 +97,7 @@ impl<'a> Selection<'a> {
     }
 
     pub fn is_scoped(&self) -> bool {
-        self.filter.connection_ids.is_some()
+        self.filter.connection_ids.is_some() || !self.filter.labels.is_empty()
     }
 
     pub fn is_few(&self) -> bool {
@@ -214,6 +219,15 @@ impl<'a> Selection<'a> {
         }
         if let Some(time) = filter.ended_after {
             sql!(statement, " AND COALESCE(ended_at, 999999999999999) >= ?", time);
+        }
+        if !filter.labels.is_empty() {
+            // Joining an empty text keeps the databases from fetching and sorting all of each cluster's tasks.
+            sql!(
+                statement,
+                " AND cluster_id || '' IN (SELECT c.id FROM resources c WHERE c.kind = 'cluster'"
+            );
+            require_labels(statement, &filter.labels, &filter.inherited);
+            sql!(statement, ")");
         }
         if let Some(ids) = &filter.connection_ids {
             for (joint, (test, ending)) in [" AND (", " OR "].into_iter().zip(THROUGH) {

@@ -4,6 +4,7 @@ mod filter;
 mod histogram;
 mod list;
 mod place;
+mod unmended;
 mod walk;
 mod write;
 

@@ -86,7 +86,7 @@ impl Writer {
         }
         let mut upsert = sql!(
             "INSERT INTO tasks (id, place, connection_id, cluster_id, target, parent_id, provider_id, unread, kind,
-                 origin, state, ended_at, search, ids, indexed, body, work)"
+                 origin, state, failed_items, ended_at, search, ids, indexed, body, work)"
         );
         upsert.values(rows);
         sql!(
@@ -94,7 +94,8 @@ impl Writer {
             " ON CONFLICT (id) DO UPDATE SET place = excluded.place, cluster_id = excluded.cluster_id,
                  target = excluded.target, parent_id = excluded.parent_id, unread = excluded.unread,
                  kind = excluded.kind, state = excluded.state, ended_at = excluded.ended_at, search = excluded.search,
-                 ids = excluded.ids, indexed = excluded.indexed, body = excluded.body, work = excluded.work"
+                 ids = excluded.ids, indexed = excluded.indexed, body = excluded.body, work = excluded.work,
+                 failed_items = excluded.failed_items"
         );
         upsert.run(self).await?;
         self.index(&reworded).await
@@ -129,7 +130,7 @@ impl Writer {
     }
 }
 
-fn row(record: &TaskRecord, place: i64, text: &Searchable, indexed: String) -> Result<[Bound; 17]> {
+fn row(record: &TaskRecord, place: i64, text: &Searchable, indexed: String) -> Result<[Bound; 18]> {
     let task = &record.detail.task;
     Ok([
         (&task.id).into(),
@@ -143,6 +144,7 @@ fn row(record: &TaskRecord, place: i64, text: &Searchable, indexed: String) -> R
         (&task.kind).into(),
         task.origin.as_str().into(),
         task.state.as_str().into(),
+        i64::from(task.failed_items).into(),
         task.ended_at.into(),
         (&text.wording).into(),
         (&text.ids).into(),

@@ -11,7 +11,7 @@ use crate::{clock, router};
 
 /// The filters that the address holds. `last` stands for a `from` that moves with the clock.
 pub const FILTERS: &[&str] =
-    &["q", "connection", "cluster", "target", "kind", "state", "origin", "from", "to", "last"];
+    &["q", "connection", "label", "cluster", "target", "kind", "state", "origin", "from", "to", "last"];
 
 /// The values of `last`, with their words and their length in hours.
 pub const PRESETS: [(&str, &str, u64); 4] = [

@@ -81,6 +81,7 @@ fn filters(connections: lists::Connections, removed: Signal<Vec<String>>) -> Any
     };
     all([
         lists::connection_filter(connections, removed),
+        lists::label_filter(),
         choice_filter(
             "Kind",
             "kind",

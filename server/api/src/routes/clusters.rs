@@ -13,7 +13,7 @@ use utoipa::{IntoParams, ToSchema};
 
 use super::changes::attachment;
 use crate::App;
-use crate::extract::{Id, PageParams, Paged, Params, SearchParams, Words, given, word_list};
+use crate::extract::{Id, PageParams, Paged, Params, SearchParams, Words, given, selector, word_list};
 use crate::problem::Result;
 
 #[derive(Deserialize, IntoParams)]
@@ -21,6 +21,8 @@ use crate::problem::Result;
 pub struct ListParams {
     /// A connection's name or id.
     connection: Option<String>,
+    /// Labels as `name=value`, separated by commas. The cluster needs one of the values of each name.
+    label: Option<String>,
     /// Phases, separated by commas.
     phase: Option<String>,
     /// Only what is in a stale cluster, or only what is not.
@@ -46,6 +48,7 @@ impl ListParams {
         let filter = ResourceFilter {
             words,
             phases: word_list("phase", self.phase.as_deref())?,
+            labels: selector(self.label.as_deref())?,
             stale: self.stale,
             with_deleted: self.deleted.unwrap_or(false),
             sort: self.sort.unwrap_or_default(),

@@ -9,7 +9,7 @@ use futures_util::{Stream, StreamExt, TryStreamExt, stream};
 use quarterdeck_core::api::MAX_LIMIT;
 use quarterdeck_core::task::Task;
 use quarterdeck_engine::Caller;
-use quarterdeck_store::{Paging, TaskFilter};
+use quarterdeck_store::Paging;
 
 use super::tasks::TaskParams;
 use crate::extract::{Params, SearchParams, Words};
@@ -94,7 +94,7 @@ async fn pages(
 ) -> Result<impl Stream<Item = Result<Vec<Task>>>> {
     let (connection, filter) = params.split(words)?;
     let viewpoint = app.engine.viewpoint(&caller.actor.access).await?.only(connection.as_deref());
-    let filter = TaskFilter { connection_ids: viewpoint.scope(), ..filter };
+    let filter = viewpoint.confine(filter);
     Ok(stream::try_unfold(Some(Paging::first(MAX_LIMIT)), move |paging| {
         let (app, filter) = (app.clone(), filter.clone());
         async move {

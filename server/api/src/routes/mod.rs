@@ -6,17 +6,21 @@ mod clusters;
 mod connections;
 mod events;
 mod export;
+mod faults;
 mod fleets;
 mod gaps;
 mod health;
 mod items;
+mod labels;
 mod openapi;
 mod overview;
 mod people;
+mod screens;
 mod session;
 mod support;
 mod tasks;
 mod tokens;
+mod wall;
 
 use axum::routing::get;
 use axum::{Router, middleware};
@@ -42,6 +46,7 @@ fn described() -> OpenApiRouter<App> {
         .routes(routes!(clusters::list_cluster_fleets))
         .routes(routes!(clusters::list_cluster_nodes))
         .routes(routes!(clusters::download_kubeconfig))
+        .routes(routes!(labels::list_labels, labels::change_labels))
         .routes(routes!(fleets::list_fleets))
         .routes(routes!(fleets::get_fleet))
         .routes(routes!(fleets::list_fleet_nodes))
@@ -64,6 +69,12 @@ fn described() -> OpenApiRouter<App> {
         .routes(routes!(support::get_report))
         .routes(routes!(support::add_note))
         .routes(routes!(support::remove_note))
+        .routes(routes!(faults::list_faults))
+        .routes(routes!(faults::acknowledge_fault, faults::withdraw_acknowledgement))
+        .routes(routes!(wall::get_wall))
+        .routes(routes!(wall::ask_for_code))
+        .routes(routes!(screens::list_screens, screens::add_screen))
+        .routes(routes!(screens::change_screen, screens::revoke_screen))
         .routes(routes!(people::list_people, people::invite_person))
         .routes(routes!(people::change_access, people::remove_person))
         .routes(routes!(people::reset_password))

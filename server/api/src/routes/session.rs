@@ -6,7 +6,7 @@ use axum::extract::State;
 use axum::http::StatusCode;
 use axum::{Extension, Json};
 use axum_extra::extract::CookieJar;
-use axum_extra::extract::cookie::{Cookie, SameSite};
+use axum_extra::extract::cookie::Cookie;
 use quarterdeck_core::access::{Access, Actor, Role};
 use quarterdeck_core::api::{
     LinkInfo, LinkPurpose, LinkSecret, PasswordChange, Person, Redeem, Session, SignIn,
@@ -153,11 +153,7 @@ async fn open(
 }
 
 fn cookie(app: &App, secret: String) -> Cookie<'static> {
-    let cookie = Cookie::build((app.site.cookie_name(), secret))
-        .path("/")
-        .max_age(LIFETIME.try_into().unwrap_or_default());
-    // Strict costs nothing here: the page itself needs no cookie, and its own requests are same-site.
-    cookie.http_only(true).same_site(SameSite::Strict).secure(app.site.is_secure()).build()
+    app.site.cookie(app.site.cookie_name(), secret, LIFETIME)
 }
 
 fn session(app: &App, actor: Actor) -> Session {

@@ -11,7 +11,7 @@ use serde::Deserialize;
 use utoipa::IntoParams;
 
 use crate::extract::{
-    Body, Id, PageParams, Paged, Params, SearchParams, Words, Zone, ZoneParams, given, word_list,
+    Body, Id, PageParams, Paged, Params, SearchParams, Words, Zone, ZoneParams, given, selector, word_list,
 };
 use crate::problem::Result;
 use crate::{ApiError, App};
@@ -23,6 +23,8 @@ const MAX_KINDS: usize = 100;
 pub struct TaskParams {
     /// A connection's name or id.
     connection: Option<String>,
+    /// Labels as `name=value`, separated by commas. The cluster needs one of the values of each name.
+    label: Option<String>,
     /// A cluster's id.
     cluster: Option<String>,
     /// The id of what the tasks act on, such as a fleet.
@@ -45,6 +47,7 @@ impl TaskParams {
         let filter = TaskFilter {
             words,
             cluster_id: given(self.cluster),
+            labels: selector(self.label.as_deref())?,
             target: given(self.target),
             kinds: kinds(self.kind.as_deref().unwrap_or_default())?,
             from: moment("from", self.from)?,

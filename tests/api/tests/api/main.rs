@@ -9,6 +9,7 @@ mod conformance;
 mod edits;
 mod history;
 mod input;
+mod labels;
 mod layers;
 mod live;
 mod magnum;
@@ -17,6 +18,7 @@ mod queue;
 mod routes;
 mod selectel;
 mod sync;
+mod wall;
 
 mod prelude {
     pub use std::time::Duration;

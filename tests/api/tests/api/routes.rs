@@ -15,6 +15,7 @@ const ROUTES: &[(&str, &str, &str, u16)] = &[
     ("POST", "/session", "anyone", 422),
     ("POST", "/session/link", "anyone", 422),
     ("POST", "/session/redeem", "anyone", 422),
+    ("POST", "/wall/pairing", "anyone", 200),
     ("GET", "/session", "viewer", 200),
     ("PUT", "/session/password", "viewer", 422),
     ("GET", "/openapi.json", "viewer", 200),
@@ -30,6 +31,8 @@ const ROUTES: &[(&str, &str, &str, u16)] = &[
     ("GET", "/clusters/{cluster}/fleets", "viewer", 200),
     ("GET", "/clusters/{cluster}/nodes", "viewer", 200),
     ("POST", "/clusters/{cluster}/kubeconfig", "admin", 200),
+    ("GET", "/labels", "viewer", 200),
+    ("POST", "/labels", "operator", 204),
     ("GET", "/fleets", "viewer", 200),
     ("GET", "/fleets/{fleet}", "viewer", 200),
     ("GET", "/fleets/{fleet}/nodes", "viewer", 200),
@@ -52,6 +55,14 @@ const ROUTES: &[(&str, &str, &str, u16)] = &[
     ("GET", "/tasks/{task}/report", "viewer", 200),
     ("POST", "/tasks/{task}/notes", "support", 422),
     ("DELETE", "/notes/{absent}", "support", 404),
+    ("GET", "/wall", "viewer", 200),
+    ("GET", "/faults", "viewer", 200),
+    ("PUT", "/faults/{absent}/acknowledgement", "support", 404),
+    ("DELETE", "/faults/{absent}/acknowledgement", "support", 404),
+    ("GET", "/screens", "admin", 200),
+    ("POST", "/screens", "admin", 422),
+    ("PUT", "/screens/{absent}", "admin", 422),
+    ("DELETE", "/screens/{absent}", "admin", 404),
     ("GET", "/audit", "admin", 200),
     ("GET", "/people", "admin", 200),
     ("POST", "/people", "admin", 422),
@@ -68,6 +79,7 @@ const ROUTES: &[(&str, &str, &str, u16)] = &[
 struct Walk {
     values: Vec<(&'static str, String)>,
     plan: Value,
+    labelling: Value,
 }
 
 impl Walk {
@@ -84,11 +96,17 @@ impl Walk {
             ("{task}", id(&task).to_owned()),
             ("{absent}", "absent".to_owned()),
         ];
-        Self { values, plan: json!({"action": "fleet.scale", "target": gpu["id"], "input": size(4)}) }
+        let plan = json!({"action": "fleet.scale", "target": gpu["id"], "input": size(4)});
+        Self { values, plan, labelling: json!({"clusters": [web["id"]], "set": {"team": "gpu"}}) }
     }
 
     async fn call(&self, client: &Client, method: &str, path: &str) -> Reply {
-        let body = if path == "/plans" { self.plan.clone() } else { json!({}) };
+        let body = match path {
+            "/plans" => self.plan.clone(),
+            "/labels" => self.labelling.clone(),
+            "/faults/{absent}/acknowledgement" => json!({"note": "known"}),
+            _ => json!({}),
+        };
         let path = self.values.iter().fold(path.to_owned(), |path, (name, value)| path.replace(name, value));
         client.call(method.parse().unwrap(), &path, body).await
     }
@@ -178,7 +196,8 @@ async fn to_an_admin_of_another_connection_this_one_is_absent() {
     for &(method, path, _, status) in ROUTES {
         let reply = walk.call(&outsider, method, path).await;
         let expected = match path {
-            _ if path.starts_with("/people") || path.starts_with("/tokens") => 403,
+            _ if ["/people", "/tokens", "/screens"].iter().any(|start| path.starts_with(start)) => 403,
+            "/labels" if method == "POST" => 404,
             "/session" if method == "DELETE" => 403,
             _ if path.contains('{') || path == "/plans" => 404,
             _ => status,
@@ -190,4 +209,24 @@ async fn to_an_admin_of_another_connection_this_one_is_absent() {
         assert_eq!(leak, None, "{method} {path}");
     }
     outsider.try_plan("cluster.create", &json!({"id": "lab"}), new_cluster("x")).await.expect(404);
+}
+
+#[tokio::test]
+async fn a_screens_credential_opens_its_wall_and_nothing_else() {
+    let world = World::new().await;
+    let api = world.serve().await;
+    let walk = Walk::prepare(&api).await;
+    let (secret, paired) = (api.screen_secret(json!({})).await, api.paired_screen(json!({})).await.0);
+    let as_session = format!("quarterdeck_{}={secret}", api.origin.rsplit(':').next().unwrap());
+    let as_session = api.with_headers(vec![("cookie", as_session), ("origin", api.origin.clone())]);
+    for (screen, on_wall) in [(api.with_token(&secret), 200), (paired, 200), (as_session, 401)] {
+        for &(method, path, least, status) in ROUTES {
+            let expected = match path {
+                "/wall" => on_wall,
+                _ if least == "anyone" => status,
+                _ => 401,
+            };
+            assert_eq!(walk.call(&screen, method, path).await.status, expected, "{method} {path}");
+        }
+    }
 }

@@ -1,0 +1,48 @@
+//! Which labels a cluster has: its own, and under those its connections'.
+
+use std::collections::BTreeSet;
+
+use quarterdeck_core::label::{Labels, write_label};
+use quarterdeck_core::resource::Kind;
+use quarterdeck_store::Inherited;
+
+use super::Viewpoint;
+use super::resources::Context;
+use crate::Result;
+
+impl Viewpoint<'_> {
+    /// Every `name=value` that a visible connection or cluster has, in order.
+    pub async fn labels(&self) -> Result<Vec<String>> {
+        let ids = self.store_view(false).connection_ids;
+        let own = self.engine.store.read().await?.labels_in_use(&ids).await?;
+        let all = self.inherited().into_iter().flat_map(|(_, labels)| labels).chain(own);
+        Ok(Vec::from_iter(all.map(|(name, value)| write_label(&name, &value)).collect::<BTreeSet<_>>()))
+    }
+
+    /// In the order of the connections' names.
+    pub(super) fn inherited(&self) -> Inherited {
+        let links = self.connections.iter().filter_map(|seen| seen.link);
+        links.map(|link| (link.id.clone(), link.settings().labels.clone())).collect()
+    }
+
+    /// The same rule as the store's, by which lists are filtered.
+    pub(super) fn labels_of(&self, cluster_id: &str, context: &Context) -> Labels {
+        let sightings = context.sightings.get(cluster_id);
+        let links = self.connections.iter().rev().filter_map(|seen| seen.link);
+        let seers = links.filter(|link| sightings.is_some_and(|all| all.contains_key(&link.id)));
+        let layers = seers.map(|link| &link.settings().labels).chain(context.labels.get(cluster_id));
+        layers.flat_map(Labels::clone).collect()
+    }
+
+    /// A cluster's name, and the id of the connection through which the caller sees it.
+    pub(crate) async fn labellable(&self, ids: &[&str]) -> Result<Vec<Option<(String, String)>>> {
+        let records = self.engine.store.read().await?.resources(ids).await?;
+        let clusters: Vec<_> = records.into_values().filter(|it| it.kind == Kind::Cluster).collect();
+        let context = self.context(&clusters).await?;
+        let seen = |id: &&str| {
+            let cluster = clusters.iter().find(|cluster| cluster.id == *id)?;
+            Some((cluster.summary.name.clone(), self.seer(cluster, &context)?.0.record.id.clone()))
+        };
+        Ok(ids.iter().map(seen).collect())
+    }
+}

@@ -1,0 +1,198 @@
+//! The tasks in a scope: those under way, those that have stalled, and those that went wrong.
+
+use std::collections::{HashMap, HashSet};
+use std::time::Duration;
+
+use quarterdeck_core::api::{Condition, Resource};
+use quarterdeck_core::label::Selector;
+use quarterdeck_core::resource::{Kind, Phase};
+use quarterdeck_core::task::{Fault, Origin, Task, TaskDetail, TaskState, limit};
+use quarterdeck_core::text::count;
+use quarterdeck_core::time::Time;
+use quarterdeck_store::TaskRecord;
+
+use super::estate::Spot;
+use super::finding::{Draft, Finding, Wording, alias, joined};
+use super::{Scene, Survey};
+use crate::view::Viewpoint;
+
+/// A resource that fails this close to the end of a task on it is that task's failure.
+const TOGETHER: Duration = Duration::from_secs(5 * 60);
+
+pub(super) fn add_to(scene: &mut Scene, survey: &Survey<'_>, viewpoint: &Viewpoint<'_>, selector: &Selector) {
+    let now = survey.now;
+    let spots: HashMap<&str, &Spot> = scene.clusters.iter().map(|it| (it.cluster.id.as_str(), it)).collect();
+    let spot_of = |task: &Task| spots.get(task.cluster.as_deref()?).copied();
+    let connection_of = |record: &TaskRecord| match &record.detail.task.cluster {
+        Some(id) => Some(spots.get(id.as_str())?.cluster.connection.as_str()),
+        None => {
+            let link =
+                viewpoint.connections.iter().find(|seen| seen.record.id == record.connection_id)?.link?;
+            selector.matches(&link.settings().labels).then(|| link.name())
+        }
+    };
+
+    let failures = survey.unmended.iter().filter(|record| {
+        let task = &record.detail.task;
+        task.kind != "cluster.kubeconfig"
+            && !is_pinned(task, &scene.faults)
+            && !was_made_later(record, survey)
+    });
+    let mut found: Vec<Finding> =
+        failures.filter_map(|record| Some(failure(&record.detail, connection_of(record)?))).collect();
+
+    let open: HashSet<&String> = survey.open.iter().map(|record| &record.detail.task.id).collect();
+    let children: HashMap<&String, &TaskDetail> =
+        survey.open.iter().filter_map(|it| Some((it.detail.task.parent.as_ref()?, &it.detail))).collect();
+    let (mut at_work, mut stalled) = (HashSet::new(), HashSet::new());
+    for record in &survey.open {
+        let (detail, task) = (&record.detail, &record.detail.task);
+        let has_own_row = task.parent.as_ref().is_none_or(|parent| !open.contains(parent));
+        let Some(connection) = connection_of(record).filter(|_| has_own_row) else { continue };
+        let child = children.get(&task.id).copied();
+        let condition = match task.state {
+            _ if spot_of(task).is_some_and(|spot| spot.cluster.stale) => Condition::Unknown,
+            _ if detail.is_stalled(now) || child.is_some_and(|child| child.is_stalled(now)) => {
+                Condition::Stalled
+            }
+            TaskState::Paused => Condition::Paused,
+            TaskState::Queued => Condition::Queued,
+            _ => Condition::Busy,
+        };
+        at_work.extend(task.cluster.clone());
+        stalled.extend(task.cluster.clone().filter(|_| condition == Condition::Stalled));
+        let list = if condition == Condition::Stalled { &mut found } else { &mut scene.runs };
+        list.push(run(detail, child, connection, condition, now));
+    }
+
+    for spot in &mut scene.clusters {
+        let cluster = &spot.cluster;
+        if cluster.phase.is_busy() && !cluster.stale && !at_work.contains(&cluster.id) {
+            let work = taskless_work(cluster, now);
+            if work.trouble.pin.condition == Condition::Stalled {
+                stalled.insert(cluster.id.clone());
+                found.push(work);
+            } else {
+                scene.runs.push(work);
+            }
+        }
+        if stalled.contains(&cluster.id) {
+            spot.condition = spot.condition.min(Condition::Stalled);
+        }
+    }
+    scene.faults.extend(found);
+}
+
+/// Whether its cluster or its target is pinned for the same failure.
+fn is_pinned(task: &Task, faults: &[Finding]) -> bool {
+    // Another's work may be seen after the failure that it caused.
+    let began = if task.origin == Origin::Console { task.started_at } else { task.started_at - TOGETHER };
+    let ended = task.ended_at.unwrap_or(task.started_at);
+    faults.iter().map(|found| &found.trouble).any(|trouble| {
+        trouble.pin.condition == Condition::Failed
+            && (trouble.id == task.target || Some(&trouble.id) == task.cluster.as_ref())
+            && trouble.pin.since.is_some_and(|since| (began..=ended + TOGETHER).contains(&since))
+    })
+}
+
+/// Whether it failed to make a cluster, and its connection has one of that name now.
+fn was_made_later(record: &TaskRecord, survey: &Survey<'_>) -> bool {
+    let task = &record.detail.task;
+    let is_seen =
+        |id| survey.context.sightings.get(id).is_some_and(|by| by.contains_key(&record.connection_id));
+    task.cluster.is_none()
+        && survey.context.related.values().any(|it| it.summary.name == task.cluster_name && is_seen(&it.id))
+}
+
+fn failure(detail: &TaskDetail, connection: &str) -> Finding {
+    let task = &detail.task;
+    let mut error = task.error.clone();
+    error.iter_mut().for_each(Fault::diagnose);
+    let (condition, plain) = match task.state {
+        TaskState::Failed => {
+            let class = error.as_ref().and_then(|fault| fault.class);
+            (Condition::Failed, class.map(|class| format!("{} error", class.title())).unwrap_or_default())
+        }
+        TaskState::Unknown => (Condition::Unknown, "Its result could not be confirmed.".to_owned()),
+        _ => (Condition::Degraded, format!("It failed for {}.", count(task.failed_items.into(), "item"))),
+    };
+    let words = error.map_or(plain.clone(), |fault| fault.message);
+    about_task(task, connection, condition, task.ended_at, [words, plain])
+}
+
+fn run(
+    detail: &TaskDetail,
+    child: Option<&TaskDetail>,
+    connection: &str,
+    condition: Condition,
+    now: Time,
+) -> Finding {
+    let task = &detail.task;
+    let staged = child.filter(|child| !child.stages.is_empty()).unwrap_or(detail);
+    let current = staged.stages.iter().enumerate().find(|(_, stage)| stage.state.is_open());
+    let step = current.filter(|_| staged.stages.len() > 1);
+    let step = step.map(|(at, _)| format!("Stage {} of {}", at + 1, staged.stages.len())).unwrap_or_default();
+    // A change of one step names that step as it does itself.
+    let stage = current.map(|(_, stage)| &stage.name).filter(|name| **name != task.title);
+    let stage = staged.current_stage.as_ref().or(stage).or(task.provider_status.as_ref());
+    let waiting = task.note.as_ref().filter(|_| task.state != TaskState::Running || stage.is_none());
+    let words = joined(&[&step, waiting.or(stage).map_or("", String::as_str)]);
+    let since = detail.ran_for(now).map_or(task.started_at, |span| now - span);
+    about_task(task, connection, condition, Some(since.min(now)), [words, step])
+}
+
+/// The last two are its detail in full, and without names.
+fn about_task(
+    task: &Task,
+    connection: &str,
+    condition: Condition,
+    since: Option<Time>,
+    [detail, plain]: [String; 2],
+) -> Finding {
+    let verb = task.kind.split_once('.').map_or("", |(_, verb)| verb);
+    let deeds =
+        [("create", "Creation"), ("delete", "Deletion"), ("scale", "Scaling"), ("upgrade", "Upgrade")];
+    let deed =
+        deeds.into_iter().find(|(known, _)| verb.starts_with(known)).map_or("Change", |(_, deed)| deed);
+    let place = task.cluster.as_ref().map(|id| alias("Cluster", id)).unwrap_or_default();
+    let draft = Draft {
+        id: &task.id,
+        kind: Kind::Task,
+        connection,
+        condition,
+        since,
+        essence: "",
+        full: Wording { name: task.title.clone(), place: joined(&[&task.cluster_name, connection]), detail },
+        anonymous: Wording { name: deed.to_owned(), place, detail: plain },
+    };
+    draft.into()
+}
+
+/// Work that began before we first looked has no task. What an update is for is not known, so it gets the longest limit.
+fn taskless_work(cluster: &Resource, now: Time) -> Finding {
+    let (kind, verb) = match cluster.phase {
+        Phase::Creating => ("cluster.create", "Creating"),
+        Phase::Deleting => ("cluster.delete", "Deleting"),
+        _ => ("cluster.upgrade", "Updating"),
+    };
+    let is_late = now.since(cluster.phase_since) > limit(kind);
+    let draft = Draft {
+        id: &cluster.id,
+        kind: Kind::Cluster,
+        connection: &cluster.connection,
+        condition: if is_late { Condition::Stalled } else { Condition::Busy },
+        since: Some(cluster.phase_since),
+        essence: "",
+        full: Wording {
+            name: format!("{verb} {}", cluster.name),
+            place: joined(&[&cluster.connection, &cluster.region]),
+            detail: cluster.provider_status.clone().unwrap_or_default(),
+        },
+        anonymous: Wording {
+            name: verb.to_owned(),
+            place: alias("Cluster", &cluster.id),
+            detail: String::new(),
+        },
+    };
+    draft.into()
+}

@@ -1,0 +1,90 @@
+//! Which tasks are pinned, and for how long.
+
+use quarterdeck_core::task::{Origin, Task, TaskDetail, TaskState};
+use quarterdeck_store::{TaskRecord, now, ordered_id};
+
+use super::{refusal, told, verdict};
+use crate::prelude::*;
+
+on_both_databases!(a_failed_task_unpins_after_a_later_success_or_a_day);
+
+const HOUR: Duration = Duration::from_secs(3600);
+
+/// Stores a provider's task on the cluster that began this many hours ago.
+async fn past(world: &World, api: &Client, title: &str, hours: u32, finish: impl FnOnce(&mut Task)) {
+    let (web, at) = (api.cluster("web").await, now() - HOUR * hours);
+    let mut task = Task::new(ordered_id("t", at), Origin::Provider, title, title.to_owned(), at);
+    (task.cluster, task.target, task.ended_at) = (Some(id(&web).into()), id(&web).into(), Some(at));
+    finish(&mut task);
+    let record = TaskRecord {
+        connection_id: id(&api.connection().await).into(),
+        detail: TaskDetail::new(task),
+        work: None,
+    };
+    let mut writer = world.store.write().await.unwrap();
+    writer.put_task(&record).await.unwrap();
+    writer.commit().await.unwrap();
+}
+
+async fn a_failed_task_unpins_after_a_later_success_or_a_day(backend: Backend) {
+    let Some(world) = World::on(backend).await else { return };
+    let api = world.serve().await;
+    let (gpu, other) = (api.fleet("web", "gpu").await, api.fleet("web", "default-worker").await);
+    for nodes in [4, 5] {
+        world.sandbox.inject(Fault::once("POST", "/actions/resize", refusal("No valid host")));
+        api.outcome(&api.start("fleet.scale", &gpu, size(nodes)).await, "failed").await;
+    }
+    api.change("fleet.scale", &other, size(2)).await;
+    let picture = api.picture_until(|it| it["running"] == 0 && says(&it["pins"], "to 5")).await;
+    assert_eq!(told(&picture, "pins"), ["Scale gpu from 3 to 5: failed"]);
+    assert!(says(&picture["pins"][0]["detail"], "No valid host"));
+    api.change("fleet.scale", &gpu, size(4)).await;
+    verdict(&api, "well").await;
+
+    let ended = |state| move |task: &mut Task| task.state = state;
+    past(&world, &api, "cluster.edit", 25, ended(TaskState::Failed)).await;
+    past(&world, &api, "cluster.upgrade", 23, ended(TaskState::Failed)).await;
+    past(&world, &api, "cluster.update", 22, ended(TaskState::Failed)).await;
+    past(&world, &api, "cluster.health", 21, ended(TaskState::Succeeded)).await;
+    api.picture_until(|it| told(it, "pins") == ["cluster.update: failed", "cluster.upgrade: failed"]).await;
+    past(&world, &api, "cluster.upgrade", 20, |task| {
+        (task.state, task.failed_items) = (TaskState::Succeeded, 2)
+    })
+    .await;
+    assert_eq!(told(&verdict(&api, "degraded").await, "pins"), ["cluster.upgrade: degraded"]);
+}
+
+#[tokio::test]
+async fn a_refused_creation_stays_until_that_cluster_exists() {
+    let world = World::new().await;
+    let api = world.serve().await;
+    let lab = api.connection().await;
+    world.sandbox.inject(Fault::once("POST", "/v1/clusters", refusal("No")));
+    api.outcome(&api.start("cluster.create", &lab, new_cluster("shop")).await, "failed").await;
+    api.change("cluster.create", &lab, new_cluster("other")).await;
+    let picture = api.picture_until(|it| told(it, "tiles") == ["other: ready", "web: ready"]).await;
+    assert_eq!(picture["verdict"], "failed");
+    api.change("cluster.create", &lab, new_cluster("shop")).await;
+    verdict(&api, "well").await;
+}
+
+#[tokio::test]
+async fn work_shows_its_stage_and_is_pinned_once_it_stalls() {
+    let world = World::new().await;
+    let api = world.serve().await;
+    world.sandbox.magnum().hold_operations();
+    api.start("fleet.scale", &api.fleet("web", "gpu").await, size(4)).await;
+    let picture = api.picture_until(|it| told(it, "runs") == ["Scale gpu from 3 to 4: busy"]).await;
+    assert_eq!(picture["runs"][0]["detail"], "Resize the node group");
+    assert_eq!(picture["verdict"], "well");
+
+    past(&world, &api, "cluster.edit", 2, |task| task.ended_at = None).await;
+    let picture = verdict(&api, "degraded").await;
+    assert_eq!(
+        [told(&picture, "pins"), told(&picture, "tiles")],
+        [["cluster.edit: stalled"], ["web: stalled"]]
+    );
+
+    world.sandbox.inject(Fault::new("/v1/clusters", Effect::fail(500, "down")));
+    api.picture_until(|it| told(it, "runs").contains(&"Scale gpu from 3 to 4: unknown".to_owned())).await;
+}
