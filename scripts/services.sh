@@ -8,7 +8,7 @@ find_postgres() {
   for initdb in "$(command -v initdb)" /usr/lib/postgresql/*/bin/initdb \
     {/opt/homebrew,/usr/local}/opt/postgresql*/bin/initdb; do
     if [[ -x $initdb ]]; then
-      postgres_bin=$(dirname "$initdb")
+      postgres_bin=$(dirname "$(realpath "$initdb")")
       return
     fi
   done

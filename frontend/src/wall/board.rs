@@ -31,9 +31,9 @@ pub fn view(feed: Feed, seconds: Signal<u32>) -> AnyView {
     let board = Board { feed, layout, turn: Memo::new(move |_| (seconds.get() / TURN_SECONDS) as usize) };
     let class = move || {
         let is_screen = feed.update.with(|update| update.as_ref().is_some_and(|update| update.is_screen));
-        let (stacked, untouched) =
-            (layout.get().stacked.then_some("stacked"), is_screen.then_some("untouched"));
-        format!("board drifting {} {}", stacked.unwrap_or_default(), untouched.unwrap_or_default())
+        let Layout { stacked, roomy, .. } = layout.get();
+        let classes = [(stacked, " stacked"), (roomy, " roomy"), (is_screen, " untouched")];
+        classes.iter().filter(|(is, _)| *is).fold("board drifting".to_owned(), |all, (_, class)| all + class)
     };
     view! {
         <main class=class>
@@ -78,12 +78,13 @@ impl Board {
             let (verdict, headline, summary, shares) =
                 read.unwrap_or((Verdict::Unknown, "".into(), "".into(), vec![]));
             let total = count(shares.iter().map(|share| i64::from(share.count)).sum(), "cluster");
+            let class = if shares.len() > 4 { "tally crowded" } else { "tally" };
             view! {
                 <header class=format!("verdict {verdict}")>
                     {verdict_shape(verdict)}
                     <div><h1>{headline}</h1><p>{summary}</p></div>
                 </header>
-                <p class="tally"><span class="count">{total}</span>" "{counts(&shares)}</p>
+                <p class=class><span class="count">{total}</span>" "{counts(&shares)}</p>
             }
             .into_any()
         })
@@ -130,19 +131,17 @@ impl Board {
         };
         watch(
             move || self.read(shown),
-            |(tiles, Layout { columns, rows, scale, .. }, turn)| {
+            |(tiles, Layout { columns, rows, scale, letters, .. }, turn)| {
                 if tiles.is_empty() {
                     return nothing();
                 }
-                let class =
-                    if tiles.iter().any(|tile| !tile.counts.is_empty()) { "grid grouped" } else { "grid" };
-                let tiles = all(tiles.into_iter().map(panels::tile));
+                let tiles = all(tiles.into_iter().map(|tile| panels::tile(tile, letters)));
                 view! {
-                    <section class=class aria-label="Clusters">
+                    <section class="grid" aria-label="Clusters">
                         <h2>"Clusters "<span>{turn}</span></h2>
                         <ul style:font-size=format!("{:.0}%", (scale * 100.0).floor())
                             style:grid-template-columns=format!("repeat({columns}, minmax(0, 1fr))")
-                            style:grid-template-rows=format!("repeat({rows}, minmax(0, var(--row)))")>
+                            style:grid-template-rows=format!("repeat({rows}, minmax(0, 5.4em))")>
                             {tiles}
                         </ul>
                     </section>

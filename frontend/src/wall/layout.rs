@@ -11,10 +11,14 @@ const MARGINS: f64 = 2.8;
 const HEAD_AND_FOOT: f64 = 13.4;
 const HEADING: f64 = 2.2;
 const PIN: f64 = 5.7;
+const LARGE_PIN: f64 = 11.8;
 const RUN: f64 = 4.0;
 const SIDE: f64 = 43.0;
 const TILE: (f64, f64) = (15.0, 3.9);
-const GROUP: (f64, f64) = (23.0, 11.5);
+const GROUP: (f64, f64) = (44.0, 4.3);
+/// What a tile spends beside its name, and the width of a letter of that in a wide font.
+const TILE_TRIM: f64 = 3.7;
+const LETTER: f64 = 0.88;
 const LARGEST_SCALE: f64 = 1.9;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -29,12 +33,16 @@ pub struct Demand {
 pub struct Layout {
     /// Whether the lists are above the grid, and not beside it.
     pub stacked: bool,
+    /// Whether there is room for large faults, with more of their reasons.
+    pub roomy: bool,
     pub pins: usize,
     pub runs: usize,
     pub columns: usize,
     pub rows: usize,
     /// Of the tiles, which grow when there are few.
     pub scale: f64,
+    /// How many letters of a name fit a tile at full size.
+    pub letters: usize,
 }
 
 impl Layout {
@@ -42,8 +50,10 @@ impl Layout {
         let (width, height) = (width - MARGINS, height - MARGINS - HEAD_AND_FOOT);
         let tile = if demand.grouped { GROUP } else { TILE };
         let stacked = width < SIDE + tile.0;
-        let (pins, runs) = lists(if stacked { height * 0.62 } else { height }, demand);
-        let taken = list_height(pins, PIN) + list_height(runs, RUN);
+        let for_lists = if stacked { height * 0.62 } else { height };
+        let (pins, runs) = lists(for_lists, demand);
+        let roomy = list_height(demand.pins, LARGE_PIN) + list_height(demand.runs, RUN) <= for_lists;
+        let taken = list_height(pins, if roomy { LARGE_PIN } else { PIN }) + list_height(runs, RUN);
         let (width, height) = match stacked {
             true => (width, height - taken - HEADING),
             false => (width - if taken > 0.0 { SIDE } else { 0.0 }, height - HEADING),
@@ -59,7 +69,9 @@ impl Layout {
         let grids = (1..=most_columns).rev().map(|columns| (columns, at_once.div_ceil(columns)));
         let (columns, rows) =
             grids.max_by(|a, b| scale(a.0, a.1).total_cmp(&scale(b.0, b.1))).unwrap_or((1, 1));
-        Self { stacked, pins, runs, columns, rows, scale: scale(columns, rows).min(LARGEST_SCALE) }
+        let scale = scale(columns, rows).min(LARGEST_SCALE);
+        let letters = fitting(width / columns as f64 / scale - TILE_TRIM, LETTER);
+        Self { stacked, roomy, pins, runs, columns, rows, scale, letters }
     }
 }
 

@@ -49,12 +49,12 @@ pub fn run(pin: Pin) -> AnyView {
     .into_any()
 }
 
-pub fn tile(tile: Tile) -> AnyView {
+pub fn tile(tile: Tile, letters: usize) -> AnyView {
     if !tile.counts.is_empty() {
         return group(tile);
     }
     let Tile { name, place, condition, seen_at, .. } = tile;
-    let class = format!("tile {condition} {}", fit(&name));
+    let class = format!("tile {condition} {}", fit(&name, letters));
     view! {
         <li class=class>
             {shape(condition)}
@@ -68,10 +68,10 @@ pub fn tile(tile: Tile) -> AnyView {
 }
 
 /// Long names often differ only at their end, so they are set smaller before they are cut.
-fn fit(name: &str) -> &'static str {
+fn fit(name: &str, letters: usize) -> &'static str {
     match name.chars().map(|letter| if letter > '\u{2e80}' { 2 } else { 1 }).sum::<usize>() {
-        ..=15 => "",
-        16..=19 => "long",
+        width if width <= letters => "",
+        width if width <= letters * 13 / 10 => "long",
         _ => "longer",
     }
 }
@@ -82,13 +82,15 @@ fn group(Tile { name, place, condition, seen_at, counts: shares }: Tile) -> AnyV
         view! { <i class=condition.as_str() style:flex-grow=count.to_string()></i> }.into_any()
     }));
     let unseen = seen_at.map_or_else(nothing, |at| {
-        view! { <span class="count unknown">"last seen "{elapsed(Some(at), age::rough)}" ago"</span> }
-            .into_any()
+        view! { <b class="unknown">"last seen "{elapsed(Some(at), age::rough)}" ago"</b> }.into_any()
     });
     view! {
         <li class=format!("group {condition}")>
-            <header><h3>{name}" "<span>{place}</span></h3><b>{total.to_string()}</b></header>
-            <div class="bar">{bar}</div>
+            <header>
+                <h3>{name}" "<span>{place}</span></h3>
+                <div class="bar">{bar}</div>
+                <strong>{total.to_string()}</strong>
+            </header>
             <p>{counts(&shares)}{unseen}</p>
         </li>
     }

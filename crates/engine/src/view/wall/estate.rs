@@ -170,7 +170,7 @@ fn fleet_fault(fleet: &Record, cluster: &Resource) -> Finding {
         since: Some(fleet.phase_since),
         essence: reason,
         full: Wording {
-            name: format!("{} in {}", summary.name, cluster.name),
+            name: format!("{}: {}", cluster.name, summary.name),
             place: joined(&[&cluster.connection, &cluster.region]),
             detail: reason.into(),
         },

@@ -1,6 +1,9 @@
 //! A scene as a wall gets it: one line that says whether anything is wrong, and a bounded share of the rest.
 
-use quarterdeck_core::api::{Condition, Count, Picture, Pin, Verdict, WallScope};
+use std::collections::BTreeMap;
+
+use quarterdeck_core::api::{Condition, Picture, Pin, Trouble, Verdict, WallScope};
+use quarterdeck_core::resource::Kind;
 use quarterdeck_core::text::count;
 
 use super::Scene;
@@ -32,34 +35,35 @@ pub(super) fn draw(scene: Scene, scope: &WallScope) -> Picture {
 }
 
 fn judge(Scene { clusters, faults, .. }: &Scene) -> (Verdict, String, String) {
-    let pins = faults.iter().map(|found| &found.trouble.pin);
-    let (known, new): (Vec<&Pin>, Vec<&Pin>) = pins.partition(|pin| pin.acknowledgement.is_some());
-    let counts = tally(new.iter().map(|pin| pin.condition));
+    let troubles = faults.iter().map(|found| &found.trouble);
+    let (known, new): (Vec<&Trouble>, Vec<&Trouble>) =
+        troubles.partition(|it| it.pin.acknowledgement.is_some());
     let unknown = clusters.iter().filter(|spot| spot.condition == Condition::Unknown).count() as i64;
+    let is_about_clusters = new.iter().any(|it| it.kind != Kind::Task);
 
-    let mut parts: Vec<String> =
-        counts.iter().map(|Count { condition, count }| format!("{count} {condition}")).collect();
-    parts.extend((!known.is_empty()).then(|| format!("{} acknowledged", known.len())));
-    let attention = format!(
-        "{} need{} attention",
-        count(new.len() as i64, "fault"),
-        if new.len() == 1 { "s" } else { "" }
-    );
-    let (verdict, headline) = match counts.first().map(|worst| worst.condition) {
+    let verb = if new.len() == 1 { "needs" } else { "need" };
+    let attention = format!("{} {verb} attention", count(new.len() as i64, "fault"));
+    let (verdict, headline) = match new.iter().map(|it| it.pin.condition).min() {
         Some(Condition::Failed) => (Verdict::Failed, attention),
         Some(Condition::Stalled | Condition::Degraded) => (Verdict::Degraded, attention),
-        Some(_) if unknown > 0 => {
-            let reasons = count(new.len() as i64, "fault");
-            parts[0] = format!("{reasons} to look into");
+        Some(_) if unknown > 0 && is_about_clusters => {
             (Verdict::Unknown, format!("State of {} unknown", count(unknown, "cluster")))
         }
         Some(_) => (Verdict::Unknown, attention),
         None if !known.is_empty() => (Verdict::Acknowledged, "No new faults".to_owned()),
         None if clusters.is_empty() => {
-            parts.push("No cluster is in this wall's scope".to_owned());
-            (Verdict::Empty, "Nothing to show".to_owned())
+            return (Verdict::Empty, "Nothing to show".into(), "No cluster is in this wall's scope".into());
         }
         None => (Verdict::Well, "Nothing is wrong".to_owned()),
     };
-    (verdict, headline, parts.join(" · "))
+    let acknowledged = if known.is_empty() { String::new() } else { format!("{} acknowledged", known.len()) };
+    (verdict, headline, joined(&[&whose(&new), &acknowledged]))
+}
+
+/// "In 3 clusters, 1 task".
+fn whose(troubles: &[&Trouble]) -> String {
+    let mut kinds = BTreeMap::<Kind, i64>::new();
+    troubles.iter().for_each(|trouble| *kinds.entry(trouble.kind).or_default() += 1);
+    let parts: Vec<String> = kinds.into_iter().map(|(kind, some)| count(some, kind.as_str())).collect();
+    if parts.is_empty() { String::new() } else { format!("In {}", parts.join(", ")) }
 }

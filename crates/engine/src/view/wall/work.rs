@@ -155,6 +155,10 @@ fn about_task(
     let deed =
         deeds.into_iter().find(|(known, _)| verb.starts_with(known)).map_or("Change", |(_, deed)| deed);
     let place = task.cluster.as_ref().map(|id| alias("Cluster", id)).unwrap_or_default();
+    // The cluster comes first, since a long line is cut at its end.
+    let is_named =
+        task.cluster_name.is_empty() || task.title.split(' ').any(|word| word == task.cluster_name);
+    let name = if is_named { task.title.clone() } else { format!("{}: {}", task.cluster_name, task.title) };
     let draft = Draft {
         id: &task.id,
         kind: Kind::Task,
@@ -162,7 +166,7 @@ fn about_task(
         condition,
         since,
         essence: "",
-        full: Wording { name: task.title.clone(), place: joined(&[&task.cluster_name, connection]), detail },
+        full: Wording { name, place: connection.to_owned(), detail },
         anonymous: Wording { name: deed.to_owned(), place, detail: plain },
     };
     draft.into()

@@ -45,9 +45,9 @@ async fn faults_are_pinned_worst_first_and_one_failure_is_one_pin() {
     let picture = verdict(&api, "failed").await;
     let mut pins = told(&picture, "pins");
     pins[..2].sort();
-    assert_eq!(pins, ["broken: failed", "gpu in web: failed", "sick-db: degraded", "odd: unknown"]);
+    assert_eq!(pins, ["broken: failed", "web: gpu: failed", "sick-db: degraded", "odd: unknown"]);
     assert_eq!(picture["headline"], "4 faults need attention");
-    assert_eq!(picture["summary"], "2 failed · 1 degraded · 1 unknown");
+    assert_eq!(picture["summary"], "In 3 clusters, 1 fleet");
     assert!(says(&picture["pins"], "Quota exceeded xxx") && picture.to_string().len() < 3000);
 }
 

@@ -36,7 +36,7 @@ async fn a_failed_task_unpins_after_a_later_success_or_a_day(backend: Backend) {
     }
     api.change("fleet.scale", &other, size(2)).await;
     let picture = api.picture_until(|it| it["running"] == 0 && says(&it["pins"], "to 5")).await;
-    assert_eq!(told(&picture, "pins"), ["Scale gpu from 3 to 5: failed"]);
+    assert_eq!(told(&picture, "pins"), ["web: Scale gpu from 3 to 5: failed"]);
     assert!(says(&picture["pins"][0]["detail"], "No valid host"));
     api.change("fleet.scale", &gpu, size(4)).await;
     verdict(&api, "well").await;
@@ -46,12 +46,15 @@ async fn a_failed_task_unpins_after_a_later_success_or_a_day(backend: Backend) {
     past(&world, &api, "cluster.upgrade", 23, ended(TaskState::Failed)).await;
     past(&world, &api, "cluster.update", 22, ended(TaskState::Failed)).await;
     past(&world, &api, "cluster.health", 21, ended(TaskState::Succeeded)).await;
-    api.picture_until(|it| told(it, "pins") == ["cluster.update: failed", "cluster.upgrade: failed"]).await;
+    api.picture_until(|it| {
+        told(it, "pins") == ["web: cluster.update: failed", "web: cluster.upgrade: failed"]
+    })
+    .await;
     past(&world, &api, "cluster.upgrade", 20, |task| {
         (task.state, task.failed_items) = (TaskState::Succeeded, 2)
     })
     .await;
-    assert_eq!(told(&verdict(&api, "degraded").await, "pins"), ["cluster.upgrade: degraded"]);
+    assert_eq!(told(&verdict(&api, "degraded").await, "pins"), ["web: cluster.upgrade: degraded"]);
 }
 
 #[tokio::test]
@@ -74,7 +77,7 @@ async fn work_shows_its_stage_and_is_pinned_once_it_stalls() {
     let api = world.serve().await;
     world.sandbox.magnum().hold_operations();
     api.start("fleet.scale", &api.fleet("web", "gpu").await, size(4)).await;
-    let picture = api.picture_until(|it| told(it, "runs") == ["Scale gpu from 3 to 4: busy"]).await;
+    let picture = api.picture_until(|it| told(it, "runs") == ["web: Scale gpu from 3 to 4: busy"]).await;
     assert_eq!(picture["runs"][0]["detail"], "Resize the node group");
     assert_eq!(picture["verdict"], "well");
 
@@ -82,9 +85,10 @@ async fn work_shows_its_stage_and_is_pinned_once_it_stalls() {
     let picture = verdict(&api, "degraded").await;
     assert_eq!(
         [told(&picture, "pins"), told(&picture, "tiles")],
-        [["cluster.edit: stalled"], ["web: stalled"]]
+        [["web: cluster.edit: stalled"], ["web: stalled"]]
     );
 
     world.sandbox.inject(Fault::new("/v1/clusters", Effect::fail(500, "down")));
-    api.picture_until(|it| told(it, "runs").contains(&"Scale gpu from 3 to 4: unknown".to_owned())).await;
+    api.picture_until(|it| told(it, "runs").contains(&"web: Scale gpu from 3 to 4: unknown".to_owned()))
+        .await;
 }
