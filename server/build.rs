@@ -9,6 +9,9 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 use std::{env, fs};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
+use sha2::{Digest, Sha256};
+
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 /// Files by the path that they are served at.
 type Files = Vec<(String, Vec<u8>)>;
@@ -49,9 +52,8 @@ fn run() -> Result<()> {
     files.extend(bind(main, &emptied(out.join("bound"))?, release)?);
     files.extend(files_in(&root.join("public"))?);
     files.push(("/assets/style/console.css".to_owned(), stylesheet(&root.join("style"))?.into()));
-    files.push(("/assets/style/wall.css".to_owned(), fs::read(root.join("style/wall.css"))?));
     files.push(("/index.html".to_owned(), page(&root.join("frontend/index.html"))?.into()));
-    stamp_wall_page(&mut files);
+    complete_wall_page(&mut files, &root)?;
 
     let assets = files.iter().map(|(path, body)| asset(path, body, &out, release));
     Ok(fs::write(out.join("assets.rs"), format!("&[{}]", assets.collect::<Result<String>>()?))?)
@@ -197,13 +199,31 @@ fn page(file: &Path) -> Result<String> {
     Ok(fs::read_to_string(file)?.split_inclusive('\n').filter(|line| !line.contains("data-trunk")).collect())
 }
 
-/// Writes a hash of all files into the wall's page, by which a screen knows a new release.
-fn stamp_wall_page(files: &mut Files) {
+/// Makes the wall's page one file, so that a screen has all of it or none, and writes into it a hash of the whole
+/// build, by which a screen knows a new release.
+fn complete_wall_page(files: &mut Files, root: &Path) -> Result<()> {
+    let (style, script) =
+        (fs::read_to_string(root.join("style/wall.css"))?, fs::read_to_string(root.join("public/wall.js"))?);
     let mut hash = DefaultHasher::new();
-    files.hash(&mut hash);
-    for (_, page) in files.iter_mut().filter(|(path, _)| path == "/assets/wall.html") {
-        *page = String::from_utf8_lossy(page).replace("BUILD", &format!("{:016x}", hash.finish())).into();
-    }
+    (&files, &style).hash(&mut hash);
+    let (_, page) = files.iter_mut().find(|(path, _)| path == "/assets/wall.html").ok_or("No wall page.")?;
+    let whole = String::from_utf8_lossy(page)
+        .replace("BUILD", &format!("{:016x}", hash.finish()))
+        .replace(
+            r#"<link rel="stylesheet" href="/assets/style/wall.css" />"#,
+            &format!("<style>{style}</style>"),
+        )
+        .replace(r#"<script src="/assets/wall.js"></script>"#, &format!("<script>{script}</script>"));
+    // Browsers hash the text with its line ends made plain.
+    *page = whole.replace("\r\n", "\n").into();
+    Ok(())
+}
+
+/// What a content security policy must list to allow a page's inline script and style.
+fn inline_hashes(page: &str) -> String {
+    let inside = |tag| Some(page.split_once(&format!("<{tag}>"))?.1.split_once(&format!("</{tag}>"))?.0);
+    let texts = ["script", "style"].into_iter().filter_map(inside);
+    texts.map(|text| format!(" 'sha256-{}'", BASE64_STANDARD.encode(Sha256::digest(text)))).collect()
 }
 
 /// Saves a file in each of its encodings, and returns the `Asset` expression that includes them.
@@ -219,12 +239,13 @@ fn asset(path: &str, body: &[u8], out: &Path, compress: bool) -> Result<String> 
     let mut hash = DefaultHasher::new();
     hash.write(body);
     Ok(format!(
-        "Asset {{ path: {path:?}, content_type: {:?}, body: {}, brotli: {}, gzip: {}, etag: {:?} }},\n",
+        "Asset {{ path: {path:?}, content_type: {:?}, body: {}, brotli: {}, gzip: {}, etag: {:?}, inline: {:?} }},\n",
         content_type(path)?,
         include("", body)?,
         encoded(".br", brotli)?,
         encoded(".gz", gzip)?,
         format!("\"{:016x}\"", hash.finish()),
+        if path.ends_with(".html") { inline_hashes(std::str::from_utf8(body)?) } else { String::new() },
     ))
 }
 

@@ -57,6 +57,8 @@ const FIXED: [(Route, &str); 13] = [
 
 /// It is a page of its own, outside the console.
 pub const WALL: &str = "/wall";
+/// The signed-in person's, even in a browser that is paired.
+pub const OWN_WALL: &str = "/wall?as=person";
 
 const TABS: [(Tab, &str); 5] = [
     (Tab::Summary, ""),

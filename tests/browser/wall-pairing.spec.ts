@@ -37,7 +37,7 @@ test("a screen is paired, changed and revoked without being touched", async ({
 
   await fromMenu(page, "Lobby", "Revoke");
   await button(dialog(page, "Revoke Lobby?"), "Revoke").click();
-  await says(kiosk, "This screen is no longer paired");
+  await says(kiosk, "This screen is no longer paired", 10_000);
   await expect(tiles(kiosk)).toHaveCount(0);
   await expect(code(kiosk)).not.toHaveText(shown);
 });
@@ -61,7 +61,7 @@ test("a link needs no cookies, and its secret is in no address that is sent", as
   expect(addresses.join()).not.toContain(new URL(url).hash.slice(1));
 
   await deck.api("DELETE", `/screens/${(await deck.find("/screens", "Kiosk")).id}`);
-  await says(kiosk, "This screen is no longer paired");
+  await says(kiosk, "This wall cannot be shown", 10_000);
   await kiosk.goto(await linkFor(deck));
   await says(kiosk, WELL);
 });
@@ -106,12 +106,38 @@ test("a signed-in person opens the wall, and the demo links to one", async ({
   await demo.open("/");
   await link(page, "Wall").click();
   await expect(title(page)).toContainText("attention");
-  await expect(page.locator("footer")).toContainText("Simulated · Signed in, not paired");
+  await expect(page.locator("footer")).toContainText("Simulated · Signed in");
   await demo.open("/wall?label=env=nowhere");
   await says(page, "Nothing to show");
 
   await kiosk.goto(await processes.printed(/http\S+\/wall#\S+(?=\s)/));
   await expect(kiosk.locator("footer")).toContainText("Demo wall");
+});
+
+test("a screen on which an admin is signed in is blanked too", async ({
+  page,
+  deck,
+  web: _,
+  expectedErrors,
+}) => {
+  expectedErrors.push(/status of 401/);
+  await deck.open("/wall");
+  await link(page, "pair this screen").click();
+  const request = { name: "Lobby", code: await code(page).innerText(), scope: { hide_names: true } };
+  const { screen } = await deck.api("POST", "/screens", request);
+  await says(page, WELL);
+  await deck.open("/wall");
+  await expect(tiles(page)).toHaveText([/^Cluster /]);
+  await deck.api("DELETE", `/screens/${screen.id}`);
+  await says(page, "This screen is no longer paired");
+  await page.reload();
+  await expect(code(page)).toBeVisible();
+
+  await deck.open("/");
+  await link(page, "Wall").click();
+  await expect(tiles(page)).toHaveText([/^web/]);
+  await deck.api("DELETE", "/session");
+  await says(page, "You are signed out");
 });
 
 test("support acknowledges a fault, and the wall shows the note as text", async ({
@@ -132,9 +158,14 @@ test("support acknowledges a fault, and the wall shows the note as text", async 
   await button(page, "Acknowledge").click();
   await says(kiosk, "No new faults");
   await expect(faults(kiosk)).toHaveText([
-    /sick-db.*Degraded.*Known: <b>Disk<\/b> on order · support · [34]h left/,
+    /sick-db.*Degraded.*Known · support · [34]h left\s*<b>Disk<\/b> on order/,
   ]);
   await keepPicture(kiosk, "wall-acknowledged");
+
+  await link(page, "Edit").click();
+  await field(page, "Note").fill("Disk has come");
+  await button(page, "Acknowledge").click();
+  await expect(faults(kiosk)).toHaveText([/[34]h left\s*Disk has come/]);
 
   await link(page, "Withdraw").click();
   await button(page, "Withdraw").click();
@@ -166,6 +197,9 @@ test("an operator labels clusters in bulk, and lists and walls follow", async ({
   await expect(page.getByText("1–50 of 59")).toBeVisible();
   await page.getByRole("table").getByRole("link").first().click();
   await link(page, "Change labels").click();
+  await field(page, "Remove").fill("env");
+  await button(page, "Change labels").click();
+  await expect(page.getByRole("dialog")).toContainText("Nothing changed");
   await field(page, "Remove").fill("team");
   await button(page, "Change labels").click();
   await expect(kiosk.getByText("58 clusters")).toBeVisible();

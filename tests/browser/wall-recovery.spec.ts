@@ -83,6 +83,26 @@ test("a database outage is shown, and does not unpair it", async ({ page, proces
   relay.stop();
 });
 
+test("nor does a server that runs on the wrong database for a while", async ({
+  deck,
+  processes,
+  sandbox,
+  web: _,
+  kiosk,
+}) => {
+  await pair(deck, kiosk);
+  const linked = await kiosk.context().newPage();
+  await linked.goto(await linkFor(deck));
+  await says(kiosk, WELL);
+  await processes.endLatest();
+  await deck.resume(processes, sandbox.connections, 'database = "empty.db"');
+  await expect(code(kiosk)).toBeVisible();
+  await says(linked, "This wall cannot be shown");
+  await deck.restart(processes, sandbox.connections);
+  await says(kiosk, WELL);
+  await says(linked, WELL);
+});
+
 test("it outlasts a restart of the server, and of the browser while the server is away", async ({
   deck,
   processes,
@@ -146,7 +166,42 @@ test("so it does when the wasm only falls silent", async ({ deck, web: _, kiosk 
   await says(kiosk, WELL);
 });
 
-test("it moves to a new release, and never onto a proxy's error page", async ({ deck, web: _, kiosk }) => {
+test("a page that hangs is covered, though no script can run", async ({ deck, web: _, kiosk }) => {
+  await pair(deck, kiosk);
+  await says(kiosk, WELL);
+  const debug = await kiosk.context().newCDPSession(kiosk);
+  const frames: { at: number; png: string }[] = [];
+  debug.on("Page.screencastFrame", ({ data, sessionId }) => {
+    frames.push({ at: Date.now(), png: data });
+    debug.send("Page.screencastFrameAck", { sessionId }).catch(() => {});
+  });
+  await debug.send("Page.startScreencast", { format: "png", maxWidth: 192 });
+  const began = Date.now();
+  await kiosk.evaluate("for (const end = Date.now() + 18_000; Date.now() < end; );");
+  await debug.send("Page.stopScreencast");
+
+  const isGreen = (by: number) =>
+    kiosk.evaluate(
+      async (png) => {
+        const bytes = Uint8Array.from(atob(png), (letter) => letter.charCodeAt(0));
+        const canvas = new OffscreenCanvas(192, 108).getContext("2d");
+        canvas?.drawImage(await createImageBitmap(new Blob([bytes])), 0, 0);
+        // In the band at the top.
+        const [, green = 0, blue = 0] = canvas?.getImageData(170, 10, 1, 1).data ?? [];
+        return green > blue;
+      },
+      frames.findLast(({ at }) => at < began + by)?.png ?? "",
+    );
+  expect([await isGreen(8000), await isGreen(17_000)]).toEqual([true, false]);
+});
+
+test("it moves to a new release, and never onto a proxy's error page", async ({
+  deck,
+  web: _,
+  kiosk,
+  expectedErrors,
+}) => {
+  expectedErrors.push(/Failed to load module script/);
   const proxy = await ReverseProxy.start(deck.url);
   const url = await linkFor(deck, proxy.url);
   await kiosk.goto(url);
@@ -166,10 +221,22 @@ test("it moves to a new release, and never onto a proxy's error page", async ({ 
 
   // The worst luck: the server is away at just the moments when a browser would load a page.
   proxy.disguise = [old, next];
-  proxy.intercept = ({ headers }) => (headers["sec-fetch-mode"] === "navigate" ? BAD_GATEWAY : undefined);
+  let assets: typeof BAD_GATEWAY | undefined = { status: 200, body: "<h1>Back soon</h1>" };
+  proxy.intercept = ({ headers, url }) => {
+    if (headers["sec-fetch-mode"] === "navigate") return BAD_GATEWAY;
+    return url?.startsWith("/assets") ? assets : undefined;
+  };
   await expect(kiosk.locator("html")).toHaveAttribute("data-build", next);
+  await says(kiosk, "The wall has stopped");
+  assets = undefined;
   await says(kiosk, WELL);
   expect(kiosk.url()).toBe(url);
+
+  // The start page has been brought up to date too.
+  const started = await kiosk.context().newPage();
+  await expect
+    .poll(async () => (await started.goto("about:blank").then(() => started.goto(url)))?.text())
+    .toContain(next);
   proxy.stop();
 });
 

@@ -41,8 +41,11 @@ test("20,000 updates leave a screen's memory level", async ({ page, processes, k
     return { status: 200, body: JSON.stringify(update(sent)) };
   };
   proxy.intercept = ({ url }) => (url?.startsWith("/api/v1/wall") ? next() : undefined);
-  // Its seconds pass a hundred times as fast, so it turns its pages ten times a second.
-  await kiosk.addInitScript("const every = setInterval; setInterval = (run, ms) => every(run, ms / 100)");
+  // Its seconds pass a hundred times as fast, so it turns its pages ten times a second, until it is held at the first.
+  await kiosk.addInitScript(`
+    const every = setInterval;
+    isHeld = () => globalThis.holding && document.querySelector(".grid h2").textContent.includes("page 1 of");
+    setInterval = (run, ms) => every(() => isHeld() || run(), ms / 100);`);
   await kiosk.goto(`${proxy.url}/wall`);
   await says(kiosk, "Update 0");
   let loads = 0;
@@ -53,19 +56,19 @@ test("20,000 updates leave a screen's memory level", async ({ page, processes, k
     until = updates;
     await expect.poll(() => sent, { timeout: 0, intervals: [1000] }).toBe(updates);
     await says(kiosk, `Update ${updates}`);
-    // Pages go on turning, so the least of several readings is the one with no garbage in it.
-    const [heap, nodes]: [number[], number[]] = [[], []];
-    for (let reading = 0; reading < 20; reading++) {
-      await debug.send("HeapProfiler.collectGarbage");
-      nodes.push((await debug.send("Memory.getDOMCounters")).nodes);
-      heap.push((await debug.send("Runtime.getHeapUsage")).usedSize);
-    }
+    await kiosk.evaluate("holding = true");
+    await expect.poll(() => kiosk.evaluate("isHeld()"), { intervals: [100] }).toBe(true);
+    await sleep(500);
+    await debug.send("HeapProfiler.collectGarbage");
+    const { nodes } = await debug.send("Memory.getDOMCounters");
+    const heap = (await debug.send("Runtime.getHeapUsage")).usedSize;
+    await kiosk.evaluate("holding = false");
     const memory =
       "import('/assets/quarterdeck-frontend.js').then((it) => it.default()).then((it) => it.memory.buffer.byteLength)";
     const figures = {
       wasm: Number(await kiosk.evaluate(memory)),
-      heap: Math.min(...heap),
-      nodes: Math.min(...nodes),
+      heap,
+      nodes,
     };
     console.log(`after ${updates} updates:`, figures);
     return figures;
@@ -84,10 +87,19 @@ for (const database of ["SQLite", "PostgreSQL"]) {
     for (let n = 0; n < CLUSTERS; n++)
       await sandbox.magnum("add_cluster", { name: `${n % 200 ? "well" : "sick"}-${n}` });
     // Once it has read everything, the server has no reason of its own to call a provider for an hour.
-    const connections = sandbox.connections.replace(/^provider\b.*$/gm, "$&\nrequests_per_second = 5000");
-    const top = `listen = "127.0.0.1:0"\n${database === "SQLite" ? "" : `database = "${newDatabase()}"`}`;
-    const deck = await (await Deck.serve(page, processes, connections, top, "1h")).enter();
-    await expect.poll(() => sandbox.takeRequestCount(), { timeout: 0, intervals: [5000] }).toBe(0);
+    const connections = sandbox.connections.replace(
+      /^requests_per_second\b.*$/gm,
+      "requests_per_second = 5000",
+    );
+    const top = database === "SQLite" ? "" : `database = "${newDatabase()}"`;
+    const deck = await (
+      await Deck.serve(page, processes, connections, `listen = "127.0.0.1:0"\n${top}`, "1h")
+    ).enter();
+    const idle = async () => {
+      await sleep(2000);
+      await expect.poll(() => sandbox.takeRequestCount(), { timeout: 0, intervals: [5000] }).toBe(0);
+    };
+    await idle();
     const [fault] = (await deck.api("GET", "/faults")).items;
     const secrets = [];
     for (let n = 0; n < SCREENS; n++) {
@@ -96,6 +108,11 @@ for (const database of ["SQLite", "PostgreSQL"]) {
       secrets.push(new URL(link).hash.slice(1));
     }
 
+    // A new server, so that memory left over from the first sync hides none.
+    await processes.endLatest();
+    await deck.resume(processes, connections, top, "1h");
+    await sleep(10_000);
+    await idle();
     const before = processes.residentMb();
     let [note, most, isOver] = ["", before, false];
     const heard = new Map<string, number>();

@@ -58,7 +58,11 @@ impl Selector {
     }
 
     pub fn matches(&self, labels: &Labels) -> bool {
-        self.0.iter().all(|(name, values)| labels.get(name).is_some_and(|value| values.contains(value)))
+        self.matches_by(|name| labels.get(name))
+    }
+
+    pub fn matches_by<'a>(&self, value_of: impl Fn(&str) -> Option<&'a String>) -> bool {
+        self.0.iter().all(|(name, values)| value_of(name).is_some_and(|value| values.contains(value)))
     }
 
     /// Each label once, in order.

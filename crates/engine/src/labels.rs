@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use quarterdeck_core::access::Role;
-use quarterdeck_core::api::{Labelling, MAX_LABELLED};
+use quarterdeck_core::api::{Labelled, Labelling, MAX_LABELLED};
 use quarterdeck_core::label::{Labels, MAX_LABELS, check_label, write_label};
 use quarterdeck_store::Entry;
 
@@ -11,7 +11,7 @@ use crate::{Caller, Engine, Error, Result};
 
 impl Engine {
     /// Changes all of the clusters, or none.
-    pub async fn label(&self, caller: &Caller, request: Labelling) -> Result<()> {
+    pub async fn label(&self, caller: &Caller, request: Labelling) -> Result<Labelled> {
         if caller.actor.access.role < Role::Operator {
             return Err(Error::Forbidden("It takes the operator role to change labels.".to_owned()));
         }
@@ -20,6 +20,7 @@ impl Engine {
         let clusters = self.viewpoint(&caller.actor.access).await?.labellable(&ids).await?;
 
         let mut writer = self.store.write().await?;
+        let mut changed = 0;
         let mut stored = writer.labels(Some(&ids)).await?;
         for (id, cluster) in ids.into_iter().zip(clusters) {
             let (name, connection_id) = cluster.ok_or(Error::NotFound("cluster"))?;
@@ -31,13 +32,15 @@ impl Engine {
                 return Err(Error::invalid("/set", format!("{name} would have over {MAX_LABELS} labels.")));
             }
             if after != before {
+                changed += 1;
                 writer.put_labels(id, &after).await?;
                 let summary = format!("Changed its own labels from {} to {}", list(&before), list(&after));
                 let entry = caller.entry("cluster.label", &name, summary);
                 writer.audit(Entry { connection_id: Some(connection_id), ..entry }).await?;
             }
         }
-        Ok(writer.commit().await?)
+        writer.commit().await?;
+        Ok(Labelled { changed })
     }
 }
 

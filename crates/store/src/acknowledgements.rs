@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use quarterdeck_core::api::{Acknowledgement, Collection, Condition};
-use quarterdeck_core::time::Time;
+use quarterdeck_core::resource::Kind;
 use serde::{Deserialize, Serialize};
 use sqlx::Row;
 
@@ -14,8 +14,10 @@ use crate::{Reader, Result, Writer};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Acknowledged {
     pub acknowledgement: Acknowledgement,
-    pub at: Time,
+    pub kind: Kind,
     pub condition: Condition,
+    /// How many of a connection's regions it covered.
+    pub extent: usize,
     pub signature: String,
 }
 

@@ -110,12 +110,22 @@ impl Reader {
         select.rows(self).await?.iter().map(|row| Ok((parse(row, 0)?, parse(row, 1)?))).collect()
     }
 
-    /// The fleets of all clusters that are failed or degraded.
+    /// The fleets of all clusters that are failed, degraded or in a state that is not known.
     pub async fn unwell_fleets(&mut self) -> Result<Vec<Record>> {
         let select = sql!(
-            "SELECT body FROM resources WHERE kind = 'fleet' AND phase IN ('failed', 'degraded') AND deleted_at IS NULL"
+            "SELECT body FROM resources WHERE kind = 'fleet' AND phase IN ('failed', 'degraded', 'unknown')
+             AND deleted_at IS NULL"
         );
-        select.bodies(self).await
+        let mut fleets: Vec<Record> = select.bodies(self).await?;
+        fleets.retain(|fleet| !fleet.summary.statusless);
+        Ok(fleets)
+    }
+
+    /// Every fleet that a cluster has had.
+    pub async fn fleets_ever(&mut self, cluster_id: &str) -> Result<Vec<Record>> {
+        sql!("SELECT body FROM resources WHERE cluster_id = ? AND kind = 'fleet'", cluster_id)
+            .bodies(self)
+            .await
     }
 
     /// The cluster or shelf whose deep read has been due for longest.

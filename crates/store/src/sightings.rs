@@ -44,11 +44,11 @@ impl Reader {
         select.bodies(self).await
     }
 
-    /// Every cluster that is not known to be deleted, once for each connection that lists it, with that one's id.
+    /// The clusters that are not known to be deleted, by name: once for each connection that lists it, with that one's id.
     pub async fn all_sighted(&mut self) -> Result<Vec<(Record, String, Sighting)>> {
         let select = sql!(
             "SELECT r.body, s.connection_id, s.body FROM resources r JOIN sightings s ON s.cluster_id = r.id
-             WHERE r.kind = 'cluster' AND r.deleted_at IS NULL AND s.forgotten = 0"
+             WHERE r.kind = 'cluster' AND r.deleted_at IS NULL AND s.forgotten = 0 ORDER BY r.name_key, r.id"
         );
         let rows = select.rows(self).await?;
         rows.iter().map(|row| Ok((parse(row, 0)?, row.try_get(1)?, parse(row, 2)?))).collect()

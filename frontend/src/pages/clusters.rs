@@ -24,7 +24,7 @@ const COLUMNS: &[Of] = &[
     Of::new("Nodes", |it| Cell::number(it.nodes)).sort(Sort::Size).number().minor(),
     Of::new("Connection", |it| Cell::text(&it.resource.connection)).minor(),
     Of::new("Region", |it| Cell::text(&it.resource.region)).sort(Sort::Region).wide(),
-    Of::new("Labels", |it| labels::tags(&it.labels)).wide(),
+    Of::new("Labels", |it| labels::few_tags(&it.labels)).wide(),
     Of::new("Created", |it| Cell::ago(it.resource.created_at)).sort(Sort::Created).wide(),
 ];
 

@@ -9,12 +9,12 @@ use super::lists;
 use crate::api::{Method, Request};
 use crate::change::at_most;
 use crate::query::Query;
-use crate::route::{Overlay, Route, WALL};
+use crate::route::{OWN_WALL, Overlay, Route};
 use crate::ui::{
     Action, Buttons, Cell, Column, Confirmation, Empty, Form, Head, Icon, Input, Look, Shape, Status, Tone,
     all, confirm, errors_of, finish, list_path, nothing, overlay, page, paged_table, select, watch,
 };
-use crate::{router, session};
+use crate::{age, clock, router, session};
 
 const ACKNOWLEDGE: &str = "fault.acknowledge";
 const WITHDRAW: &str = "fault.withdraw";
@@ -42,17 +42,18 @@ const COLUMNS: &[Of] = &[
     Of::new("Where", |it| Cell::text(&it.pin.place)).minor(),
     Of::new("Acknowledged", acknowledged).minor(),
     Of::new("", |it| {
-        let (label, name) = if it.pin.acknowledgement.is_some() {
-            ("Withdraw", WITHDRAW)
-        } else {
-            ("Acknowledge", ACKNOWLEDGE)
-        };
         let refusal = (!session::may(|access| access.role >= Role::Support))
             .then(|| "This needs the support role.".into());
-        Cell::Actions(
-            it.pin.name.clone(),
-            vec![Action::new(label, Overlay::link(name, &it.id), Look::Button).unless(refusal)],
-        )
+        let known = it.pin.acknowledgement.is_some();
+        let offers: &[_] = if known {
+            &[("Edit", ACKNOWLEDGE), ("Withdraw", WITHDRAW)]
+        } else {
+            &[("Acknowledge", ACKNOWLEDGE)]
+        };
+        let action = |&(label, name)| {
+            Action::new(label, Overlay::link(name, &it.id), Look::Button).unless(refusal.clone())
+        };
+        Cell::Actions(it.pin.name.clone(), offers.iter().map(action).collect())
     }),
 ];
 
@@ -64,7 +65,7 @@ pub fn view() -> AnyView {
             "Faults",
             "What the walls pin. One that is acknowledged stays on them, but raises no alarm.",
         )
-        .offer(Some(Action::new("Open the wall", WALL.to_owned(), Look::Button).icon(Icon::Eye)))
+        .offer(Some(Action::new("Open the wall", OWN_WALL.to_owned(), Look::Button).icon(Icon::Eye)))
     };
     let empty =
         || Empty::new(Icon::Done, "No faults", "Nothing is failed, degraded, stalled or out of sight.");
@@ -108,7 +109,16 @@ fn path(trouble: &Trouble) -> String {
 }
 
 fn acknowledge(trouble: Trouble) -> AnyView {
-    let (note, minutes) = (RwSignal::new(String::new()), RwSignal::new(String::new()));
+    let earlier = trouble.pin.acknowledgement.as_ref();
+    let note = RwSignal::new(earlier.map(|known| known.note.clone()).unwrap_or_default());
+    // Rewording a note leaves its end where it was.
+    let left = earlier.and_then(|known| known.until).map(|until| until.since(untrack(clock::now)));
+    let kept = left.map(|left| {
+        (left.as_secs().div_ceil(60).max(1).to_string(), format!("For the {} left", age::precise(left)))
+    });
+    let minutes = RwSignal::new(kept.clone().unwrap_or_default().0);
+    let mut spans = lists::options(&SPANS);
+    spans.extend(kept.filter(|(own, _)| SPANS.iter().all(|(span, _)| span != own)));
     let form = Form::new(Signal::derive(move || {
         let is_blank = note.get().trim().is_empty();
         let check = if is_blank {
@@ -124,12 +134,17 @@ fn acknowledge(trouble: Trouble) -> AnyView {
     let choose = Callback::new(move |chosen| minutes.set(chosen));
     let body = all([
         about.view(),
-        Input::of(note).field(form, "/note", "Note", "Walls show it with your name, unless they hide names."),
+        Input::of(note).field(
+            form,
+            "/note",
+            "Note",
+            "Walls show it with your name, unless they hide names. A busy one has room for 50 characters.",
+        ),
         form.field(
             "/minutes",
             "How long",
             "If it gets worse, it raises the alarm again at once.",
-            &|wiring| select(wiring, lists::options(&SPANS).into(), minutes.into(), choose),
+            &|wiring| select(wiring, spans.clone().into(), minutes.into(), choose),
         ),
     ]);
     let title = format!("Acknowledge {}", trouble.pin.name);

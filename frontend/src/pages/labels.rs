@@ -14,7 +14,9 @@ use crate::api::{Method, Outcome, Request};
 use crate::parts::{self, part};
 use crate::query::Query;
 use crate::route::{Address, Overlay, Route, adjust};
-use crate::ui::{Action, Cell, Look, Picks, button, cell, nothing, pick, picked, unpick_all, watch, when};
+use crate::ui::{
+    Action, Cell, Look, Picks, button, cell, nothing, pick_only, picked, unpick_all, watch, when,
+};
 use crate::{router, session};
 
 const EDIT: &str = "labels";
@@ -26,6 +28,14 @@ pub fn may_label() -> bool {
 pub fn tags(labels: &Labels) -> Cell {
     let tags = labels.iter().map(|(name, value)| Cell::Tag(write_label(name, value)));
     if labels.is_empty() { Cell::Blank } else { Cell::Line(tags.collect()) }
+}
+
+/// The same for a row of a list, which must stay low.
+pub fn few_tags(labels: &Labels) -> Cell {
+    const SHOWN: usize = 2;
+    let more = if labels.len() > SHOWN { format!("+{}", labels.len() - SHOWN) } else { String::new() };
+    let first = labels.iter().take(SHOWN).map(|(name, value)| Cell::Tag(write_label(name, value)));
+    Cell::Styled("line few", first.chain([Cell::dim(&more)]).collect())
 }
 
 /// The form, for the cluster that the address names or else for those that are selected.
@@ -66,7 +76,7 @@ pub fn selection(clusters: Query<Page<Cluster>>) -> AnyView {
         spawn_local(async move {
             match all_matching().await {
                 // The page may have been left meanwhile.
-                Ok(all) if failure.try_set(String::new()).is_none() => pick(all),
+                Ok(all) if failure.try_set(String::new()).is_none() => pick_only(all),
                 Ok(_) => {}
                 Err(problem) => _ = failure.try_set(problem.detail),
             }

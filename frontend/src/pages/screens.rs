@@ -98,7 +98,10 @@ fn preview(scope: &WallScope) -> String {
     let (connections, labels) =
         (scope.connections.as_deref().unwrap_or_default().join(","), scope.labels.join(","));
     let hidden = if scope.hide_names { "true" } else { "" };
-    with_params(WALL, &[("connection", &connections), ("label", &labels), ("hide_names", hidden)])
+    with_params(
+        WALL,
+        &[("as", "person"), ("connection", &connections), ("label", &labels), ("hide_names", hidden)],
+    )
 }
 
 fn revoke(screen: Screen) -> AnyView {

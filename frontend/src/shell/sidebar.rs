@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use quarterdeck_core::access::{Access, Role};
 
-use crate::route::{Route, WALL};
+use crate::route::{OWN_WALL, Route};
 use crate::ui::{Icon, all, icon, watch};
 use crate::{browser, router, session};
 
@@ -72,7 +72,7 @@ fn links(pages: Vec<Destination>) -> AnyView {
     let (admin, everyday): (Vec<_>, Vec<_>) = pages.into_iter().partition(|page| page.admin);
     let heading =
         (!admin.is_empty()).then(|| view! { <p class="nav-heading">"Administration"</p> }.into_any());
-    let wall = view! { <a class="nav-link" href=WALL>{icon(Icon::Eye)}"Wall"</a> }.into_any();
+    let wall = view! { <a class="nav-link" href=OWN_WALL>{icon(Icon::Eye)}"Wall"</a> }.into_any();
     all(everyday.into_iter().map(link).chain([wall]).chain(heading).chain(admin.into_iter().map(link)))
 }
 

@@ -39,7 +39,7 @@ pub use loading::{Empty, loaded, skeleton};
 pub use notice::{Notice, notices};
 pub use page::{Head, card, page, tabs, trail};
 pub use paging::{PAGE_SIZE, list_path, paged, paged_table};
-pub use picking::{Picks, pick, picked, unpick_all};
+pub use picking::{Picks, pick_only, picked, unpick_all};
 pub use reactive::{all, each, nothing, watch, when};
 pub use status::{Status, Tone};
 pub use table::{Row, Table};

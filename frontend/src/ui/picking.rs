@@ -13,11 +13,8 @@ pub fn picked() -> Picks {
     PICKED.get()
 }
 
-pub fn pick(rows: Picks) {
-    PICKED.update(|picked| {
-        picked.retain(|own| rows.iter().all(|row| row.0 != own.0));
-        picked.extend(rows);
-    });
+pub fn pick_only(rows: Picks) {
+    PICKED.set(rows);
 }
 
 pub fn unpick_all() {
@@ -27,7 +24,7 @@ pub fn unpick_all() {
 pub(super) fn pick_box(id: String, name: String) -> AnyView {
     let (label, own) = (format!("Select {name}"), id.clone());
     let set = move |event| match event_target_checked(&event) {
-        true => pick(vec![(id.clone(), name.clone())]),
+        true => PICKED.update(|picked| picked.push((id.clone(), name.clone()))),
         false => PICKED.update(|picked| picked.retain(|row| row.0 != id)),
     };
     view! {

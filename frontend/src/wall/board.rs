@@ -9,7 +9,8 @@ use super::layout::{Demand, Layout, SHORT_SIDE, page, pinned};
 use super::marks::{counts, verdict_shape};
 use super::panels;
 use crate::clock;
-use crate::ui::{all, nothing, watch};
+use crate::route::{WALL, with_params};
+use crate::ui::{all, nothing, watch, when};
 use crate::wording::place;
 
 /// How long each turn of what does not fit is shown.
@@ -49,6 +50,10 @@ pub fn view(feed: Feed, seconds: Signal<u32>) -> AnyView {
         </main>
     }
     .into_any()
+}
+
+pub fn pairing_link() -> AnyView {
+    view! { <a href=with_params(WALL, &[("as", "screen")])>"pair this screen"</a> }.into_any()
 }
 
 /// In rem.
@@ -123,7 +128,7 @@ impl Board {
     fn grid(self) -> AnyView {
         let shown = move |picture: &Picture| {
             let layout = self.layout.get();
-            let (total, room) = (picture.tiles.len(), (layout.columns * layout.rows).max(1));
+            let (total, room) = (picture.tiles.len(), layout.tiles.max(1));
             let range = page(total, room, self.turn.get());
             let turn = (total > room)
                 .then(|| format!("page {} of {}", range.start / room + 1, total.div_ceil(room)));
@@ -155,7 +160,7 @@ impl Board {
     fn foot(self) -> AnyView {
         let about = move || {
             let Some(update) = self.feed.update.get() else { return String::new() };
-            let name = if update.is_screen { update.name } else { "Signed in, not paired".to_owned() };
+            let name = if update.is_screen { update.name } else { "Signed in".to_owned() };
             place(&[
                 if update.simulated { "Simulated" } else { "" },
                 &name,
@@ -163,6 +168,11 @@ impl Board {
             ])
         };
         let (about, time) = (Signal::derive(about), Signal::derive(|| clock::exact(clock::now())));
-        view! { <footer><span>{about}</span>" "<time>{time}</time></footer> }.into_any()
+        let is_person =
+            move || self.feed.update.with(|update| update.as_ref().is_some_and(|it| !it.is_screen));
+        let ways = when(is_person, || {
+            view! { " "<a href="/">"back to the console"</a>" "{pairing_link()} }.into_any()
+        });
+        view! { <footer><span>{about}{ways}</span>" "<time>{time}</time></footer> }.into_any()
     }
 }

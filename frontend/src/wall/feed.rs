@@ -29,6 +29,7 @@ pub enum Stage {
         code: String,
         was_paired: bool,
     },
+    SignedOut,
     Refused(String),
 }
 
@@ -48,13 +49,23 @@ impl Feed {
         let feed = Self::default();
         feed.hear();
         spawn_local(async move {
-            let mut link = location().hash().ok().and_then(|hash| Some(hash.strip_prefix('#')?.to_owned()));
+            let link = location().hash().ok().and_then(|hash| Some(hash.strip_prefix('#')?.to_owned()));
             loop {
                 feed.follow(link.as_deref()).await;
                 let was_screen = feed.update.with_untracked(|it| it.as_ref().is_some_and(|it| it.is_screen));
                 feed.picture.set(None);
                 feed.update.set(None);
-                feed.pair(link.take().is_some() || was_screen).await;
+                if link.is_some() {
+                    feed.enter(Stage::Refused(
+                        "This link is wrong, has expired or has been revoked.".to_owned(),
+                    ));
+                    pause(PATIENCE).await;
+                } else if address().param("as") == "person" {
+                    feed.enter(Stage::SignedOut);
+                    pause(PATIENCE).await;
+                } else {
+                    feed.pair(was_screen).await;
+                }
             }
         });
         feed
@@ -79,10 +90,10 @@ impl Feed {
 
     /// Returns only when the server itself says that it does not know the credential.
     async fn follow(self, link: Option<&str>) {
-        let address = Address::default().follow(&format!("/{}", location().search().unwrap_or_default()));
+        let address = address();
         let (mut seen, mut release) = (String::new(), String::new());
         loop {
-            let scope = ["connection", "label", "hide_names"].map(|name| (name, address.param(name)));
+            let scope = ["connection", "label", "hide_names", "as"].map(|name| (name, address.param(name)));
             let path = with_params("/wall", &[&scope[..], &[("seen", &seen)]].concat());
             let request = Request::new(Method::GET, path).bearer(link).within(PATIENCE);
             let asked_at = uptime();
@@ -165,6 +176,10 @@ impl Feed {
             }
         }
     }
+}
+
+fn address() -> Address {
+    Address::default().follow(&format!("/{}", location().search().unwrap_or_default()))
 }
 
 /// It does not follow the screen's clock, which may be wrong or be set.

@@ -37,6 +37,7 @@ pub struct Layout {
     pub roomy: bool,
     pub pins: usize,
     pub runs: usize,
+    pub tiles: usize,
     pub columns: usize,
     pub rows: usize,
     /// Of the tiles, which grow when there are few.
@@ -71,7 +72,7 @@ impl Layout {
             grids.max_by(|a, b| scale(a.0, a.1).total_cmp(&scale(b.0, b.1))).unwrap_or((1, 1));
         let scale = scale(columns, rows).min(LARGEST_SCALE);
         let letters = fitting(width / columns as f64 / scale - TILE_TRIM, LETTER);
-        Self { stacked, roomy, pins, runs, columns, rows, scale, letters }
+        Self { stacked, roomy, pins, runs, tiles: at_once, columns, rows, scale, letters }
     }
 }
 
@@ -124,7 +125,8 @@ mod tests {
             let case = format!("{width} by {height}, {demand:?}: {layout:?}");
             assert!(layout.scale >= 1.0, "{case}");
 
-            let room = layout.columns * layout.rows;
+            let room = layout.tiles;
+            assert!(room <= layout.columns * layout.rows, "{case}");
             let shown: BTreeSet<usize> = (0..240).flat_map(|turn| page(tiles, room, turn)).collect();
             assert!(shown.into_iter().eq(0..tiles), "{case}");
             for (total, room) in [(pins, layout.pins), (runs, layout.runs)] {

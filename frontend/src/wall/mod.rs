@@ -55,6 +55,10 @@ fn view() -> AnyView {
         Some(Stage::Starting) => message("", "Quarterdeck", "Starting…".into_any()),
         Some(Stage::Showing) => board::view(feed, seconds.into()),
         Some(Stage::Pairing { code, was_paired }) => pairing(code, was_paired),
+        Some(Stage::SignedOut) => {
+            let words = view! { <a href="/">"Sign in"</a>", or "{board::pairing_link()}" so that it stays." };
+            message("", "You are signed out", words.into_any())
+        }
         Some(Stage::Refused(why)) => message("", "This wall cannot be shown", why.into_any()),
         None => {
             let span = move || age::rough(silence().unwrap_or_default());
@@ -76,7 +80,7 @@ fn pairing(code: String, was_paired: bool) -> AnyView {
         <main class="message drifting">
             <h1>{title}</h1>
             <output aria-label="Pairing code">{code}</output>
-            <p>"An admin enters this code at "<b>{address}</b></p>
+            <p>"An admin enters this code at "<a href=Route::Screens.href()><b>{address}</b></a></p>
         </main>
     }
     .into_any()

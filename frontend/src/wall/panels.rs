@@ -12,7 +12,7 @@ use crate::{age, clock};
 pub fn fault(pin: Pin) -> AnyView {
     let Pin { name, place: site, condition, detail, since, acknowledgement } = pin;
     let class = format!("pin {condition}{}", if acknowledgement.is_some() { " known" } else { "" });
-    let last = acknowledgement.map_or_else(|| detail.into_any(), known);
+    let (site, last) = acknowledgement.map_or_else(|| (site.into_any(), detail), known);
     view! {
         <li class=class>
             {shape(condition)}
@@ -26,13 +26,13 @@ pub fn fault(pin: Pin) -> AnyView {
     .into_any()
 }
 
-fn known(Acknowledgement { note, by, until }: Acknowledgement) -> AnyView {
-    let words = move || {
+/// Who and for how long, and the note.
+fn known(Acknowledgement { note, by, until }: Acknowledgement) -> (AnyView, String) {
+    let terms = move || {
         let left = until.map(|until| format!("{} left", age::rough(until.since(clock::now()))));
-        let title = if note.is_empty() { "Acknowledged".to_owned() } else { format!("Known: {note}") };
-        place(&[&title, &by, &left.unwrap_or_default()])
+        place(&["Known", &by, &left.unwrap_or_default()])
     };
-    Signal::derive(words).into_any()
+    (Signal::derive(terms).into_any(), note)
 }
 
 pub fn run(pin: Pin) -> AnyView {

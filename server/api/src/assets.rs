@@ -2,11 +2,13 @@
 
 use axum::extract::State;
 use axum::http::header::{
-    ACCEPT_ENCODING, CACHE_CONTROL, CONTENT_ENCODING, CONTENT_TYPE, ETAG, IF_NONE_MATCH, VARY,
+    ACCEPT_ENCODING, CACHE_CONTROL, CONTENT_ENCODING, CONTENT_SECURITY_POLICY, CONTENT_TYPE, ETAG,
+    IF_NONE_MATCH, VARY,
 };
 use axum::http::{HeaderMap, Method, StatusCode, Uri};
 use axum::response::{IntoResponse, Response};
 
+use crate::request::policy;
 use crate::{ApiError, App};
 
 pub(crate) const WALL_PAGE: &str = "/assets/wall.html";
@@ -21,6 +23,8 @@ pub struct Asset {
     pub brotli: Option<&'static [u8]>,
     pub gzip: Option<&'static [u8]>,
     pub etag: &'static str,
+    /// The hashes of a page's own scripts and styles, as a content security policy lists them.
+    pub inline: &'static str,
 }
 
 /// Any path that is not a file or the API's is one of the console's pages.
@@ -44,8 +48,13 @@ pub(crate) async fn serve_asset(
         let values = headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default();
         values.split(',').any(|value| value.trim().trim_start_matches("W/") == wanted)
     };
-    let keeping = if path == WALL_PAGE || is_part_of_wall_page(&app, &uri) { KEEP } else { "no-cache" };
-    let caching = [(ETAG, asset.etag), (CACHE_CONTROL, keeping), (VARY, "accept-encoding")];
+    let keeping = if path == WALL_PAGE { KEEP } else { "no-cache" };
+    let caching = [
+        (ETAG, asset.etag.to_owned()),
+        (CACHE_CONTROL, keeping.to_owned()),
+        (VARY, "accept-encoding".to_owned()),
+        (CONTENT_SECURITY_POLICY, policy(asset.inline)),
+    ];
     if lists(IF_NONE_MATCH, asset.etag) {
         return (StatusCode::NOT_MODIFIED, caching).into_response();
     }
@@ -58,10 +67,4 @@ pub(crate) async fn serve_asset(
         Some((name, body)) => (caching, kind, [(CONTENT_ENCODING, name)], body).into_response(),
         None => (caching, kind, asset.body).into_response(),
     }
-}
-
-/// The page names its script and its style with its build in the query, so each such address has one content.
-fn is_part_of_wall_page(app: &App, uri: &Uri) -> bool {
-    let page = app.site.asset(WALL_PAGE).and_then(|page| std::str::from_utf8(page.body).ok());
-    uri.query().zip(page).is_some_and(|(query, page)| page.contains(&format!("\"{}?{query}\"", uri.path())))
 }

@@ -21,6 +21,7 @@ const CURRENT: Duration = Duration::from_secs(8);
 const PATIENCE: Duration = Duration::from_secs(30);
 /// How long a scope is drawn after it was last asked for.
 const KEPT: Duration = Duration::from_secs(30);
+const MOST_SCOPES: usize = 200;
 
 #[derive(Default)]
 pub(crate) struct Gallery {
@@ -68,12 +69,16 @@ impl Gallery {
         (gallery, AbortOnDropHandle::new(painter))
     }
 
-    pub fn watch(&self, scope: WallScope) -> watch::Receiver<Option<Drawn>> {
+    /// `None` if it is a new scope of a person's, and there are so many that it would slow the screens.
+    pub fn watch(&self, scope: WallScope, is_screen: bool) -> Option<watch::Receiver<Option<Drawn>>> {
         let (mut frames, wanted_at) = (self.frames(), Instant::now());
+        if !is_screen && frames.len() >= MOST_SCOPES && !frames.contains_key(&scope) {
+            return None;
+        }
         let frame =
             frames.entry(scope).or_insert_with(|| Frame { sender: watch::Sender::new(None), wanted_at });
         frame.wanted_at = wanted_at;
-        frame.sender.subscribe()
+        Some(frame.sender.subscribe())
     }
 
     pub fn watch_accounts(&self) -> watch::Receiver<i64> {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use axum::extract::{Request, State};
 use axum::http::header::{AUTHORIZATION, CONTENT_LENGTH, CONTENT_TYPE, ORIGIN};
-use axum::http::{HeaderMap, Method, StatusCode};
+use axum::http::{HeaderMap, Method, StatusCode, Uri};
 use axum::middleware::Next;
 use axum::response::Response;
 use axum_extra::extract::CookieJar;
@@ -48,7 +48,7 @@ pub(crate) async fn admit(State(app): State<App>, mut request: Request, next: Ne
         }
         require_json(headers)?;
     } else if path == WALL
-        && let Some(paired) = Paired::presented(&app, headers).await?
+        && let Some(paired) = Paired::presented(&app, headers, request.uri()).await?
     {
         request.extensions_mut().insert(paired);
     } else if path.starts_with("/api/") || path == "/metrics" {
@@ -71,23 +71,24 @@ pub(crate) async fn admit(State(app): State<App>, mut request: Request, next: Ne
 }
 
 impl Paired {
-    async fn presented(app: &App, headers: &HeaderMap) -> Result<Option<Self>> {
-        let (secret, cookie) = match Credential::presented(app, headers) {
-            Some(Credential::Token(secret)) => (Some(secret), None),
-            _ => {
-                let cookie = CookieJar::from_headers(headers).get(&app.site.screen_cookie_name()).cloned();
-                let secret = cookie.map(|cookie| cookie.value().to_owned());
-                (secret.clone(), secret)
-            }
+    /// A browser that is or was a screen is refused, and not given the wall of whoever has signed in on it, which
+    /// may show more. The `as` parameter says outright which is meant.
+    async fn presented(app: &App, headers: &HeaderMap, uri: &Uri) -> Result<Option<Self>> {
+        let mut params = url::form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes());
+        let meant = params.find(|(name, _)| name == "as").map(|(_, value)| value).unwrap_or_default();
+        let cookie = CookieJar::from_headers(headers)
+            .get(&app.site.screen_cookie_name())
+            .map(|it| it.value().to_owned());
+        let (secret, by_cookie) = match Credential::presented(app, headers) {
+            Some(Credential::Token(secret)) => (secret, false),
+            _ if meant == "person" || (cookie.is_none() && meant != "screen") => return Ok(None),
+            _ => (cookie.unwrap_or_default(), true),
         };
-        let Some(secret) = secret else { return Ok(None) };
-        Ok(app
-            .store()
-            .read()
-            .await?
-            .screen_by_secret(&secret, now())
-            .await?
-            .map(|screen| Self { screen, cookie }))
+        match app.store().read().await?.screen_by_secret(&secret, now()).await? {
+            Some(screen) => Ok(Some(Self { screen, cookie: by_cookie.then_some(secret) })),
+            None if by_cookie => Err(ApiError::signed_out()),
+            None => Ok(None),
+        }
     }
 }
 

@@ -1,8 +1,8 @@
-//! Pairing by code. A screen is given a secret and a code; an admin's entering the code makes the secret its credential.
+//! Pairing by code. A screen is given a secret and a code, and an admin who enters the code makes the secret its
+//! credential.
 
 use std::time::Duration;
 
-use axum::http::StatusCode;
 use quarterdeck_core::api::pairing_code;
 use quarterdeck_store::{Entry, Store, Waiting, Writer, new_secret, now};
 
@@ -38,7 +38,7 @@ pub(crate) async fn offer(
         None => new_secret(),
     };
     let is_full = |(own, all)| own >= CODES_PER_ADDRESS || all >= CODES;
-    let too_many = || throttled("Too many screens are waiting to be paired.", "Wait 10 minutes.");
+    let too_many = || ApiError::throttled("Too many screens are waiting to be paired.", "Wait 10 minutes.");
     // Also checked here, so that a flood of requests never takes the turn to write.
     if is_full(reader.count_pairings(address, now()).await?) {
         return Err(too_many());
@@ -64,7 +64,7 @@ pub(crate) async fn claim(store: &Store, by: &Entry, typed: &str) -> Result<(Wri
     let (name, address) = (format!("pairing:{}", by.actor_id.as_deref().unwrap_or_default()), "pairing");
     let mut writer = store.write().await?;
     if writer.attempts(&name, address, now() - WINDOW).await?.by_name_and_address >= GUESSES {
-        return Err(throttled("There have been too many wrong codes.", "Wait 15 minutes."));
+        return Err(ApiError::throttled("There have been too many wrong codes.", "Wait 15 minutes."));
     }
     if let Some(waiting) = writer.take_pairing(&code, now()).await? {
         return Ok((writer, waiting));
@@ -76,8 +76,4 @@ pub(crate) async fn claim(store: &Store, by: &Entry, typed: &str) -> Result<(Wri
         "/code",
         "No screen is showing this code. It may have expired: look at the screen again.",
     ))
-}
-
-fn throttled(detail: &str, remedy: &str) -> ApiError {
-    ApiError::new(StatusCode::TOO_MANY_REQUESTS, "throttled", detail).with_remedy(remedy)
 }

@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use argon2::password_hash::phc::PasswordHash;
 use argon2::{Argon2, PasswordHasher, PasswordVerifier};
-use axum::http::StatusCode;
 use quarterdeck_core::api::{Person, check_password};
 use quarterdeck_store::{Entry, Store, Writer, now};
 use tokio::sync::Semaphore;
@@ -47,12 +46,8 @@ pub(crate) async fn verify(
         || attempts.by_name >= PER_NAME
         || attempts.by_address >= PER_ADDRESS
     {
-        let refusal = ApiError::new(
-            StatusCode::TOO_MANY_REQUESTS,
-            "throttled",
-            "There have been too many wrong passwords.",
-        );
-        return Err(refusal.with_remedy("Wait 15 minutes, or ask an admin for a reset link."));
+        let remedy = "Wait 15 minutes, or ask an admin for a reset link.";
+        return Err(ApiError::throttled("There have been too many wrong passwords.", remedy));
     }
     writer.count_attempt(name, &visitor.address, now() - WINDOW, now()).await?;
     let id = writer.person_named(name).await?.map(|person| person.id).unwrap_or_default();

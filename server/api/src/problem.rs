@@ -58,6 +58,10 @@ impl ApiError {
         EngineError::NotFound(what).into()
     }
 
+    pub(crate) fn throttled(detail: &str, remedy: &str) -> Self {
+        Self::new(StatusCode::TOO_MANY_REQUESTS, "throttled", detail).with_remedy(remedy)
+    }
+
     pub(crate) fn too_large() -> Self {
         let detail = format!("A request's body may be at most {} KiB.", MAX_BODY / 1024);
         Self::new(StatusCode::PAYLOAD_TOO_LARGE, "too_large", detail)

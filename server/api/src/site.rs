@@ -49,6 +49,12 @@ impl Site {
         self.cookie_name() + "_screen"
     }
 
+    /// For the secret of a screen that is showing a code. Its old credential stays until the new one is paired, since
+    /// it may only be that the server is on the wrong database for a while.
+    pub(crate) fn pairing_cookie_name(&self) -> String {
+        self.cookie_name() + "_pairing"
+    }
+
     /// Strict costs nothing here: pages need no cookie, and their own requests are same-site.
     pub(crate) fn cookie(&self, name: String, secret: String, lifetime: Duration) -> Cookie<'static> {
         let cookie = Cookie::build((name, secret)).path("/").max_age(lifetime.try_into().unwrap_or_default());

@@ -173,7 +173,14 @@ impl Client {
     pub async fn paired_screen(&self, scope: Value) -> (Self, Value) {
         let (browser, code) = self.waiting_screen().await;
         let issued = self.post("/screens", json!({"name": "Hall", "scope": scope, "code": code})).await;
-        (browser, issued.expect(201)["screen"].clone())
+        (browser.once_paired().await, issued.expect(201)["screen"].clone())
+    }
+
+    /// A waiting browser that asks again, and is given its credential.
+    pub async fn once_paired(&self) -> Self {
+        let reply = self.post("/wall/pairing", json!({})).await;
+        assert_eq!(reply.json, json!({"code": null}));
+        self.with_cookie(&reply)
     }
 
     pub async fn picture_until(&self, holds: impl Fn(&Value) -> bool) -> Value {

@@ -51,8 +51,8 @@ export class Deck {
   }
 
   /** The second half of that. */
-  async resume(processes: Processes, connections: string) {
-    Deck.launch(processes, connections, `listen = "${new URL(this.url).host}"`);
+  async resume(processes: Processes, connections: string, top = "", refresh?: string) {
+    Deck.launch(processes, connections, `listen = "${new URL(this.url).host}"\n${top}`, refresh);
     await processes.printed(/"serving"/);
   }
 

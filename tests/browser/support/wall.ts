@@ -6,6 +6,7 @@ import { title } from "./steps.ts";
 export const SIZES = {
   "1080p": { width: 1920, height: 1080 },
   "4k": { width: 3840, height: 2160 },
+  "4-by-3": { width: 1024, height: 768 },
   portrait: { width: 1080, height: 1920 },
 };
 
@@ -36,8 +37,8 @@ export const faults = (kiosk: Page) => kiosk.getByRole("region", { name: "Faults
 export const tiles = (kiosk: Page) => kiosk.getByRole("region", { name: "Clusters" }).getByRole("listitem");
 
 /** A screen has 30 seconds to say that it is cut off. */
-export async function says(kiosk: Page, words: string | RegExp) {
-  await expect(title(kiosk)).toHaveText(words, { timeout: 30_000 });
+export async function says(kiosk: Page, words: string | RegExp, timeout = 30_000) {
+  await expect(title(kiosk)).toHaveText(words, { timeout });
 }
 
 /** Opens the wall, and pairs it through the API. */

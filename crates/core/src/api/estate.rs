@@ -124,6 +124,13 @@ pub struct Labelling {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
+pub struct Labelled {
+    /// How many of the clusters were not so already.
+    pub changed: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
 pub struct Fleet {
     #[serde(flatten)]
     pub resource: Resource,

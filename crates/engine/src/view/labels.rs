@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use quarterdeck_core::label::{Labels, write_label};
+use quarterdeck_core::label::{Labels, Selector, write_label};
 use quarterdeck_core::resource::Kind;
 use quarterdeck_store::Inherited;
 
@@ -25,13 +25,24 @@ impl Viewpoint<'_> {
         links.map(|link| (link.id.clone(), link.settings().labels.clone())).collect()
     }
 
-    /// The same rule as the store's, by which lists are filtered.
     pub(super) fn labels_of(&self, cluster_id: &str, context: &Context) -> Labels {
+        self.layers(cluster_id, context).rev().flat_map(Labels::clone).collect()
+    }
+
+    pub(super) fn is_labelled(&self, cluster_id: &str, context: &Context, selector: &Selector) -> bool {
+        selector.matches_by(|name| self.layers(cluster_id, context).find_map(|labels| labels.get(name)))
+    }
+
+    /// The first that has a name decides. The store filters lists by the same rule.
+    fn layers<'s>(
+        &'s self,
+        cluster_id: &str,
+        context: &'s Context,
+    ) -> impl DoubleEndedIterator<Item = &'s Labels> {
         let sightings = context.sightings.get(cluster_id);
-        let links = self.connections.iter().rev().filter_map(|seen| seen.link);
-        let seers = links.filter(|link| sightings.is_some_and(|all| all.contains_key(&link.id)));
-        let layers = seers.map(|link| &link.settings().labels).chain(context.labels.get(cluster_id));
-        layers.flat_map(Labels::clone).collect()
+        let links = self.connections.iter().filter_map(|seen| seen.link);
+        let seers = links.filter(move |link| sightings.is_some_and(|all| all.contains_key(&link.id)));
+        context.labels.get(cluster_id).into_iter().chain(seers.map(|link| &link.settings().labels))
     }
 
     /// A cluster's name, and the id of the connection through which the caller sees it.

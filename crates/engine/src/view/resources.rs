@@ -6,6 +6,7 @@ use quarterdeck_core::api::{Cluster, ClusterDetail, Fleet, FleetDetail, Node, Pa
 use quarterdeck_core::label::Labels;
 use quarterdeck_core::provider::provider;
 use quarterdeck_core::resource::Kind;
+use quarterdeck_core::time::Time;
 use quarterdeck_store::{Paging, Record, ResourceFilter, Sighting};
 use serde_json::Value;
 
@@ -171,9 +172,14 @@ impl<'a> Viewpoint<'a> {
         seers.min_by_key(|(seen, sighting)| seen.dimness(sighting, &record.region, self.now))
     }
 
-    pub(super) fn show(&self, record: &Record, context: &Context) -> Resource {
-        let cluster = context.root_of(record);
-        let (seen, sighting) = self.seer(record, context).unzip();
+    /// When the provider last confirmed the record, and why it is stale if it is. `cluster` is what it is in.
+    pub(super) fn freshness(
+        &self,
+        record: &Record,
+        cluster: &Record,
+        seer: Option<(&Seen<'_>, &Sighting)>,
+    ) -> (Option<Time>, Option<String>) {
+        let (seen, sighting) = seer.unzip();
         let missing_since = sighting.and_then(|sighting| sighting.missing_since);
         let listed_at =
             missing_since.or(seen.and_then(|seen| seen.synced_at(&record.region))).max(Some(cluster.as_of));
@@ -195,6 +201,12 @@ impl<'a> Viewpoint<'a> {
             .or_else(|| overdue.then(|| "It has not been read for a while.".into()))
             // That it was deleted stays true.
             .filter(|_| record.deleted_at.is_none());
+        (record.deleted_at.or(synced_at), stale_reason)
+    }
+
+    pub(super) fn show(&self, record: &Record, context: &Context) -> Resource {
+        let (cluster, seer) = (context.root_of(record), self.seer(record, context));
+        let (seen, (synced_at, stale_reason)) = (seer.unzip().0, self.freshness(record, cluster, seer));
         Resource {
             id: record.id.clone(),
             provider_id: record.provider_id.clone(),
@@ -210,7 +222,7 @@ impl<'a> Viewpoint<'a> {
             version: record.summary.version.clone(),
             created_at: record.summary.created_at,
             deleted_at: record.deleted_at,
-            synced_at: record.deleted_at.or(synced_at),
+            synced_at,
             stale: stale_reason.is_some(),
             stale_reason,
         }

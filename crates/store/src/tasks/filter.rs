@@ -28,7 +28,7 @@ pub struct TaskFilter {
     pub connection_ids: Option<Vec<String>>,
     pub id: Option<String>,
     pub cluster_id: Option<String>,
-    /// Those that the task's cluster has now, or had last.
+    /// Those that the task's cluster has now or, with no cluster, its connection.
     pub labels: Selector,
     pub inherited: Inherited,
     /// The id of what the tasks act on.
@@ -224,9 +224,12 @@ impl<'a> Selection<'a> {
             // Joining an empty text keeps the databases from fetching and sorting all of each cluster's tasks.
             sql!(
                 statement,
-                " AND cluster_id || '' IN (SELECT c.id FROM resources c WHERE c.kind = 'cluster'"
+                " AND (cluster_id || '' IN (SELECT c.id FROM resources c WHERE c.kind = 'cluster'"
             );
             require_labels(statement, &filter.labels, &filter.inherited);
+            sql!(statement, ") OR cluster_id IS NULL AND connection_id");
+            let matching = filter.inherited.iter().filter(|(_, labels)| filter.labels.matches(labels));
+            statement.among(matching.map(|(id, _)| id));
             sql!(statement, ")");
         }
         if let Some(ids) = &filter.connection_ids {

@@ -6,13 +6,11 @@ use super::{COLUMNS, TaskRecord, record};
 use crate::sql::sql;
 use crate::{Reader, Result};
 
-/// A later try at the same thing stands for the earlier one, however it ended. A failure of unknown work, an
-/// `update`, is followed by any work. All new clusters have one target, their connection, so they are not compared.
-const IS_LAST_TRY: &str = " AND parent_id IS NULL AND (kind = 'cluster.create' OR NOT EXISTS (
+/// A later try at the same thing stands for the earlier one, however it ended. A creation's target is only its
+/// parent, which does not tell whether another was the same.
+const IS_LAST_TRY: &str = " AND parent_id IS NULL AND (kind LIKE '%.create' OR NOT EXISTS (
     SELECT 1 FROM tasks s WHERE s.target = t.target AND s.place > t.place AND s.parent_id IS NULL
-    AND s.state IN ('succeeded', 'failed') AND (s.kind = t.kind OR t.kind LIKE '%.update'
-        AND s.kind NOT LIKE '%.health' AND s.kind NOT LIKE '%.fields' AND s.kind <> 'cluster.kubeconfig')
-    LIMIT 1 OFFSET 0))";
+    AND s.state IN ('succeeded', 'failed') AND s.kind = t.kind LIMIT 1 OFFSET 0))";
 
 impl Reader {
     /// Those that ended since then: failed, not confirmed, or successful for only some of their items.

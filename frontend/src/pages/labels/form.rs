@@ -1,7 +1,7 @@
 //! Setting and removing labels on one cluster, or on many.
 
 use leptos::prelude::*;
-use quarterdeck_core::api::{ClusterDetail, Labelling};
+use quarterdeck_core::api::{ClusterDetail, Labelled, Labelling, Problem};
 use quarterdeck_core::label::{Labels, parse_label, write_label};
 use quarterdeck_core::text::count;
 
@@ -73,6 +73,15 @@ fn form(clusters: Picks, about: Cell) -> AnyView {
             remove: to_remove(&remove.get()).unwrap_or_default(),
         };
         form.send(Request::post("/labels").body(&request), |reply| {
+            if reply.json::<Labelled>()?.changed == 0 {
+                let detail = "Nothing changed. What is to be set is so already, and what is to be removed is \
+                              absent or comes from a connection.";
+                return Err(Box::new(Problem {
+                    code: "unchanged".into(),
+                    detail: detail.into(),
+                    ..Problem::default()
+                }));
+            }
             unpick_all();
             finish(reply)
         });

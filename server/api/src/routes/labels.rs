@@ -1,9 +1,8 @@
 //! Our own labels on clusters.
 
 use axum::extract::State;
-use axum::http::StatusCode;
 use axum::{Extension, Json};
-use quarterdeck_core::api::{Labelling, Page};
+use quarterdeck_core::api::{Labelled, Labelling, Page};
 use quarterdeck_engine::Caller;
 
 use crate::App;
@@ -20,12 +19,11 @@ pub async fn list_labels(
 }
 
 /// Set and remove labels on some clusters: on all of them, or on none
-#[utoipa::path(post, path = "/labels", request_body = Labelling, responses((status = NO_CONTENT)))]
+#[utoipa::path(post, path = "/labels", request_body = Labelling, responses((status = OK, body = Labelled)))]
 pub async fn change_labels(
     State(app): State<App>,
     Extension(caller): Extension<Caller>,
     Body(request): Body<Labelling>,
-) -> Result<StatusCode> {
-    app.engine.label(&caller, request).await?;
-    Ok(StatusCode::NO_CONTENT)
+) -> Result<Json<Labelled>> {
+    Ok(Json(app.engine.label(&caller, request).await?))
 }

@@ -23,7 +23,7 @@ use crate::gallery::Drawn;
 use crate::guard::Paired;
 use crate::problem::Result;
 use crate::request::Visitor;
-use crate::{ApiError, App, pairing};
+use crate::{ApiError, App, accounts, pairing};
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
@@ -35,6 +35,10 @@ pub struct WallParams {
     /// Labels as `name=value`, separated by commas.
     label: Option<String>,
     hide_names: Option<bool>,
+    /// For a browser that has both cookies: `screen` or `person`. The first, if it has ever been paired.
+    #[serde(rename = "as")]
+    #[expect(dead_code, reason = "the guard reads it")]
+    meant: Option<String>,
 }
 
 /// The picture for a screen's scope, or for what a person may see
@@ -52,7 +56,7 @@ pub async fn get_wall(
             if app.roll.hear(&screen, &visitor.address).await
                 && let Some(secret) = cookie
             {
-                jar = with_credential(&app, secret);
+                jar = jar.add(app.site.cookie(app.site.screen_cookie_name(), secret, SCREEN_LIFETIME));
             }
             (screen.name, screen.scope)
         }
@@ -61,7 +65,7 @@ pub async fn get_wall(
     };
 
     let seen = params.seen.unwrap_or_default();
-    let drawn = next_picture(&app, scope, &seen).await?;
+    let drawn = next_picture(&app, scope, is_screen, &seen).await?;
     let update = WallUpdate {
         now: now(),
         release: app.site.asset(WALL_PAGE).map_or("", |page| page.etag.trim_matches('"')).to_owned(),
@@ -74,31 +78,35 @@ pub async fn get_wall(
     Ok((jar, Json(update)).into_response())
 }
 
-/// A code for this browser to show, until an admin pairs it. The cookie then becomes its credential
+/// A code for this browser to show, until an admin pairs it. The next call then sets its credential
 #[utoipa::path(post, path = "/wall/pairing", security(()), responses((status = OK, body = Pairing)))]
 pub async fn ask_for_code(
     State(app): State<App>,
     Extension(visitor): Extension<Visitor>,
     jar: CookieJar,
 ) -> Result<(CookieJar, Json<Pairing>)> {
-    let presented = jar.get(&app.site.screen_cookie_name()).map(|cookie| cookie.value().to_owned());
-    let (secret, code) = pairing::offer(app.store(), presented, &visitor.address).await?;
-    Ok((with_credential(&app, secret), Json(Pairing { code })))
-}
-
-fn with_credential(app: &App, secret: String) -> CookieJar {
-    CookieJar::new().add(app.site.cookie(app.site.screen_cookie_name(), secret, SCREEN_LIFETIME))
+    let held = |name: String| jar.get(&name).map(|cookie| cookie.value().to_owned());
+    let old = held(app.site.screen_cookie_name()).unwrap_or_default();
+    if app.store().read().await?.screen_by_secret(&old, now()).await?.is_some() {
+        return Ok((CookieJar::new(), Json(Pairing { code: None })));
+    }
+    let (secret, code) =
+        pairing::offer(app.store(), held(app.site.pairing_cookie_name()), &visitor.address).await?;
+    let name = if code.is_some() { app.site.pairing_cookie_name() } else { app.site.screen_cookie_name() };
+    Ok((CookieJar::new().add(app.site.cookie(name, secret, SCREEN_LIFETIME)), Json(Pairing { code })))
 }
 
 /// The wait also ends when any credential or scope changes, so that the caller comes back and is checked again.
-async fn next_picture(app: &App, scope: WallScope, seen: &str) -> Result<Drawn> {
-    let (mut frame, mut accounts) = (app.gallery.watch(scope), app.gallery.watch_accounts());
+async fn next_picture(app: &App, scope: WallScope, is_screen: bool, seen: &str) -> Result<Drawn> {
+    let crowded = || ApiError::throttled("Too many different walls are open.", "Try again in a minute.");
+    let mut frame = app.gallery.watch(scope, is_screen).ok_or_else(crowded)?;
+    let mut credentials = app.gallery.watch_accounts();
     let is_news =
         |drawn: &Option<Drawn>| drawn.as_ref().is_some_and(|it| it.is_current() && it.version != seen);
     let can_answer = frame.borrow().as_ref().is_some_and(Drawn::is_current);
     tokio::select! {
         _ = frame.wait_for(is_news) => {}
-        _ = accounts.changed(), if can_answer => {}
+        _ = credentials.changed(), if can_answer => {}
         () = tokio::time::sleep(Duration::from_secs(WALL_HOLD)) => {}
         () = app.stop.cancelled() => {}
     }
@@ -111,13 +119,10 @@ impl WallParams {
     fn scope(&self, app: &App, access: &Access) -> Result<WallScope> {
         let mut known = app.engine.connection_names();
         known.retain(|name| access.sees(name));
-        let asked = given(self.connection.clone());
-        let mut asked: Option<Vec<String>> =
-            asked.map(|names| names.split(',').map(|it| it.trim().into()).collect());
-        if let Some(stranger) = asked.iter().flatten().find(|name| !known.contains(&name.as_str())) {
-            return Err(ApiError::bad_request(format!("`connection`: there is none named `{stranger}`.")));
-        }
-        asked.iter_mut().for_each(|names| names.sort());
+        let asked =
+            given(self.connection.clone()).map(|names| names.split(',').map(|it| it.trim().into()).collect());
+        let asked = accounts::connections("/connection", asked, &known)
+            .map_err(|it| ApiError::bad_request(it.to_string()))?;
         Ok(WallScope {
             connections: asked.or(access.connections.clone()),
             labels: selector(self.label.as_deref())?.written(),

@@ -21,8 +21,8 @@ async fn lists_are_filtered_by_the_labels_that_they_show(backend: Backend) {
     api.change("fleet.scale", &api.fleet("web", "gpu").await, size(4)).await;
     let writes = world.writes();
 
-    label(&api, &[&web, &db], json!({"team": "платежи"}), json!([])).await.expect(204);
-    label(&api, &[&db], json!({"env": "dev"}), json!([])).await.expect(204);
+    label(&api, &[&web, &db], json!({"team": "платежи"}), json!([])).await.expect(200);
+    label(&api, &[&db], json!({"env": "dev"}), json!([])).await.expect(200);
     let shown = api.cluster("db").await;
     assert_eq!(shown["labels"], json!({"env": "dev", "site": "north", "team": "платежи"}));
     assert_eq!(shown["own_labels"], json!(["env", "team"]));
@@ -50,7 +50,7 @@ async fn lists_are_filtered_by_the_labels_that_they_show(backend: Backend) {
     );
     assert_eq!(api.as_role("viewer", json!(["b"])).await.cluster("web").await["labels"]["env"], "test");
 
-    label(&api, &[&web, &db], json!({}), json!(["env"])).await.expect(204);
+    assert_eq!(label(&api, &[&web, &db], json!({}), json!(["env"])).await.expect(200)["changed"], 1);
     assert_eq!(api.get("/clusters?label=env=prod,team=платежи").await["total"], 2);
     assert_eq!(api.get("/audit?q=cluster.label").await["total"], 4, "one for each cluster that changed");
     assert_eq!(world.writes(), writes);

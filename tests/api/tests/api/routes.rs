@@ -32,7 +32,7 @@ const ROUTES: &[(&str, &str, &str, u16)] = &[
     ("GET", "/clusters/{cluster}/nodes", "viewer", 200),
     ("POST", "/clusters/{cluster}/kubeconfig", "admin", 200),
     ("GET", "/labels", "viewer", 200),
-    ("POST", "/labels", "operator", 204),
+    ("POST", "/labels", "operator", 200),
     ("GET", "/fleets", "viewer", 200),
     ("GET", "/fleets/{fleet}", "viewer", 200),
     ("GET", "/fleets/{fleet}/nodes", "viewer", 200),

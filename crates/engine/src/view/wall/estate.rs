@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
-use quarterdeck_core::api::{Condition, ConnectionState, Resource};
+use quarterdeck_core::api::{Condition, ConnectionState};
 use quarterdeck_core::label::Selector;
 use quarterdeck_core::resource::{Kind, Phase};
-use quarterdeck_core::text::{count, fold};
+use quarterdeck_core::text::count;
 use quarterdeck_core::time::Time;
 use quarterdeck_store::Record;
 
@@ -14,37 +14,46 @@ use super::{Scene, Survey};
 use crate::view::{Seen, Viewpoint};
 
 /// A cluster on a wall.
-pub(super) struct Spot {
-    pub cluster: Resource,
-    pub connection_id: String,
+pub(super) struct Spot<'s> {
+    pub cluster: &'s Record,
+    /// The name of the one with the best view of it.
+    pub connection: &'s str,
     /// Its own, or worse if a fleet or a task of it is.
     pub condition: Condition,
+    pub stale_reason: Option<String>,
     /// For a stale one, when all was last well with reading it.
     pub confirmed_at: Option<Time>,
     /// Whether it is stale because its connection is, whose fault then stands for it.
     is_unseen: bool,
 }
 
-pub(super) fn scene(survey: &Survey<'_>, viewpoint: &Viewpoint<'_>, selector: &Selector) -> Scene {
-    let context = &survey.context;
-    let spot = |record: &Record| {
-        let (seen, _) = viewpoint.seer(record, context)?;
-        if !selector.is_empty() && !selector.matches(&viewpoint.labels_of(&record.id, context)) {
-            return None;
-        }
-        let cluster = viewpoint.show(record, context);
-        let is_unseen = seen.record.regions.contains_key(&record.region)
-            && seen.staleness(&record.region, viewpoint.now).is_some();
-        let condition = if cluster.stale { Condition::Unknown } else { condition_of(cluster.phase) };
+impl Spot<'_> {
+    pub fn place(&self) -> String {
+        joined(&[self.connection, self.cluster.location()])
+    }
+}
+
+pub(super) fn scene<'s>(survey: &'s Survey<'_>, viewpoint: &Viewpoint<'s>, selector: &Selector) -> Scene<'s> {
+    let spot = |cluster: &'s Record| {
+        let (seen, sighting) = viewpoint.seer(cluster, &survey.context)?;
+        let (synced_at, stale_reason) = viewpoint.freshness(cluster, cluster, Some((seen, sighting)));
+        let is_stale = stale_reason.is_some();
         // Listings go on while its own reads fail.
-        let read_at = if record.read_error.is_some() { record.read_at } else { cluster.synced_at };
-        let confirmed_at = read_at.filter(|_| cluster.stale);
-        Some(Spot { cluster, connection_id: seen.record.id.clone(), condition, confirmed_at, is_unseen })
+        let read_at = if cluster.read_error.is_some() { cluster.read_at } else { synced_at };
+        Some(Spot {
+            cluster,
+            connection: seen.link?.name(),
+            condition: if is_stale { Condition::Unknown } else { condition_of(cluster.summary.phase) },
+            stale_reason,
+            confirmed_at: read_at.filter(|_| is_stale),
+            is_unseen: is_stale
+                && seen.record.regions.contains_key(&cluster.region)
+                && seen.staleness(&cluster.region, viewpoint.now).is_some(),
+        })
     };
-    let mut clusters: Vec<Spot> = context.related.values().filter_map(spot).collect();
-    clusters.sort_by_cached_key(|Spot { cluster, .. }| {
-        (cluster.connection.clone(), fold(&cluster.name), cluster.id.clone())
-    });
+    let chosen = survey.clusters.iter().filter(|it| viewpoint.is_labelled(&it.id, &survey.context, selector));
+    let mut clusters: Vec<Spot<'s>> = chosen.filter_map(spot).collect();
+    clusters.sort_by_key(|spot| spot.connection);
 
     let connections = viewpoint.connections.iter();
     let mut faults: Vec<Finding> =
@@ -54,15 +63,17 @@ pub(super) fn scene(survey: &Survey<'_>, viewpoint: &Viewpoint<'_>, selector: &S
     faults.extend(lost.map(|name| lost_connection(name)));
     faults.extend(clusters.iter().filter_map(cluster_fault));
 
-    // A cluster that is not well itself has a pin already.
-    let mut hosts: HashMap<String, &mut Spot> = (clusters.iter_mut())
-        .filter(|spot| spot.condition > Condition::Unknown && spot.cluster.phase != Phase::Deleting)
-        .map(|spot| (spot.cluster.id.clone(), spot))
+    let mut hosts: HashMap<&String, &mut Spot<'s>> = (clusters.iter_mut())
+        .filter(|spot| spot.stale_reason.is_none() && spot.cluster.summary.phase != Phase::Deleting)
+        .map(|spot| (&spot.cluster.id, spot))
         .collect();
     for fleet in &survey.unwell_fleets {
-        if let Some(spot) = hosts.get_mut(&fleet.cluster_id) {
-            spot.condition = Condition::Degraded;
-            faults.push(fleet_fault(fleet, &spot.cluster));
+        let Some(spot) = hosts.get_mut(&fleet.cluster_id) else { continue };
+        let (own, around) = (condition_of(fleet.summary.phase), condition_of(spot.cluster.summary.phase));
+        // A cluster that is as bad has a pin already, and the fleets of a new one are not expected to be ready.
+        if own < around && (own == Condition::Failed || spot.cluster.summary.phase != Phase::Creating) {
+            spot.condition = spot.condition.min(own.max(Condition::Degraded));
+            faults.push(fleet_fault(fleet, spot));
         }
     }
     Scene { clusters, faults, runs: vec![] }
@@ -83,15 +94,17 @@ fn condition_of(phase: Phase) -> Condition {
 fn connection_fault(
     viewpoint: &Viewpoint<'_>,
     seen: &Seen<'_>,
-    clusters: &[Spot],
+    clusters: &[Spot<'_>],
     selector: &Selector,
 ) -> Option<Finding> {
     let connection = viewpoint.describe(seen).filter(|it| it.state != ConnectionState::Ok)?;
-    let unseen = clusters.iter().filter(|spot| spot.is_unseen && spot.connection_id == connection.id).count();
+    let unseen = clusters.iter().filter(|spot| spot.is_unseen && spot.connection == connection.name).count();
     if unseen == 0 && !selector.matches(&connection.labels) {
         return None;
     }
-    let behind = connection.regions.iter().filter(|region| region.state != ConnectionState::Ok);
+    let behind: Vec<_> =
+        connection.regions.iter().filter(|region| region.state != ConnectionState::Ok).collect();
+    let regions: Vec<&str> = behind.iter().map(|region| region.name.as_str()).collect();
     let place = if unseen == 0 { String::new() } else { count(unseen as i64, "cluster") + " unknown" };
     let (detail, plain) = match &connection.error {
         Some(fault) => (fault.message.as_str(), "Its provider cannot be read."),
@@ -102,9 +115,9 @@ fn connection_fault(
         kind: Kind::Connection,
         connection: &connection.name,
         condition: Condition::Unknown,
-        since: behind.filter_map(|region| region.synced_at).min(),
+        since: behind.iter().filter_map(|region| region.synced_at).min(),
         // The words of one outage differ from try to try.
-        essence: "",
+        essence: &format!("{} {regions:?}", connection.state),
         full: Wording {
             name: format!("Connection {}", connection.name),
             place: place.clone(),
@@ -112,7 +125,9 @@ fn connection_fault(
         },
         anonymous: Wording { name: alias("Connection", &connection.id), place, detail: plain.into() },
     };
-    Some(draft.into())
+    let mut found = Finding::from(draft);
+    found.extent = regions.len();
+    Some(found)
 }
 
 /// One that the scope names, and that has been renamed or removed.
@@ -132,46 +147,42 @@ fn lost_connection(name: &str) -> Finding {
     draft.into()
 }
 
-fn cluster_fault(spot: &Spot) -> Option<Finding> {
-    let cluster = &spot.cluster;
+fn cluster_fault(spot: &Spot<'_>) -> Option<Finding> {
+    let (cluster, summary) = (spot.cluster, &spot.cluster.summary);
     if spot.condition > Condition::Unknown || spot.is_unseen {
         return None;
     }
-    let reason = cluster.reason.as_deref().or(cluster.provider_status.as_deref()).unwrap_or_default();
-    let (since, detail, essence) = match &cluster.stale_reason {
+    let reason = summary.reason.as_deref().or(summary.provider_status.as_deref()).unwrap_or_default();
+    let (since, detail, essence) = match &spot.stale_reason {
         Some(why) => (None, why.as_str(), "stale"),
         None => (Some(cluster.phase_since), reason, reason),
     };
     let draft = Draft {
         id: &cluster.id,
         kind: Kind::Cluster,
-        connection: &cluster.connection,
+        connection: spot.connection,
         condition: spot.condition,
         since: since.or(spot.confirmed_at),
         essence,
-        full: Wording {
-            name: cluster.name.clone(),
-            place: joined(&[&cluster.connection, &cluster.region]),
-            detail: detail.into(),
-        },
+        full: Wording { name: summary.name.clone(), place: spot.place(), detail: detail.into() },
         anonymous: Wording { name: alias("Cluster", &cluster.id), ..Wording::default() },
     };
     Some(draft.into())
 }
 
-fn fleet_fault(fleet: &Record, cluster: &Resource) -> Finding {
-    let summary = &fleet.summary;
+fn fleet_fault(fleet: &Record, spot: &Spot<'_>) -> Finding {
+    let (cluster, summary) = (spot.cluster, &fleet.summary);
     let reason = summary.reason.as_deref().or(summary.provider_status.as_deref()).unwrap_or_default();
     let draft = Draft {
         id: &fleet.id,
         kind: Kind::Fleet,
-        connection: &cluster.connection,
+        connection: spot.connection,
         condition: condition_of(summary.phase),
         since: Some(fleet.phase_since),
         essence: reason,
         full: Wording {
-            name: format!("{}: {}", cluster.name, summary.name),
-            place: joined(&[&cluster.connection, &cluster.region]),
+            name: format!("{}: {}", cluster.summary.name, summary.name),
+            place: spot.place(),
             detail: reason.into(),
         },
         anonymous: Wording { name: alias("Nodes of cluster", &cluster.id), ..Wording::default() },

@@ -7,10 +7,14 @@ use quarterdeck_core::resource::Kind;
 use quarterdeck_core::time::Time;
 use quarterdeck_store::{Acknowledged, digest};
 
-pub(super) struct Finding {
+pub(crate) struct Finding {
     pub trouble: Trouble,
     /// Its name.
     pub connection: String,
+    /// How many of a connection's regions it covers.
+    pub(super) extent: usize,
+    /// The failed tasks that led to it, and for which it stands.
+    pub(super) causes: Vec<Finding>,
     anonymous: Wording,
 }
 
@@ -41,15 +45,29 @@ impl From<Draft<'_>> for Finding {
         let (name, place, detail) = (clip(&full.name), clip(&full.place), clip(&full.detail));
         let pin = Pin { name, place, condition, detail, since, acknowledgement: None };
         let trouble = Trouble { id: id.to_owned(), kind, signature, pin };
-        Self { trouble, connection: connection.to_owned(), anonymous }
+        Self { trouble, connection: connection.to_owned(), extent: 0, causes: vec![], anonymous }
     }
 }
 
 impl Finding {
+    /// What to store for it and for its causes, which would otherwise turn up as new when it ends. By id.
+    pub fn acknowledged(
+        &self,
+        acknowledgement: &Acknowledgement,
+    ) -> impl Iterator<Item = (&str, Acknowledged)> {
+        [self].into_iter().chain(&self.causes).map(|&Self { ref trouble, extent, .. }| {
+            let (acknowledgement, signature) = (acknowledgement.clone(), trouble.signature.clone());
+            let (kind, condition) = (trouble.kind, trouble.pin.condition);
+            (trouble.id.as_str(), Acknowledged { acknowledgement, kind, condition, extent, signature })
+        })
+    }
+
     /// One for a time covers the fault however it changes, unless it gets worse.
     pub fn acknowledge(&mut self, known: Option<&Acknowledged>, now: Time) {
         let holds = |known: &&Acknowledged| match known.acknowledgement.until {
-            Some(until) => until > now && self.trouble.pin.condition >= known.condition,
+            Some(until) => {
+                until > now && self.trouble.pin.condition >= known.condition && self.extent <= known.extent
+            }
             None => known.signature == self.trouble.signature,
         };
         self.trouble.pin.acknowledgement = known.filter(holds).map(|known| known.acknowledgement.clone());

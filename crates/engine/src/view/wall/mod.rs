@@ -1,18 +1,19 @@
 //! What walls show. The store is read once, into a [`Survey`], and each scope's picture is drawn from that.
 
 mod estate;
+mod failures;
 mod finding;
 mod picture;
 mod tiles;
 mod work;
 
-use std::collections::{HashMap, HashSet};
-use std::time::Duration;
+use std::collections::HashMap;
 
-use finding::Finding;
+pub(crate) use finding::Finding;
 use quarterdeck_core::access::{Access, Role};
 use quarterdeck_core::api::{Picture, Trouble, WallScope};
 use quarterdeck_core::label::Selector;
+use quarterdeck_core::resource::Kind;
 use quarterdeck_core::task::TaskState;
 use quarterdeck_core::time::Time;
 use quarterdeck_store::{Acknowledged, ConnectionRecord, Record, TaskFilter, TaskRecord, now};
@@ -20,27 +21,24 @@ use quarterdeck_store::{Acknowledged, ConnectionRecord, Record, TaskFilter, Task
 use super::resources::Context;
 use crate::{Engine, Error, Result};
 
-/// How long a failed task stays pinned, if nothing makes it good.
-const DAY: Duration = Duration::from_secs(24 * 60 * 60);
-/// A fault may be out of sight for a while, as during an outage, and come back as it was.
-const ACKNOWLEDGEMENT_MEMORY: Duration = Duration::from_secs(7 * 24 * 60 * 60);
-
 /// All that any wall could show, at one moment.
 pub struct Survey<'a> {
     engine: &'a Engine,
     now: Time,
     connections: Vec<ConnectionRecord>,
-    /// Its `related` are all the clusters.
+    /// By name.
+    clusters: Vec<Record>,
     context: Context,
     unwell_fleets: Vec<Record>,
     open: Vec<TaskRecord>,
-    unmended: Vec<TaskRecord>,
+    failures: Vec<failures::Failure>,
     acknowledged: HashMap<String, Acknowledged>,
 }
 
 /// The part of a survey that is in one scope.
-struct Scene {
-    clusters: Vec<estate::Spot>,
+struct Scene<'s> {
+    /// By connection, and then by name.
+    clusters: Vec<estate::Spot<'s>>,
     /// Worst first, and those that are acknowledged last.
     faults: Vec<Finding>,
     /// Newest first.
@@ -53,23 +51,27 @@ impl Engine {
         // First, so that no cluster is older than its connection says.
         let connections = reader.connections().await?;
         let mut context = Context { labels: reader.labels(None).await?, ..Context::default() };
+        let mut clusters = vec![];
         for (cluster, connection_id, sighting) in reader.all_sighted().await? {
             context.sightings.entry(cluster.id.clone()).or_default().insert(connection_id, sighting);
-            context.related.insert(cluster.id.clone(), cluster);
+            clusters.push(cluster);
         }
+        clusters.dedup_by(|one, other| one.id == other.id);
         let states = vec![TaskState::Queued, TaskState::Running, TaskState::Paused];
         let open = reader.task_records(&TaskFilter { states, ..TaskFilter::default() }).await?;
-
-        let (mut unmended, mut gone) = (reader.unmended_tasks(now - DAY).await?, HashSet::new());
-        for some in unmended.chunks(1000) {
-            let targets: Vec<&str> = some.iter().map(|record| record.detail.task.target.as_str()).collect();
-            let targets = reader.resources(&targets).await?.into_values();
-            gone.extend(targets.filter(|target| target.deleted_at.is_some()).map(|target| target.id));
-        }
-        unmended.retain(|record| !gone.contains(&record.detail.task.target));
-
+        let failures = failures::read(&mut reader, &clusters, now).await?;
         let (unwell_fleets, acknowledged) = (reader.unwell_fleets().await?, reader.acknowledgements().await?);
-        Ok(Survey { engine: self, now, connections, context, unwell_fleets, open, unmended, acknowledged })
+        Ok(Survey {
+            engine: self,
+            now,
+            connections,
+            clusters,
+            context,
+            unwell_fleets,
+            open,
+            failures,
+            acknowledged,
+        })
     }
 }
 
@@ -87,22 +89,18 @@ impl Survey<'_> {
     }
 
     /// One of them, and the id of its connection.
-    pub(crate) fn trouble(&self, access: &Access, id: &str) -> Result<(Trouble, Option<String>)> {
+    pub(crate) fn fault(&self, access: &Access, id: &str) -> Result<(Finding, Option<String>)> {
         let found =
             self.faults(access).find(|found| found.trouble.id == id).ok_or(Error::NotFound("fault"))?;
         let connection = self.connections.iter().find(|record| record.name == found.connection);
-        Ok((found.trouble, connection.map(|record| record.id.clone())))
+        Ok((found, connection.map(|record| record.id.clone())))
     }
 
-    /// The subjects of old acknowledgements that no longer cover anything.
-    pub(crate) fn spent_acknowledgements(&self) -> Vec<&str> {
-        let troubles = self.troubles(&Access::everywhere(Role::Viewer));
-        let in_trouble: HashSet<&String> = troubles.iter().map(|trouble| &trouble.id).collect();
-        let spent = self.acknowledged.iter().filter(|(id, known)| {
-            let last = known.acknowledgement.until.unwrap_or(known.at + ACKNOWLEDGEMENT_MEMORY);
-            last < self.now && !in_trouble.contains(id)
-        });
-        spent.map(|(id, _)| id.as_str()).collect()
+    /// Whether it can never apply again. A resource's fault may be out of sight for long, and come back as it was.
+    pub(crate) fn is_spent(&self, id: &str, known: &Acknowledged) -> bool {
+        let mut tasks = self.open.iter().chain(self.failures.iter().map(|failure| &failure.record));
+        known.acknowledgement.until.is_some_and(|until| until < self.now)
+            || (known.kind == Kind::Task && tasks.all(|record| record.detail.task.id != id))
     }
 
     /// A connection that is gone is the fault of a wall's scope, and has no id.
@@ -113,7 +111,7 @@ impl Survey<'_> {
             .filter(|found| !found.trouble.id.is_empty())
     }
 
-    fn scene(&self, access: &Access, selector: &Selector) -> Scene {
+    fn scene<'s>(&'s self, access: &'s Access, selector: &Selector) -> Scene<'s> {
         let mut viewpoint = self.engine.viewpoint_on(self.connections.clone(), access, self.now);
         viewpoint.connections.retain(|seen| seen.link.is_some());
         let mut scene = estate::scene(self, &viewpoint, selector);

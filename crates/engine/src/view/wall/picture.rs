@@ -13,7 +13,7 @@ use super::tiles::{tally, tiles};
 const MOST_PINS: usize = 40;
 const MOST_RUNS: usize = 20;
 
-pub(super) fn draw(scene: Scene, scope: &WallScope) -> Picture {
+pub(super) fn draw(scene: Scene<'_>, scope: &WallScope) -> Picture {
     let (verdict, headline, summary) = judge(&scene);
     let Scene { clusters, faults, runs } = scene;
     let first = |all: Vec<Finding>, most| -> Vec<Pin> {
@@ -34,7 +34,7 @@ pub(super) fn draw(scene: Scene, scope: &WallScope) -> Picture {
     }
 }
 
-fn judge(Scene { clusters, faults, .. }: &Scene) -> (Verdict, String, String) {
+fn judge(Scene { clusters, faults, .. }: &Scene<'_>) -> (Verdict, String, String) {
     let troubles = faults.iter().map(|found| &found.trouble);
     let (known, new): (Vec<&Trouble>, Vec<&Trouble>) =
         troubles.partition(|it| it.pin.acknowledgement.is_some());

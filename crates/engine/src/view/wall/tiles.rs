@@ -12,14 +12,14 @@ use super::finding::{alias, clip};
 const MOST_CLUSTERS: usize = 240;
 const MOST_GROUPS: usize = 48;
 
-pub(super) fn tiles(clusters: &[Spot], hide_names: bool) -> Vec<Tile> {
+pub(super) fn tiles(clusters: &[Spot<'_>], hide_names: bool) -> Vec<Tile> {
     if clusters.len() > MOST_CLUSTERS {
         return groups(clusters, hide_names);
     }
-    let tile = |spot: &Spot| {
+    let tile = |spot: &Spot<'_>| {
         let (name, place) = match hide_names {
             true => (alias("Cluster", &spot.cluster.id), String::new()),
-            false => (clip(&spot.cluster.name), clip(&spot.cluster.connection)),
+            false => (clip(&spot.cluster.summary.name), clip(spot.connection)),
         };
         Tile { name, place, condition: spot.condition, seen_at: spot.confirmed_at, counts: vec![] }
     };
@@ -27,12 +27,12 @@ pub(super) fn tiles(clusters: &[Spot], hide_names: bool) -> Vec<Tile> {
 }
 
 /// By connection and region, or by connection alone if that makes too many.
-fn groups(clusters: &[Spot], hide_names: bool) -> Vec<Tile> {
+fn groups(clusters: &[Spot<'_>], hide_names: bool) -> Vec<Tile> {
     let divide = |by_region: bool| {
-        let mut groups = BTreeMap::<(&str, &str), Vec<&Spot>>::new();
+        let mut groups = BTreeMap::<(&str, &str), Vec<&Spot<'_>>>::new();
         for spot in clusters {
-            let region = if by_region { spot.cluster.region.as_str() } else { "" };
-            groups.entry((&spot.cluster.connection, region)).or_default().push(spot);
+            let region = if by_region { spot.cluster.location() } else { "" };
+            groups.entry((spot.connection, region)).or_default().push(spot);
         }
         Vec::from_iter(groups)
     };
@@ -46,13 +46,13 @@ fn groups(clusters: &[Spot], hide_names: bool) -> Vec<Tile> {
             false => group(clip(connection), clip(region), &spots),
         });
     let others = (!rest.is_empty()).then(|| {
-        let spots: Vec<&Spot> = rest.iter().flat_map(|(_, spots)| spots).copied().collect();
+        let spots: Vec<&Spot<'_>> = rest.iter().flat_map(|(_, spots)| spots).copied().collect();
         group(count(rest.len() as i64, "more connection"), String::new(), &spots)
     });
     named.chain(others).collect()
 }
 
-fn group(name: String, place: String, spots: &[&Spot]) -> Tile {
+fn group(name: String, place: String, spots: &[&Spot<'_>]) -> Tile {
     let counts = tally(spots.iter().map(|spot| spot.condition));
     let condition = counts.first().map_or(Condition::Unknown, |worst| worst.condition);
     Tile { name, place, condition, seen_at: spots.iter().filter_map(|spot| spot.confirmed_at).min(), counts }

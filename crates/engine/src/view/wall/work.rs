@@ -1,12 +1,11 @@
 //! The tasks in a scope: those under way, those that have stalled, and those that went wrong.
 
 use std::collections::{HashMap, HashSet};
-use std::time::Duration;
 
-use quarterdeck_core::api::{Condition, Resource};
+use quarterdeck_core::api::{Condition, Trouble};
 use quarterdeck_core::label::Selector;
 use quarterdeck_core::resource::{Kind, Phase};
-use quarterdeck_core::task::{Fault, Origin, Task, TaskDetail, TaskState, limit};
+use quarterdeck_core::task::{Fault, Task, TaskDetail, TaskState, limit};
 use quarterdeck_core::text::count;
 use quarterdeck_core::time::Time;
 use quarterdeck_store::TaskRecord;
@@ -16,15 +15,18 @@ use super::finding::{Draft, Finding, Wording, alias, joined};
 use super::{Scene, Survey};
 use crate::view::Viewpoint;
 
-/// A resource that fails this close to the end of a task on it is that task's failure.
-const TOGETHER: Duration = Duration::from_secs(5 * 60);
-
-pub(super) fn add_to(scene: &mut Scene, survey: &Survey<'_>, viewpoint: &Viewpoint<'_>, selector: &Selector) {
+pub(super) fn add_to(
+    scene: &mut Scene<'_>,
+    survey: &Survey<'_>,
+    viewpoint: &Viewpoint<'_>,
+    selector: &Selector,
+) {
     let now = survey.now;
-    let spots: HashMap<&str, &Spot> = scene.clusters.iter().map(|it| (it.cluster.id.as_str(), it)).collect();
+    let spots: HashMap<&str, &Spot<'_>> =
+        scene.clusters.iter().map(|it| (it.cluster.id.as_str(), it)).collect();
     let spot_of = |task: &Task| spots.get(task.cluster.as_deref()?).copied();
     let connection_of = |record: &TaskRecord| match &record.detail.task.cluster {
-        Some(id) => Some(spots.get(id.as_str())?.cluster.connection.as_str()),
+        Some(id) => Some(spots.get(id.as_str())?.connection),
         None => {
             let link =
                 viewpoint.connections.iter().find(|seen| seen.record.id == record.connection_id)?.link?;
@@ -32,14 +34,16 @@ pub(super) fn add_to(scene: &mut Scene, survey: &Survey<'_>, viewpoint: &Viewpoi
         }
     };
 
-    let failures = survey.unmended.iter().filter(|record| {
-        let task = &record.detail.task;
-        task.kind != "cluster.kubeconfig"
-            && !is_pinned(task, &scene.faults)
-            && !was_made_later(record, survey)
-    });
-    let mut found: Vec<Finding> =
-        failures.filter_map(|record| Some(failure(&record.detail, connection_of(record)?))).collect();
+    let mut found = vec![];
+    for failed in &survey.failures {
+        let Some(connection) = connection_of(&failed.record) else { continue };
+        let effect = scene.faults.iter_mut().find(|Finding { trouble: Trouble { id, pin, .. }, .. }| {
+            pin.condition == Condition::Failed && pin.since.is_some_and(|since| failed.explains(id, since))
+        });
+        effect
+            .map_or(&mut found, |effect| &mut effect.causes)
+            .push(failure(&failed.record.detail, connection));
+    }
 
     let open: HashSet<&String> = survey.open.iter().map(|record| &record.detail.task.id).collect();
     let children: HashMap<&String, &TaskDetail> =
@@ -51,7 +55,7 @@ pub(super) fn add_to(scene: &mut Scene, survey: &Survey<'_>, viewpoint: &Viewpoi
         let Some(connection) = connection_of(record).filter(|_| has_own_row) else { continue };
         let child = children.get(&task.id).copied();
         let condition = match task.state {
-            _ if spot_of(task).is_some_and(|spot| spot.cluster.stale) => Condition::Unknown,
+            _ if spot_of(task).is_some_and(|spot| spot.stale_reason.is_some()) => Condition::Unknown,
             _ if detail.is_stalled(now) || child.is_some_and(|child| child.is_stalled(now)) => {
                 Condition::Stalled
             }
@@ -66,9 +70,9 @@ pub(super) fn add_to(scene: &mut Scene, survey: &Survey<'_>, viewpoint: &Viewpoi
     }
 
     for spot in &mut scene.clusters {
-        let cluster = &spot.cluster;
-        if cluster.phase.is_busy() && !cluster.stale && !at_work.contains(&cluster.id) {
-            let work = taskless_work(cluster, now);
+        let cluster = spot.cluster;
+        if cluster.summary.phase.is_busy() && spot.stale_reason.is_none() && !at_work.contains(&cluster.id) {
+            let work = taskless_work(spot, now);
             if work.trouble.pin.condition == Condition::Stalled {
                 stalled.insert(cluster.id.clone());
                 found.push(work);
@@ -81,27 +85,6 @@ pub(super) fn add_to(scene: &mut Scene, survey: &Survey<'_>, viewpoint: &Viewpoi
         }
     }
     scene.faults.extend(found);
-}
-
-/// Whether its cluster or its target is pinned for the same failure.
-fn is_pinned(task: &Task, faults: &[Finding]) -> bool {
-    // Another's work may be seen after the failure that it caused.
-    let began = if task.origin == Origin::Console { task.started_at } else { task.started_at - TOGETHER };
-    let ended = task.ended_at.unwrap_or(task.started_at);
-    faults.iter().map(|found| &found.trouble).any(|trouble| {
-        trouble.pin.condition == Condition::Failed
-            && (trouble.id == task.target || Some(&trouble.id) == task.cluster.as_ref())
-            && trouble.pin.since.is_some_and(|since| (began..=ended + TOGETHER).contains(&since))
-    })
-}
-
-/// Whether it failed to make a cluster, and its connection has one of that name now.
-fn was_made_later(record: &TaskRecord, survey: &Survey<'_>) -> bool {
-    let task = &record.detail.task;
-    let is_seen =
-        |id| survey.context.sightings.get(id).is_some_and(|by| by.contains_key(&record.connection_id));
-    task.cluster.is_none()
-        && survey.context.related.values().any(|it| it.summary.name == task.cluster_name && is_seen(&it.id))
 }
 
 fn failure(detail: &TaskDetail, connection: &str) -> Finding {
@@ -173,8 +156,9 @@ fn about_task(
 }
 
 /// Work that began before we first looked has no task. What an update is for is not known, so it gets the longest limit.
-fn taskless_work(cluster: &Resource, now: Time) -> Finding {
-    let (kind, verb) = match cluster.phase {
+fn taskless_work(spot: &Spot<'_>, now: Time) -> Finding {
+    let (cluster, summary) = (spot.cluster, &spot.cluster.summary);
+    let (kind, verb) = match summary.phase {
         Phase::Creating => ("cluster.create", "Creating"),
         Phase::Deleting => ("cluster.delete", "Deleting"),
         _ => ("cluster.upgrade", "Updating"),
@@ -183,14 +167,14 @@ fn taskless_work(cluster: &Resource, now: Time) -> Finding {
     let draft = Draft {
         id: &cluster.id,
         kind: Kind::Cluster,
-        connection: &cluster.connection,
+        connection: spot.connection,
         condition: if is_late { Condition::Stalled } else { Condition::Busy },
         since: Some(cluster.phase_since),
         essence: "",
         full: Wording {
-            name: format!("{verb} {}", cluster.name),
-            place: joined(&[&cluster.connection, &cluster.region]),
-            detail: cluster.provider_status.clone().unwrap_or_default(),
+            name: format!("{verb} {}", summary.name),
+            place: spot.place(),
+            detail: summary.provider_status.clone().unwrap_or_default(),
         },
         anonymous: Wording {
             name: verb.to_owned(),

@@ -24,7 +24,7 @@ async fn verdict(screen: &Client, wanted: &str) -> Value {
 
 /// In Magnum's format, so that its words are quoted.
 fn refusal(words: &str) -> Effect {
-    Effect::fail(400, &json!({"errors": [{"detail": words}]}).to_string())
+    Effect::fail(400, json!({"errors": [{"detail": words}]}).to_string())
 }
 
 fn set_status(world: &World, cluster: &str, status: &str, reason: &str) {

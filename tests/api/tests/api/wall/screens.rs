@@ -24,7 +24,7 @@ async fn a_screen_is_paired_rescoped_and_revoked_from_a_desk(backend: Backend) {
     let issued = pair(&api, &typed).await.expect(201);
     assert_eq!(issued["url"], Value::Null);
     pair(&api, &typed).await.expect(422);
-    assert_eq!(browser.post("/wall/pairing", json!({})).await.expect(200)["code"], Value::Null);
+    let browser = browser.once_paired().await;
     assert_eq!(told(&verdict(&browser, "well").await, "tiles"), ["web: ready"]);
 
     let (screen, path) = (&issued["screen"], format!("/screens/{}", id(&issued["screen"])));
@@ -58,7 +58,7 @@ async fn a_code_expires_but_one_that_has_just_left_the_screen_still_works() {
     assert_ne!(later, earlier);
     pair(&api, earlier.as_str().unwrap()).await.expect(201);
     pair(&api, later.as_str().unwrap()).await.expect(422);
-    browser.get("/wall").await;
+    browser.once_paired().await.get("/wall").await;
 }
 
 #[tokio::test]
@@ -84,12 +84,12 @@ async fn guesses_and_requests_for_codes_are_throttled() {
 async fn a_secret_that_the_browser_chose_never_becomes_a_credential() {
     let world = World::new().await;
     let api = world.serve().await;
-    let cookie = format!("quarterdeck_{}_screen=chosen", api.origin.rsplit(':').next().unwrap());
+    let cookie = format!("quarterdeck_{}_pairing=chosen", api.origin.rsplit(':').next().unwrap());
     let planted = api.with_headers(vec![("cookie", cookie)]);
     let reply = planted.post("/wall/pairing", json!({})).await;
     pair(&api, reply.json["code"].as_str().unwrap()).await.expect(201);
-    planted.try_get("/wall").await.expect(401);
-    api.with_cookie(&reply).get("/wall").await;
+    assert!(planted.post("/wall/pairing", json!({})).await.json["code"].is_string());
+    api.with_cookie(&reply).once_paired().await.get("/wall").await;
 }
 
 #[tokio::test]

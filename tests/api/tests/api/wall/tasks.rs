@@ -3,7 +3,7 @@
 use quarterdeck_core::task::{Origin, Task, TaskDetail, TaskState};
 use quarterdeck_store::{TaskRecord, now, ordered_id};
 
-use super::{refusal, told, verdict};
+use super::{refusal, set_status, told, verdict};
 use crate::prelude::*;
 
 on_both_databases!(a_failed_task_unpins_after_a_later_success_or_a_day);
@@ -15,6 +15,7 @@ async fn past(world: &World, api: &Client, title: &str, hours: u32, finish: impl
     let (web, at) = (api.cluster("web").await, now() - HOUR * hours);
     let mut task = Task::new(ordered_id("t", at), Origin::Provider, title, title.to_owned(), at);
     (task.cluster, task.target, task.ended_at) = (Some(id(&web).into()), id(&web).into(), Some(at));
+    task.cluster_name = "web".into();
     finish(&mut task);
     let record = TaskRecord {
         connection_id: id(&api.connection().await).into(),
@@ -44,12 +45,8 @@ async fn a_failed_task_unpins_after_a_later_success_or_a_day(backend: Backend) {
     let ended = |state| move |task: &mut Task| task.state = state;
     past(&world, &api, "cluster.edit", 25, ended(TaskState::Failed)).await;
     past(&world, &api, "cluster.upgrade", 23, ended(TaskState::Failed)).await;
-    past(&world, &api, "cluster.update", 22, ended(TaskState::Failed)).await;
-    past(&world, &api, "cluster.health", 21, ended(TaskState::Succeeded)).await;
-    api.picture_until(|it| {
-        told(it, "pins") == ["web: cluster.update: failed", "web: cluster.upgrade: failed"]
-    })
-    .await;
+    past(&world, &api, "cluster.scale", 22, ended(TaskState::Succeeded)).await;
+    api.picture_until(|it| told(it, "pins") == ["web: cluster.upgrade: failed"]).await;
     past(&world, &api, "cluster.upgrade", 20, |task| {
         (task.state, task.failed_items) = (TaskState::Succeeded, 2)
     })
@@ -58,16 +55,42 @@ async fn a_failed_task_unpins_after_a_later_success_or_a_day(backend: Backend) {
 }
 
 #[tokio::test]
-async fn a_refused_creation_stays_until_that_cluster_exists() {
+async fn a_refused_creation_is_one_pin_until_that_very_thing_is_made() {
+    let mut world = World::new().await;
+    world.connections = connection("lab", "lab-password", "labels = { env = 'prod' }");
+    let api = world.serve().await;
+    let (lab, web) = (api.connection().await, api.cluster("web").await);
+    let group = |name: &str| json!({"name": name, "node_count": 1});
+    for (action, parent, wanted, other) in [
+        ("cluster.create", &lab, new_cluster("shop"), new_cluster("other")),
+        ("fleet.create", &web, group("batch"), group("other")),
+    ] {
+        for words in ["No", "Still no"] {
+            world.sandbox.inject(Fault::once("POST", "/v1/clusters", refusal(words)));
+            api.outcome(&api.start(action, parent, wanted.clone()).await, "failed").await;
+        }
+        api.change(action, parent, other).await;
+        // Longer than a picture lasts.
+        api.refreshes(2).await;
+        let picture = api.picture_until(|it| it["running"] == 0).await;
+        assert_eq!(picture["faults"], 1, "{picture:#}");
+        assert!(says(&picture["pins"], "Still no"));
+        assert_eq!(api.get(&format!("/tasks?label=env=prod&state=failed&kind={action}")).await["total"], 2);
+        api.change(action, parent, wanted).await;
+        verdict(&api, "well").await;
+    }
+}
+
+#[tokio::test]
+async fn a_fleet_that_was_made_and_failed_is_one_pin_until_it_is_deleted() {
     let world = World::new().await;
     let api = world.serve().await;
-    let lab = api.connection().await;
-    world.sandbox.inject(Fault::once("POST", "/v1/clusters", refusal("No")));
-    api.outcome(&api.start("cluster.create", &lab, new_cluster("shop")).await, "failed").await;
-    api.change("cluster.create", &lab, new_cluster("other")).await;
-    let picture = api.picture_until(|it| told(it, "tiles") == ["other: ready", "web: ready"]).await;
-    assert_eq!(picture["verdict"], "failed");
-    api.change("cluster.create", &lab, new_cluster("shop")).await;
+    let (web, doomed) = (api.cluster("web").await, json!({"name": "will-fail", "node_count": 1}));
+    api.outcome(&api.start("fleet.create", &web, doomed).await, "failed").await;
+    api.refreshes(2).await;
+    assert_eq!(verdict(&api, "failed").await["faults"], 1);
+    world.sandbox.magnum().remove_group("web", "will-fail").unwrap();
+    set_status(&world, "web", "UPDATE_COMPLETE", "");
     verdict(&api, "well").await;
 }
 
