@@ -76,6 +76,8 @@ def cases(api: Api) -> list[Case]:
         searches("Two characters, absent", "斑马", finds=False),
         Case("By cluster", [listing(cluster=cluster) for cluster in clusters]),
         Case("By connection", [listing(connection=name) for name in connections]),
+        Case("By label", [listing(label="env=prod"), listing(label="env=staging")]),
+        Case("By a label that nothing has", [listing(label="env=none")], finds=False),
         Case("By kind", [listing(kind=kind) for kind in [*kinds, "fleet", "cluster"]], finds=False),
         Case(
             "By state or origin",
@@ -86,6 +88,7 @@ def cases(api: Api) -> list[Case]:
         Case("A word and filters", [listing(q="scale", **some) for some in combined], finds=False),
         Case("Quick search", [("/search", {"q": name}) for name in names], finds=False),
         Case("Overview", [("/overview", {})], finds=False),
+        Case("Faults, as walls read them", [("/faults", {})]),
         Case("A task's context", [(f"/tasks/{task['id']}/context", {}) for task in failures], finds=False),
         histograms("Histogram", {}),
         histograms("Histogram, filtered", {"kind": "fleet"}, {"cluster": clusters[0]}, {"state": "failed"}),
@@ -93,6 +96,7 @@ def cases(api: Api) -> list[Case]:
             "Histogram, words", {"q": "quota"}, {"q": "Превышена"}, {"q": "valid host"}, {"q": "grigory"}
         ),
         histograms("Histogram, by connection", *({"connection": name} for name in connections)),
+        histograms("Histogram, by label", {"label": "env=prod"}, {"label": "env=staging"}),
         histograms("Histogram, commonest word", {"q": "scale"}),
         histograms("Histogram, two characters", {"q": "配额"}),
     ]

@@ -129,8 +129,7 @@ fn acknowledge(trouble: Trouble) -> AnyView {
         errors_of(vec![("/note", check)])
     }))
     .guarded();
-    let about =
-        Cell::Stack(vec![Cell::Status(status(trouble.pin.condition)), Cell::dim(&trouble.pin.detail)]);
+    let about = Cell::Line(vec![Cell::Status(status(trouble.pin.condition)), Cell::dim(&trouble.pin.detail)]);
     let choose = Callback::new(move |chosen| minutes.set(chosen));
     let body = all([
         about.view(),

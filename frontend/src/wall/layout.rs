@@ -51,7 +51,7 @@ impl Layout {
         let (width, height) = (width - MARGINS, height - MARGINS - HEAD_AND_FOOT);
         let tile = if demand.grouped { GROUP } else { TILE };
         let stacked = width < SIDE + tile.0;
-        let for_lists = if stacked { height * 0.62 } else { height };
+        let for_lists = if stacked { height * 0.65 } else { height };
         let (pins, runs) = lists(for_lists, demand);
         let roomy = list_height(demand.pins, LARGE_PIN) + list_height(demand.runs, RUN) <= for_lists;
         let taken = list_height(pins, if roomy { LARGE_PIN } else { PIN }) + list_height(runs, RUN);

@@ -104,6 +104,7 @@ export async function tour(demo: Deck, visit: Visit) {
     await open(`person-${name}`, `/people?do=person.${name}&on=${person.id}`, page.getByRole("dialog"));
   }
   await open("person-gone", "/people?do=person.edit&on=gone", page.getByRole("dialog"));
+  await demo.api("POST", "/screens", { name: "Lobby", scope: { labels: ["env=prod"], hide_names: true } });
   await open("screens", "/screens");
   await link(page, "Pair a screen").click();
   await stop("screen-pair", field(page, "env=prod"));
@@ -113,7 +114,10 @@ export async function tour(demo: Deck, visit: Visit) {
     field(page, "Note"),
   );
   await demo.open("/clusters");
-  await field(page, `Select ${cluster.name}`).check();
+  await page
+    .getByRole("checkbox", { name: /^Select / })
+    .first()
+    .check();
   await stop("selection", link(page, "Change labels"));
   await link(page, "Change labels").click();
   await stop("labels", field(page, "Set"));

@@ -16,11 +16,6 @@ use crate::{Inherited, Reader, Result};
 pub(super) const IN_ORDER: &str = " INDEXED BY tasks_order";
 /// So many tasks are quicker to look at than to look up.
 pub(super) const FEW: usize = 5000;
-/// The two ways in which a task belongs to connections, each around the list of their ids.
-const THROUGH: [(&str, &str); 2] = [
-    ("connection_id", ""),
-    ("cluster_id IN (SELECT s.cluster_id FROM sightings s WHERE s.connection_id", ")"),
-];
 
 #[derive(Clone, Debug, Default)]
 pub struct TaskFilter {
@@ -54,7 +49,7 @@ pub(super) struct Selection<'a> {
     filter: &'a TaskFilter,
     kinds: Option<Vec<String>>,
     pub words: Words,
-    /// The condition that picks out all tasks of the filter's connections, if they are few.
+    /// The condition that picks out all tasks of the filter's connections or labels, if they are few.
     few: Option<Sql>,
     sqlite: bool,
 }
@@ -72,28 +67,23 @@ impl<'a> Selection<'a> {
         Ok(Self { filter, kinds, words, few: None, sqlite: reader.is_sqlite() })
     }
 
-    /// For a list. To find a quiet connection's tasks by walking it could take all of it.
+    /// For a list. To find the tasks of a quiet connection or a rare label by walking it could take all of it.
     pub async fn listing(reader: &mut Reader, filter: &'a TaskFilter) -> Result<Self> {
         let selection = Self::new(reader, filter).await?;
-        let is_wide = filter.cluster_id.is_none() && filter.target.is_none() && !selection.is_of_open_tasks();
-        let Some(ids) = filter.connection_ids.as_ref().filter(|_| is_wide) else { return Ok(selection) };
-        let mut places = vec![];
-        for (test, ending) in THROUGH {
-            let mut select =
-                sql!("SELECT string_agg(CAST(place AS TEXT), ',') FROM (SELECT place FROM tasks WHERE ");
-            sql!(select, test);
-            select.among(ids);
-            sql!(select, ending);
-            sql!(select, " LIMIT ?) AS own", FEW as i64);
-            let some = numbers(select.row(reader).await?.as_ref(), 0)?;
-            if some.len() == FEW {
-                return Ok(selection);
-            }
-            places.extend(some);
+        if filter.cluster_id.is_some() || filter.target.is_some() || selection.is_of_open_tasks() {
+            return Ok(selection);
         }
-        places.sort_unstable();
-        places.dedup();
-        Ok(Self { few: Some(reader.at_places(&places)?), ..selection })
+        let by_label = (!filter.labels.is_empty()).then(|| {
+            let mut test = sql!("cluster_id");
+            among_labelled(&mut test, filter);
+            [test, sql!("cluster_id IS NULL")]
+        });
+        for tests in by_label.into_iter().chain(filter.connection_ids.as_deref().map(through)) {
+            if let Some(places) = few_places(reader, tests).await? {
+                return Ok(Self { few: Some(reader.at_places(&places)?), ..selection });
+            }
+        }
+        Ok(selection)
     }
 
     pub fn is_scoped(&self) -> bool {
@@ -222,24 +212,54 @@ impl<'a> Selection<'a> {
         }
         if !filter.labels.is_empty() {
             // Joining an empty text keeps the databases from fetching and sorting all of each cluster's tasks.
-            sql!(
-                statement,
-                " AND (cluster_id || '' IN (SELECT c.id FROM resources c WHERE c.kind = 'cluster'"
-            );
-            require_labels(statement, &filter.labels, &filter.inherited);
-            sql!(statement, ") OR cluster_id IS NULL AND connection_id");
+            sql!(statement, " AND (cluster_id || ''");
+            among_labelled(statement, filter);
+            sql!(statement, " OR cluster_id IS NULL AND connection_id");
             let matching = filter.inherited.iter().filter(|(_, labels)| filter.labels.matches(labels));
             statement.among(matching.map(|(id, _)| id));
             sql!(statement, ")");
         }
         if let Some(ids) = &filter.connection_ids {
-            for (joint, (test, ending)) in [" AND (", " OR "].into_iter().zip(THROUGH) {
+            for (joint, test) in [" AND (", " OR "].into_iter().zip(through(ids)) {
                 sql!(statement, joint);
-                sql!(statement, test);
-                statement.among(ids);
-                sql!(statement, ending);
+                statement.append(&test);
             }
             sql!(statement, ")");
         }
     }
+}
+
+/// The two ways in which a task belongs to connections.
+fn through(connection_ids: &[String]) -> [Sql; 2] {
+    let mut own = sql!("connection_id");
+    own.among(connection_ids);
+    let mut seen = sql!("cluster_id IN (SELECT s.cluster_id FROM sightings s WHERE s.connection_id");
+    seen.among(connection_ids);
+    sql!(seen, ")");
+    [own, seen]
+}
+
+fn among_labelled(statement: &mut Sql, filter: &TaskFilter) {
+    sql!(statement, " IN (SELECT c.id FROM resources c WHERE c.kind = 'cluster'");
+    require_labels(statement, &filter.labels, &filter.inherited);
+    sql!(statement, ")");
+}
+
+/// The tasks that pass either test, if they are few.
+async fn few_places(reader: &mut Reader, tests: [Sql; 2]) -> Result<Option<Vec<i64>>> {
+    let mut places = vec![];
+    for test in tests {
+        let mut select =
+            sql!("SELECT string_agg(CAST(place AS TEXT), ',') FROM (SELECT place FROM tasks WHERE ");
+        select.append(&test);
+        sql!(select, " LIMIT ?) AS own", FEW as i64);
+        let some = numbers(select.row(reader).await?.as_ref(), 0)?;
+        if some.len() == FEW {
+            return Ok(None);
+        }
+        places.extend(some);
+    }
+    places.sort_unstable();
+    places.dedup();
+    Ok(Some(places))
 }

@@ -101,8 +101,9 @@ async fn a_connection_that_was_never_read_or_is_gone_keeps_its_wall_from_being_g
 #[tokio::test]
 async fn with_names_hidden_the_server_sends_none() {
     let mut world = World::new().await;
-    world.connections = connection("marker-lab", "lab-password", "labels = { marker = 'marker' }")
-        + &connection("marker-lost", "marker-cloud", "labels = { marker = 'marker' }");
+    world.connections =
+        connection("marker-lab", "lab-password", "refresh = '3s'\nlabels = { marker = 'marker' }")
+            + &connection("marker-lost", "marker-cloud", "labels = { marker = 'marker' }");
     for name in ["marker-one", "marker-two", "marker-three"] {
         world.sandbox.magnum().add_cluster(name);
         world.sandbox.magnum().add_group(name, "marker-pool", 1).unwrap();
@@ -136,7 +137,8 @@ async fn with_names_hidden_the_server_sends_none() {
 
 #[tokio::test]
 async fn the_picture_of_a_large_estate_is_small_and_counts_it_all() {
-    let world = World::new().await;
+    let mut world = World::new().await;
+    world.connections = connection("lab", "lab-password", "refresh = '1h'");
     (0..300).for_each(|n| drop(world.sandbox.magnum().add_cluster(&format!("sick-{n}"))));
     let api = world.serve().await;
     let picture =
