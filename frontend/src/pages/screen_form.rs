@@ -99,7 +99,7 @@ impl Draft {
                 Callback::new(move |all| labels.set(all)),
             )
         });
-        let by_label = "With none ticked, it shows every cluster. Otherwise a cluster needs one ticked value of each name.";
+        let by_label = "With none ticked, all clusters. Otherwise those with a ticked value of each name.";
         let for_lobby =
             "For a lobby. The screen is sent no names, reasons or notes; its own name still shows.";
         all([

@@ -167,7 +167,7 @@ impl Feed {
                         self.enter(Stage::Pairing { code, was_paired });
                         pause(RETRY).await;
                     } else {
-                        let why = "This browser does not keep cookies. Allow them, or have an admin make a link for it.";
+                        let why = "This browser does not keep cookies. Allow them, or ask for a link.";
                         self.enter(Stage::Refused(why.to_owned()));
                         pause(QUIET - PATIENCE / 2).await;
                     }

@@ -1,4 +1,5 @@
-//! A condition as colour, shape and word. The shapes are solid, and differ in outline, so they carry across a room.
+//! A condition as colour, shape and word. The shapes are solid, and differ in outline, so they carry across a
+//! room.
 
 use leptos::prelude::*;
 use quarterdeck_core::api::{Condition, Count, Verdict};

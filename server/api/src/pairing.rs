@@ -1,5 +1,5 @@
-//! Pairing by code. A screen is given a secret and a code, and an admin who enters the code makes the secret its
-//! credential.
+//! Pairing by code. A screen is given a secret and a code, and an admin who enters the code makes the secret
+//! its credential.
 
 use std::time::Duration;
 
@@ -18,7 +18,8 @@ const CODES: i64 = 5000;
 const GUESSES: i64 = 10;
 const WINDOW: Duration = Duration::from_secs(15 * 60);
 
-/// The screen's secret, which is the one that it presented only if we gave it that, and its code unless it is paired.
+/// The screen's secret, which is the one that it presented only if we gave it that, and its code unless it is
+/// paired.
 pub(crate) async fn offer(
     store: &Store,
     presented: Option<String>,

@@ -62,9 +62,15 @@ fn form(clusters: Picks, about: Cell) -> AnyView {
         |path, label, help, text| form.field(path, label, help, &|wiring| Input::of(text).lines(wiring, 3));
     let body = all([
         view! { <p>{about.view()}</p> }.into_any(),
-        lines("/set", "Set", "One name=value on each line, such as team=payments. Other labels stay as they are.", set),
-        lines("/remove", "Remove", "One name on each line. A connection's labels can be overridden, but not removed.", remove),
-        view! { <p class="dim">"These labels stay in Quarterdeck. They decide which walls show a cluster."</p> }.into_any(),
+        lines("/set", "Set", "One name=value on each line, such as team=web. Other labels stay.", set),
+        lines(
+            "/remove",
+            "Remove",
+            "One name on each line. A connection's labels can only be overridden.",
+            remove,
+        ),
+        view! { <p class="dim">"They stay in Quarterdeck, and decide which walls show a cluster."</p> }
+            .into_any(),
     ]);
     form.view(body, Buttons::new("Change labels").cancel(), move || {
         let request = Labelling {

@@ -1,7 +1,7 @@
 //! What a wall screen calls.
 //!
-//! It asks again after every answer, and an answer waits for news. So each one checks the credential afresh, passes
-//! through any proxy, and tells the screen that the server and its database are still there.
+//! It asks again after every answer, and an answer waits for news. So each one checks the credential afresh,
+//! passes through any proxy, and tells the screen that the server and its database are still there.
 
 use std::time::Duration;
 

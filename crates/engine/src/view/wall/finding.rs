@@ -95,7 +95,8 @@ impl Finding {
     }
 }
 
-/// "Cluster 7f3a". It is the end of our own id, which tells a passer-by nothing and which the console's search finds.
+/// "Cluster 7f3a". It is the end of our own id, which tells a passer-by nothing and which the console's
+/// search finds.
 pub(super) fn alias(noun: &str, id: &str) -> String {
     format!("{noun} {}", id.get(id.len().saturating_sub(4)..).unwrap_or_default())
 }

@@ -96,7 +96,8 @@ impl Survey<'_> {
         Ok((found, connection.map(|record| record.id.clone())))
     }
 
-    /// Whether it can never apply again. A resource's fault may be out of sight for long, and come back as it was.
+    /// Whether it can never apply again. A resource's fault may be out of sight for long, and come back as it
+    /// was.
     pub(crate) fn is_spent(&self, id: &str, known: &Acknowledged) -> bool {
         let mut tasks = self.open.iter().chain(self.failures.iter().map(|failure| &failure.record));
         known.acknowledgement.until.is_some_and(|until| until < self.now)

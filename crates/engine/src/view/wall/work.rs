@@ -155,7 +155,8 @@ fn about_task(
     draft.into()
 }
 
-/// Work that began before we first looked has no task. What an update is for is not known, so it gets the longest limit.
+/// Work that began before we first looked has no task. What an update is for is not known, so it gets the
+/// longest limit.
 fn taskless_work(spot: &Spot<'_>, now: Time) -> Finding {
     let (cluster, summary) = (spot.cluster, &spot.cluster.summary);
     let (kind, verb) = match summary.phase {

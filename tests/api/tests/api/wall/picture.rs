@@ -50,7 +50,8 @@ async fn faults_are_pinned_worst_first_and_one_failure_is_one_pin() {
     assert_eq!(picture["summary"], "In 3 clusters, 1 fleet");
     assert!(says(&picture["pins"], "Quota exceeded xxx") && picture.to_string().len() < 3000);
 
-    // No task that was only the sight of a failure outlives it. A fleet is pinned if it is worse than its cluster.
+    // No task that was only the sight of a failure outlives it. A fleet is pinned if it is worse than its
+    // cluster.
     ["broken", "odd"].into_iter().for_each(|name| set_status(&world, name, "UPDATE_COMPLETE", ""));
     world.sandbox.magnum().set_group("web", "gpu", "status", json!("MIGRATION_PENDING")).unwrap();
     world.sandbox.magnum().set_group("sick-db", "default-worker", "status", json!("UPDATE_FAILED")).unwrap();
