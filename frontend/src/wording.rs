@@ -3,6 +3,7 @@
 use quarterdeck_core::access::Role;
 use quarterdeck_core::provider::provider;
 use quarterdeck_core::resource::Kind;
+pub use quarterdeck_core::text::joined as place;
 
 pub fn provider_title(name: &str) -> &str {
     provider(name).map_or(name, |provider| provider.title)
@@ -26,11 +27,6 @@ pub fn fleets_title(name: &str) -> String {
 /// What a provider calls a kind of resource, as a label: "Node group".
 pub fn noun(name: &str, kind: Kind) -> String {
     capital(if kind == Kind::Fleet { fleet_word(name) } else { kind.as_str() })
-}
-
-/// Those of `parts` that are not empty, on one line.
-pub fn place(parts: &[&str]) -> String {
-    parts.iter().copied().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" · ")
 }
 
 pub fn capital(text: &str) -> String {

@@ -7,13 +7,12 @@ use quarterdeck_core::api::{Acknowledgement, MAX_ACKNOWLEDGED_MINUTES, MAX_WALL_
 use quarterdeck_store::{Entry, now};
 
 use crate::notes::written;
-use crate::view::Finding;
 use crate::{Caller, Engine, Error, Result};
 
 impl Engine {
     /// Replaces any earlier acknowledgement of the fault.
     pub async fn acknowledge(&self, caller: &Caller, id: &str, new: NewAcknowledgement) -> Result<()> {
-        require_support(caller)?;
+        caller.require(Role::Support, "acknowledge faults")?;
         let line = new.note.replace(char::is_control, " ");
         let note =
             written("/note", Some(&line), MAX_WALL_NOTE)?.filter(|note| note.contains(char::is_alphanumeric));
@@ -41,31 +40,21 @@ impl Engine {
         for (id, known) in found.acknowledged(&acknowledgement) {
             writer.put_acknowledgement(id, Some(&known)).await?;
         }
-        writer.audit(Entry { connection_id, ..entry(caller, "fault.acknowledge", &found, &summary) }).await?;
+        let entry = caller.entry("fault.acknowledge", &found.trouble.pin.name, summary);
+        writer.audit(Entry { connection_id, ..entry }).await?;
         Ok(writer.commit().await?)
     }
 
     pub async fn withdraw_acknowledgement(&self, caller: &Caller, id: &str) -> Result<()> {
-        require_support(caller)?;
+        caller.require(Role::Support, "acknowledge faults")?;
         let (found, connection_id) = self.survey().await?.fault(&caller.actor.access, id)?;
         let known = found.trouble.pin.acknowledgement.as_ref().ok_or(Error::NotFound("acknowledgement"))?;
         let mut writer = self.store.write().await?;
         for (id, _) in found.acknowledged(known) {
             writer.put_acknowledgement(id, None).await?;
         }
-        let entry = entry(caller, "fault.withdraw", &found, "No longer acknowledged");
+        let entry = caller.entry("fault.withdraw", &found.trouble.pin.name, "No longer acknowledged");
         writer.audit(Entry { connection_id, ..entry }).await?;
         Ok(writer.commit().await?)
     }
-}
-
-fn require_support(caller: &Caller) -> Result<()> {
-    if caller.actor.access.role < Role::Support {
-        return Err(Error::Forbidden("It takes the support role to acknowledge faults.".to_owned()));
-    }
-    Ok(())
-}
-
-fn entry(caller: &Caller, action: &str, found: &Finding, summary: &str) -> Entry {
-    caller.entry(action, &found.trouble.pin.name, summary)
 }

@@ -12,9 +12,7 @@ use crate::{Caller, Engine, Error, Result};
 impl Engine {
     /// Changes all of the clusters, or none.
     pub async fn label(&self, caller: &Caller, request: Labelling) -> Result<Labelled> {
-        if caller.actor.access.role < Role::Operator {
-            return Err(Error::Forbidden("It takes the operator role to change labels.".to_owned()));
-        }
+        caller.require(Role::Operator, "change labels")?;
         check(&request)?;
         let ids = Vec::from_iter(request.clusters.iter().map(String::as_str).collect::<BTreeSet<_>>());
         let clusters = self.viewpoint(&caller.actor.access).await?.labellable(&ids).await?;

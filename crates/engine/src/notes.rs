@@ -12,7 +12,7 @@ const MOST_NOTES: usize = 200;
 
 impl Engine {
     pub async fn add_note(&self, caller: &Caller, task_id: &str, new: NewNote) -> Result<Note> {
-        require_support(caller)?;
+        caller.require(Role::Support, "write notes")?;
         let task = self.viewpoint(&caller.actor.access).await?.task_record(task_id).await?;
         let text = written("/text", Some(&new.text), MAX_NOTE)?;
         let text = text.ok_or_else(|| Error::invalid("/text", "Write something."))?;
@@ -32,7 +32,7 @@ impl Engine {
     }
 
     pub async fn remove_note(&self, caller: &Caller, id: &str) -> Result<()> {
-        require_support(caller)?;
+        caller.require(Role::Support, "write notes")?;
         let (note, task_id) = self.store.read().await?.note(id).await?.ok_or(Error::NotFound("note"))?;
         let task = match self.viewpoint(&caller.actor.access).await?.task_record(&task_id).await {
             Err(Error::NotFound(_)) => return Err(Error::NotFound("note")),
@@ -47,13 +47,6 @@ impl Engine {
         writer.audit(entry(caller, "note.delete", &deed, &task)).await?;
         Ok(writer.commit().await?)
     }
-}
-
-fn require_support(caller: &Caller) -> Result<()> {
-    if caller.actor.access.role < Role::Support {
-        return Err(Error::Forbidden("It takes the support role to write notes.".to_owned()));
-    }
-    Ok(())
 }
 
 /// The note's text is left out, so that removing the note removes it.

@@ -40,7 +40,7 @@ pub use changes::Counters;
 pub use connections::{ConnectionRecord, Outage, RegionRecord};
 pub use database::{Location, Reader, Store, Writer};
 pub use gaps::GapRecord;
-pub use ids::{digest, new_code, new_id, new_secret, now, ordered_id};
+pub use ids::{digest, new_id, new_secret, now, ordered_id};
 pub use labels::Inherited;
 pub use last_read::{LastRead, Snapshot};
 pub use lists::{Current, ResourceFilter, View};

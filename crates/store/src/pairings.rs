@@ -3,8 +3,9 @@
 use quarterdeck_core::time::Time;
 use sqlx::Row;
 
+use crate::ids::new_code;
 use crate::sql::sql;
-use crate::{Reader, Result, Writer, digest, new_code};
+use crate::{Reader, Result, Writer, digest};
 
 pub struct Waiting {
     pub secret_hash: String,

@@ -57,14 +57,14 @@ pub async fn create_token(
     request: NewToken,
     configured: &[&str],
 ) -> Result<IssuedToken> {
-    check_name(&request.name).map_err(|message| ApiError::invalid("/name", message))?;
+    let name = checked_name(&request.name)?;
     let days = request.expires_in_days.unwrap_or(DEFAULT_TOKEN_DAYS);
     if !(1..=MAX_TOKEN_DAYS).contains(&days) {
         return Err(ApiError::invalid("/expires_in_days", format!("Must be from 1 to {MAX_TOKEN_DAYS}.")));
     }
     let mut token = Token {
         id: ordered_id("y", now()),
-        name: request.name.trim().to_owned(),
+        name,
         access: access(request.role, request.connections, configured)?,
         created_by: by.actor.clone(),
         created_at: now(),
@@ -81,6 +81,10 @@ pub async fn create_token(
         .await?;
     writer.commit().await?;
     Ok(IssuedToken { token, secret })
+}
+
+pub(crate) fn checked_name(name: &str) -> Result<String> {
+    check_name(name).map(|()| name.trim().to_owned()).map_err(|message| ApiError::invalid("/name", message))
 }
 
 pub(crate) fn access(role: Role, connections: Option<Vec<String>>, configured: &[&str]) -> Result<Access> {
@@ -113,11 +117,10 @@ pub(crate) fn describe(access: &Access) -> String {
 
 /// An account with a valid name that nobody has. It is not stored yet.
 pub(crate) async fn new_person(writer: &mut Writer, name: &str, access: Access) -> Result<Person> {
-    check_name(name).map_err(|message| ApiError::invalid("/name", message))?;
-    if writer.person_named(name).await?.is_some() {
+    let name = checked_name(name)?;
+    if writer.person_named(&name).await?.is_some() {
         return Err(ApiError::invalid("/name", "Someone already has this name."));
     }
-    let name = name.trim().to_owned();
     Ok(Person { id: new_id("u"), name, access, has_password: false, created_at: now(), signed_in_at: None })
 }
 

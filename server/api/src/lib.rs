@@ -13,6 +13,7 @@ mod pairing;
 mod passwords;
 mod problem;
 mod request;
+mod roll;
 mod routes;
 pub mod screens;
 mod site;
@@ -39,7 +40,7 @@ struct App {
     site: Arc<Site>,
     pulse: live::Pulse,
     gallery: Arc<gallery::Gallery>,
-    roll: Arc<screens::Roll>,
+    roll: Arc<roll::Roll>,
     stop: CancellationToken,
 }
 
@@ -58,7 +59,7 @@ pub async fn serve(
 ) -> std::io::Result<()> {
     let (pulse, _watcher) = live::watch_store(engine.clone());
     let (gallery, _painter) = gallery::Gallery::open(engine.clone());
-    let (roll, _keeper) = screens::Roll::open(engine.store().clone());
+    let (roll, _keeper) = roll::Roll::open(engine.store().clone());
     let app = App { engine, site: Arc::new(site), pulse, gallery, roll, stop: stop.clone() };
     let router: Router = routes::router()
         .fallback(assets::serve_asset)

@@ -1,6 +1,7 @@
 //! What happens around every request: an id, a line in the log, and the security headers.
 
 use std::net::{IpAddr, SocketAddr};
+use std::sync::LazyLock;
 use std::time::Instant;
 
 use axum::extract::{ConnectInfo, Request, State};
@@ -12,6 +13,8 @@ use tracing::Instrument;
 
 use crate::App;
 use crate::guard::WALL;
+
+static POLICY: LazyLock<Option<HeaderValue>> = LazyLock::new(|| policy("").try_into().ok());
 
 tokio::task_local! {
     static REQUEST_ID: String;
@@ -65,8 +68,8 @@ pub(crate) async fn surround(
     let headers = response.headers_mut();
     headers.extend(HeaderValue::try_from(id).map(|id| (header::HeaderName::from_static("x-request-id"), id)));
     headers.entry(header::CACHE_CONTROL).or_insert(HeaderValue::from_static("no-store"));
-    if let Ok(policy) = HeaderValue::try_from(policy("")) {
-        headers.entry(header::CONTENT_SECURITY_POLICY).or_insert(policy);
+    if let Some(policy) = &*POLICY {
+        headers.entry(header::CONTENT_SECURITY_POLICY).or_insert_with(|| policy.clone());
     }
     headers.insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
     headers.insert(header::REFERRER_POLICY, HeaderValue::from_static("same-origin"));

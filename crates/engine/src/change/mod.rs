@@ -14,7 +14,7 @@ mod target;
 mod work;
 
 pub use download::Download;
-use quarterdeck_core::access::Actor;
+use quarterdeck_core::access::{Actor, Role};
 use quarterdeck_core::api::Subject;
 use quarterdeck_core::task::{Origin, Task, TaskDetail, TaskState};
 use quarterdeck_store::{Entry, now, ordered_id};
@@ -30,6 +30,14 @@ pub struct Caller {
 }
 
 impl Caller {
+    /// `deed` ends the sentence "It takes the support role to".
+    pub(crate) fn require(&self, role: Role, deed: &str) -> crate::Result<()> {
+        if self.actor.access.role < role {
+            return Err(crate::Error::Forbidden(format!("It takes the {role} role to {deed}.")));
+        }
+        Ok(())
+    }
+
     /// An audit entry that so far says only who asked.
     pub fn signature(&self) -> Entry {
         let Self { actor, address, request_id } = self.clone();

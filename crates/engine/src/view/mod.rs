@@ -22,7 +22,6 @@ use quarterdeck_core::api::{AuditEntry, Page};
 use quarterdeck_core::time::Time;
 use quarterdeck_store::{ConnectionRecord, Paging, TaskFilter, now};
 pub(crate) use tasks::Steered;
-pub(crate) use wall::Finding;
 pub use wall::Survey;
 
 use crate::link::Link;

@@ -6,9 +6,10 @@ use axum::http::StatusCode;
 use quarterdeck_core::api::{IssuedScreen, NewScreen, Page, Screen, ScreenChange};
 use quarterdeck_engine::Error;
 
+use crate::accounts::checked_name;
 use crate::extract::{AccountAdmin, Body, Id, PageParams, Paged};
 use crate::problem::Result;
-use crate::screens::{checked_name, checked_scope, describe};
+use crate::screens::{checked_scope, describe};
 use crate::{ApiError, App, screens};
 
 /// Screens by name, each with when it was last heard from

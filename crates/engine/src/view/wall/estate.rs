@@ -5,11 +5,11 @@ use std::collections::HashMap;
 use quarterdeck_core::api::{Condition, ConnectionState};
 use quarterdeck_core::label::Selector;
 use quarterdeck_core::resource::{Kind, Phase};
-use quarterdeck_core::text::count;
+use quarterdeck_core::text::{count, joined};
 use quarterdeck_core::time::Time;
 use quarterdeck_store::Record;
 
-use super::finding::{Draft, Finding, Wording, alias, joined};
+use super::finding::{Draft, Finding, Wording, alias};
 use super::{Scene, Survey};
 use crate::view::{Seen, Viewpoint};
 

@@ -110,8 +110,3 @@ pub(super) fn clip(text: &str) -> String {
     line.extend(letters.next().map(|_| '…'));
     line
 }
-
-/// Those of `parts` that are not empty, on one line.
-pub(super) fn joined(parts: &[&str]) -> String {
-    parts.iter().copied().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" · ")
-}

@@ -9,7 +9,7 @@ mod work;
 
 use std::collections::HashMap;
 
-pub(crate) use finding::Finding;
+use finding::Finding;
 use quarterdeck_core::access::{Access, Role};
 use quarterdeck_core::api::{Picture, Trouble, WallScope};
 use quarterdeck_core::label::Selector;

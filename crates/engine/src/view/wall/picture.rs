@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use quarterdeck_core::api::{Condition, Picture, Pin, Trouble, Verdict, WallScope};
 use quarterdeck_core::resource::Kind;
-use quarterdeck_core::text::count;
+use quarterdeck_core::text::{count, joined};
 
 use super::Scene;
-use super::finding::{Finding, clip, joined};
+use super::finding::{Finding, clip};
 use super::tiles::{tally, tiles};
 
 const MOST_PINS: usize = 40;

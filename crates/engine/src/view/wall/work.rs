@@ -6,12 +6,12 @@ use quarterdeck_core::api::{Condition, Trouble};
 use quarterdeck_core::label::Selector;
 use quarterdeck_core::resource::{Kind, Phase};
 use quarterdeck_core::task::{Fault, Task, TaskDetail, TaskState, limit};
-use quarterdeck_core::text::count;
+use quarterdeck_core::text::{count, joined};
 use quarterdeck_core::time::Time;
 use quarterdeck_store::TaskRecord;
 
 use super::estate::Spot;
-use super::finding::{Draft, Finding, Wording, alias, joined};
+use super::finding::{Draft, Finding, Wording, alias};
 use super::{Scene, Survey};
 use crate::view::Viewpoint;
 
