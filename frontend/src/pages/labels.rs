@@ -27,7 +27,7 @@ pub fn may_label() -> bool {
 
 pub fn tags(labels: &Labels) -> Cell {
     let tags = labels.iter().map(|(name, value)| Cell::Tag(write_label(name, value)));
-    if labels.is_empty() { Cell::Blank } else { Cell::Line(tags.collect()) }
+    if labels.is_empty() { Cell::Absent } else { Cell::Line(tags.collect()) }
 }
 
 /// The same for a row of a list, which must stay low.

@@ -10,6 +10,7 @@ use quarterdeck_core::time::Time;
 use quarterdeck_store::{Reader, Record, TaskFilter, TaskRecord};
 
 use crate::Result;
+use crate::view::resources::Context;
 
 /// How long a failed task stays pinned, if nothing makes it good.
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
@@ -36,13 +37,20 @@ impl Failure {
 }
 
 /// `clusters` are all that there are.
-pub(super) async fn read(reader: &mut Reader, clusters: &[Record], now: Time) -> Result<Vec<Failure>> {
+pub(super) async fn read(
+    reader: &mut Reader,
+    clusters: &[Record],
+    context: &Context,
+    now: Time,
+) -> Result<Vec<Failure>> {
     let mut failures = vec![];
     for record in reader.unmended_tasks(now - DAY).await? {
         let task = &record.detail.task;
+        let is_there =
+            |id| context.sightings.get(id).is_some_and(|by| by.contains_key(&record.connection_id));
         let is_made = |it: &Record| it.summary.name == task.cluster_name && born(it) >= task.started_at;
         let is_over = task.kind == "cluster.kubeconfig"
-            || (task.cluster.is_none() && clusters.iter().any(is_made))
+            || (task.cluster.is_none() && clusters.iter().any(|it| is_made(it) && is_there(&it.id)))
             || was_tried_again(reader, task).await?;
         if !is_over {
             let subject = fleet_made_by(reader, task).await?.unwrap_or_else(|| task.target.clone());

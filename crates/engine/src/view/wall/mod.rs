@@ -59,7 +59,7 @@ impl Engine {
         clusters.dedup_by(|one, other| one.id == other.id);
         let states = vec![TaskState::Queued, TaskState::Running, TaskState::Paused];
         let open = reader.task_records(&TaskFilter { states, ..TaskFilter::default() }).await?;
-        let failures = failures::read(&mut reader, &clusters, now).await?;
+        let failures = failures::read(&mut reader, &clusters, &context, now).await?;
         let (unwell_fleets, acknowledged) = (reader.unwell_fleets().await?, reader.acknowledgements().await?);
         Ok(Survey {
             engine: self,

@@ -115,3 +115,18 @@ async fn work_shows_its_stage_and_is_pinned_once_it_stalls() {
     api.picture_until(|it| told(it, "runs").contains(&"web: Scale gpu from 3 to 4: unknown".to_owned()))
         .await;
 }
+
+#[tokio::test]
+async fn a_namesake_at_another_connection_does_not_mend_a_refused_creation() {
+    let mut world = World::new().await;
+    world.connections += &connection("staging", "staging", "");
+    let api = world.serve().await;
+    let both = api.get_until("/connections", |page| column(page, "state") == ["ok", "ok"]).await;
+    world.sandbox.inject(Fault::once("POST", "/v1/clusters", refusal("No")));
+    api.outcome(&api.start("cluster.create", &both["items"][0], new_cluster("shop")).await, "failed").await;
+    // Magnum gives a cluster's birth to the second.
+    api.refreshes(2).await;
+    api.change("cluster.create", &both["items"][1], new_cluster("shop")).await;
+    let picture = api.picture_until(|it| told(it, "tiles").contains(&"shop: ready".to_owned())).await;
+    assert_eq!(picture["verdict"], "failed");
+}
