@@ -106,6 +106,7 @@ impl List {
 
     /// The latest entries by the time at `key`, oldest first, back to where they are `enough`. ACK does not say
     /// in which order it lists a history, so the pages have to show it. No page is begun after `deadline`.
+    /// Times are in whole seconds, so entries that share one keep ACK's order, taken as newest first if in doubt.
     pub async fn latest(
         &self,
         api: &Api<'_>,
@@ -125,15 +126,17 @@ impl List {
         let (size, total) = (first.entries.len(), first.total);
         let mut all = Gathered::default();
 
-        if let Some(total) = total.filter(|total| *total > size && oldest_first) {
+        let backwards = total.filter(|total| *total > size && oldest_first);
+        if let Some(total) = backwards {
+            let newest_first = |page: Page| page.entries.into_iter().rev().collect();
             let mut pages = (2..=total.div_ceil(size)).rev().take(MAX_HISTORY_PAGES);
             let mut reached = false;
             while let Some(number) = pages.next().filter(|_| !reached) {
-                self.gather(&mut all, self.page(api, ids, number).await?.entries);
+                self.gather(&mut all, newest_first(self.page(api, ids, number).await?));
                 reached = enough(&all.entries) || Instant::now() > deadline;
             }
             if !reached && total.div_ceil(size) <= MAX_HISTORY_PAGES + 1 {
-                self.gather(&mut all, first.entries);
+                self.gather(&mut all, newest_first(first));
             }
         } else {
             let mut new = self.gather(&mut all, first.entries);
@@ -146,7 +149,10 @@ impl List {
                 new = self.gather(&mut all, self.page(api, ids, number).await?.entries);
             }
         }
-        all.entries.sort_by_cached_key(|entry| (time(&entry[key]), text(&entry[self.id])));
+        if backwards.is_some() || order(&all.entries) != Some(Ordering::Less) {
+            all.entries.reverse();
+        }
+        all.entries.sort_by_cached_key(|entry| time(&entry[key]));
         Ok(all.entries)
     }
 

@@ -111,3 +111,20 @@ async fn the_newest_of_a_history_are_found_in_any_order() {
         assert_eq!(numbers(read(&connection).await), Vec::from_iter(0..330));
     }
 }
+
+#[tokio::test]
+async fn tasks_that_began_in_one_second_keep_their_order() {
+    // The ids fall as time goes on, and three at a time share their start, across pages too.
+    let ids = |count: usize| (0..count).map(|n| (999 - n).to_string());
+    for (count, newest_first) in [(3, true), (30, true), (30, false), (100, true), (100, false)] {
+        let task = |(n, id)| json!({"task_id": id, "created": minute(n / 3)});
+        let mut all = Vec::from_iter(ids(count).enumerate().map(task));
+        if newest_first {
+            all.reverse();
+        }
+        let script =
+            move |call: &Call| call.is("DescribeClusterTasks").then(|| ok(&page(call, "tasks", &all, 40)))?;
+        let tasks = read(&Gateway::start(script).await.connect()).await.tasks.unwrap();
+        assert!(tasks.into_iter().map(|task| task.provider_id).eq(ids(count)), "{count} {newest_first}");
+    }
+}
