@@ -36,7 +36,7 @@ run_lint() {
   step "$linters/ruff" check
   step "$linters/ruff" format --check
   step "$linters/mypy"
-  step shellcheck --external-sources --check-sourced dev .ci/run
+  step shellcheck --external-sources --check-sourced dev .ci/run tests/labs/kube/up tests/labs/kube/down
   step in_browser_tests npm run lint
 }
 

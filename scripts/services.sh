@@ -25,6 +25,9 @@ need_services() {
   need_postgres
   has openssl || system_install OpenSSL openssl openssl
   "$python" $lab/up --install-only --cache "$cache/magnum-lab"
+  # Each test that needs a kube-apiserver starts its own, from these programs.
+  export QUARTERDECK_TEST_KUBE=$cache/kube-lab
+  tests/labs/kube/up --install-only --cache "$QUARTERDECK_TEST_KUBE"
 }
 
 # Runs one of PostgreSQL's programs, which refuse to run as root.

@@ -12,6 +12,7 @@ pub enum Route {
     Cluster(String, Tab),
     Fleets,
     Fleet(String, Tab),
+    Viziers,
     Tasks,
     Task(String),
     Faults,
@@ -39,11 +40,12 @@ pub enum Tab {
     Shelf(Kind),
 }
 
-const FIXED: [(Route, &str); 13] = [
+const FIXED: [(Route, &str); 14] = [
     (Route::Overview, "/"),
     (Route::Clusters, "/clusters"),
     (Route::NewCluster, "/clusters/new"),
     (Route::Fleets, "/fleets"),
+    (Route::Viziers, "/viziers"),
     (Route::Tasks, "/tasks"),
     (Route::Faults, "/faults"),
     (Route::Connections, "/connections"),
@@ -79,6 +81,11 @@ impl Route {
 
     pub fn item(id: &str) -> Self {
         Self::Item(id.to_owned(), Tab::Summary)
+    }
+
+    /// A cluster's Pixie tab.
+    pub fn pixie(cluster: &str) -> Self {
+        Self::Cluster(cluster.to_owned(), Tab::Shelf(Kind::Vizier))
     }
 
     /// The page of a cluster, a fleet, a node or an item.
@@ -162,6 +169,7 @@ impl Route {
 /// Whether resources of this kind are items.
 pub fn is_shelved(kind: Kind) -> bool {
     !matches!(kind, Kind::Connection | Kind::Cluster | Kind::Fleet | Kind::Node | Kind::Shelf | Kind::Task)
+        && (kind == Kind::Vizier || !kind.is_inside())
 }
 
 /// Ids from the address bar go into the API's paths, so they must not be able to leave their segment.

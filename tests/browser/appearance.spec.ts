@@ -4,7 +4,7 @@ import { AxeBuilder } from "@axe-core/playwright";
 import type { Page } from "@playwright/test";
 import { Deck } from "./support/deck.ts";
 import { expect, test } from "./support/fixtures.ts";
-import { TOURS } from "./support/provider-tours.ts";
+import { TOURS, tourOfPixie } from "./support/provider-tours.ts";
 import { button, keepPicture, link, title } from "./support/steps.ts";
 import { tour, tourOfTrouble } from "./support/tour.ts";
 
@@ -59,10 +59,24 @@ for (const [provider, tours] of Object.entries(TOURS)) {
   });
 }
 
+test.describe("inside clusters", () => {
+  test.use({ providers: ["selectel", "cloudfleet", "kubernetes"] });
+
+  test("so are nodes, and Pixie's pages and forms", async ({ page, demo }) => {
+    await tourOfPixie(demo, (name) => inspect(page, `pixie-${name}`));
+  });
+});
+
 test("so is the page that says how to add a connection", async ({ page, processes }) => {
   const deck = await (await Deck.serve(page, processes, "")).enter();
   await deck.open("/");
-  await expect(page.getByRole("heading", { level: 3 })).toHaveCount(Object.keys(TOURS).length);
+  await expect(page.getByRole("heading", { level: 3 })).toHaveText([
+    "OpenStack Magnum",
+    "Selectel",
+    "Cloudfleet",
+    "Alibaba Cloud ACK",
+    "Kubernetes",
+  ]);
   await inspect(page, "unconnected");
 });
 

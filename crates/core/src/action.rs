@@ -1,5 +1,7 @@
 //! One thing that can be done to a resource: its form, its rules, when it is allowed, and its plan.
 
+use serde_json::Value;
+
 use crate::IN_BROWSER;
 use crate::facts::Facts;
 use crate::form::{Field, FieldError, Submission};
@@ -26,8 +28,14 @@ pub struct Action {
     pub fields: fn(&Facts) -> Vec<Field>,
     /// What to know before filling in the form, such as how much of a quota is used.
     pub notes: fn(&Facts) -> Vec<String>,
+    /// Makes null of whatever else in the input means nothing, before it is checked.
+    pub tidy: fn(&mut Value),
     /// Rules across fields, run once each field is right by itself.
     pub rules: fn(&Submission, &Facts) -> Vec<FieldError>,
+    /// The ids of the objects in the cluster that a plan for this input must know of.
+    pub seeks: fn(&Submission, &Facts) -> Vec<String>,
+    /// Rules that need those objects, and so run in the server alone, after the others.
+    pub vet: fn(&Submission, &Facts) -> Vec<FieldError>,
     /// What is allowed but unwise. Shown beside the field, and in the plan.
     pub cautions: fn(&Submission, &Facts) -> Vec<FieldError>,
     /// Decides both whether the button is enabled and whether the server agrees.
@@ -50,7 +58,10 @@ impl Action {
             suggestions: &[],
             fields: |_| vec![],
             notes: |_| vec![],
+            tidy: |_| {},
             rules: |_, _| vec![],
+            seeks: |_, _| vec![],
+            vet: |_, _| vec![],
             cautions: |_, _| vec![],
             availability: |_| Availability::Now,
             prefers: |_| true,
@@ -82,6 +93,18 @@ impl Action {
         if IN_BROWSER { self } else { Self { fields, ..self } }
     }
 
+    pub const fn tidy(self, tidy: fn(&mut Value)) -> Self {
+        if IN_BROWSER { self } else { Self { tidy, ..self } }
+    }
+
+    pub const fn seeks(self, seeks: fn(&Submission, &Facts) -> Vec<String>) -> Self {
+        if IN_BROWSER { self } else { Self { seeks, ..self } }
+    }
+
+    pub const fn vet(self, vet: fn(&Submission, &Facts) -> Vec<FieldError>) -> Self {
+        if IN_BROWSER { self } else { Self { vet, ..self } }
+    }
+
     pub const fn notes(self, notes: fn(&Facts) -> Vec<String>) -> Self {
         if IN_BROWSER { self } else { Self { notes, ..self } }
     }
@@ -96,6 +119,11 @@ impl Action {
 
     pub const fn plan(self, plan: fn(&Submission, &Facts) -> Draft) -> Self {
         if IN_BROWSER { self } else { Self { plan, ..self } }
+    }
+
+    /// Whether it is made through the cluster's Kubernetes API, and not through its provider.
+    pub fn is_inside(&self) -> bool {
+        Kind::names_inside(self.name)
     }
 
     /// The kind of resource that its name begins with, if it begins with one.

@@ -40,7 +40,12 @@ impl Facts {
     }
 
     pub fn fleets(&self) -> impl Iterator<Item = &Reading> {
-        self.cluster.iter().flat_map(|cluster| cluster.children_of(Kind::Fleet))
+        self.held(Kind::Fleet)
+    }
+
+    /// What the cluster holds of this kind.
+    pub fn held(&self, kind: Kind) -> impl Iterator<Item = &Reading> {
+        self.cluster.iter().flat_map(move |cluster| cluster.children_of(kind))
     }
 
     pub fn fleet(&self) -> Option<&Reading> {

@@ -17,6 +17,7 @@ pub mod form;
 pub mod kubernetes;
 pub mod label;
 pub mod magnum;
+pub mod pixie;
 pub mod plan;
 pub mod provider;
 pub mod quantity;

@@ -2,12 +2,12 @@
 
 use serde_json::Value;
 
-use crate::IN_BROWSER;
 use crate::action::Action;
 use crate::api::{Detail, Section};
 use crate::difference::Habits;
 use crate::facts::Facts;
 use crate::resource::{Kind, Reading};
+use crate::{IN_BROWSER, kubernetes, pixie};
 
 #[rustfmt::skip]
 static PROVIDERS: &[&Provider] = &[
@@ -15,6 +15,7 @@ static PROVIDERS: &[&Provider] = &[
     &crate::selectel::PROVIDER,
     &crate::cloudfleet::PROVIDER,
     &crate::ack::PROVIDER,
+    &crate::kubernetes::PROVIDER,
 ];
 
 pub fn provider(name: &str) -> Option<&'static Provider> {
@@ -34,15 +35,16 @@ pub struct Provider {
     pub fleet_word: &'static str,
     /// A connection to this provider, as it would stand in the config file.
     pub example_config: &'static str,
+    /// Its own. See [`Provider::all_actions`].
     pub actions: &'static [Action],
     pub shelves: &'static [Shelf],
     /// What to make of a difference between two reads.
     pub habits: &'static Habits,
-    /// Why its clusters show no nodes, if they never do.
+    /// Why it lists no nodes, if it never does.
     pub no_nodes: Option<&'static str>,
     /// Turns a resource's document into the input that would create one like it.
     pub copy: fn(&mut Value),
-    /// What a resource's page says beyond the common summary.
+    /// [`Provider::sections`], for its own documents.
     pub describe: fn(&Reading) -> Vec<Section>,
     /// What to tell a person before a kubeconfig is made, or why there can be none.
     pub kubeconfig: fn(&Facts) -> Result<Vec<String>, String>,
@@ -98,17 +100,35 @@ impl Provider {
         if IN_BROWSER { self } else { Self { kubeconfig, ..self } }
     }
 
+    /// Its own, and those that can be made inside any cluster.
+    pub fn all_actions(&self) -> impl Iterator<Item = &'static Action> + Clone + use<> {
+        self.actions.iter().chain(pixie::ACTIONS)
+    }
+
     pub fn action(&self, name: &str) -> Option<&'static Action> {
-        self.actions.iter().find(|action| action.name == name)
+        self.all_actions().find(|action| action.name == name)
+    }
+
+    /// What a resource's page says beyond the common summary.
+    pub fn sections(&self, reading: &Reading) -> Vec<Section> {
+        match reading.kind {
+            Kind::Vizier => pixie::sections(reading),
+            Kind::Kubelet => kubernetes::node::sections(reading),
+            _ => (self.describe)(reading),
+        }
+    }
+
+    fn all_shelves(&self) -> impl Iterator<Item = &'static Shelf> + use<> {
+        self.shelves.iter().chain([&pixie::SHELF])
     }
 
     pub fn shelf(&self, kind: Kind) -> Option<&'static Shelf> {
-        self.shelves.iter().find(|shelf| shelf.kind == kind)
+        self.all_shelves().find(|shelf| shelf.kind == kind)
     }
 
     /// The shelves that hang off a connection, or off a cluster.
     pub fn shelves_of(&self, owner: Kind) -> impl Iterator<Item = &'static Shelf> + use<> {
-        self.shelves.iter().filter(move |shelf| shelf.owner == owner)
+        self.all_shelves().filter(move |shelf| shelf.owner == owner)
     }
 }
 

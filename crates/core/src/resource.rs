@@ -26,8 +26,32 @@ words! {
         Registry = "registry",
         Policy = "policy",
         Event = "event",
+        Vizier = "vizier",
+        /// What a cluster offers a Vizier: one record, whose document is a `pixie::Ground`.
+        Ground = "ground",
+        /// A node as Kubernetes knows it, in a cluster whose provider has its own list of nodes.
+        Kubelet = "kubelet",
+        /// A namespace or a Secret that a change is about. It is read for that change, and never stored.
+        Object = "object",
         /// A provider's task, as the target of an action.
         Task = "task",
+    }
+}
+
+impl Kind {
+    /// Whether it is read from the cluster's own Kubernetes API, apart from all that its provider tells.
+    pub fn is_inside(self) -> bool {
+        matches!(self, Self::Vizier | Self::Ground | Self::Kubelet | Self::Object)
+    }
+
+    /// Whether an action or a task of this name is about something inside a cluster.
+    pub fn names_inside(action: &str) -> bool {
+        action.split('.').next().and_then(|kind| kind.parse().ok()).is_some_and(Self::is_inside)
+    }
+
+    /// As it stands in a sentence.
+    pub fn noun(self) -> &'static str {
+        if self == Self::Vizier { "Vizier" } else { self.as_str() }
     }
 }
 
@@ -69,6 +93,9 @@ pub struct Summary {
     /// Whether the provider gives it no status at all, so that only its values and its tasks can tell of work.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub statusless: bool,
+    /// Whether it has failed only in its health, with its last change in place.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub unwell: bool,
     pub version: Option<String>,
     /// A cluster's worker nodes, or a fleet's size.
     pub size: Option<i64>,
@@ -91,6 +118,7 @@ impl Summary {
         match self {
             Self { rolled_back: true, .. } => Phase::Failed,
             Self { statusless: true, .. } => Phase::Ready,
+            Self { unwell: true, .. } => Phase::Degraded,
             _ => self.phase,
         }
     }

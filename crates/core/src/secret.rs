@@ -32,17 +32,31 @@ pub fn is_secret_key(key: &str) -> bool {
     ends_in_key || WORDS.iter().any(|word| letters.contains(word))
 }
 
-/// `text` with the user and password of every URL in it replaced by the mark.
-pub fn without_userinfo(text: &str) -> String {
+/// How a Pixie deploy key begins.
+pub const DEPLOY_KEY: &str = "px-dep-";
+
+/// `text` with the mark in place of what is a secret by its shape alone: the user and password of a URL, and a deploy key.
+pub fn without_plain_secrets(text: &str) -> String {
+    without_userinfo(&without_deploy_keys(text))
+}
+
+fn without_deploy_keys(text: &str) -> String {
+    let mut pieces = text.split(DEPLOY_KEY);
+    let first = pieces.next().unwrap_or_default().to_owned();
+    let in_key = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_';
+    pieces.fold(first, |clean, piece| clean + REDACTED + piece.trim_start_matches(in_key))
+}
+
+fn without_userinfo(text: &str) -> String {
     let mut pieces = text.split("://");
     let first = pieces.next().unwrap_or_default().to_owned();
     pieces.fold(first, |clean, piece| clean + "://" + &without_leading_userinfo(piece))
 }
 
 /// The same, for the text at `path` in a document. A proxy's or a registry's address is often written without its scheme.
-pub(crate) fn text_without_userinfo(path: &str, text: &str) -> String {
+pub(crate) fn text_without_secrets(path: &str, text: &str) -> String {
     let bare = !text.contains("://") && ["proxy", "registry"].iter().any(|end| fold(path).ends_with(end));
-    if bare { without_leading_userinfo(text) } else { without_userinfo(text) }
+    if bare { without_leading_userinfo(&without_deploy_keys(text)) } else { without_plain_secrets(text) }
 }
 
 /// The same, for text that starts where a URL's host would.
@@ -77,7 +91,7 @@ fn redact_at(value: &mut Value, path: &str, secret: bool, taken: &mut Vec<(Strin
             }
             return;
         }
-        Value::String(text) if !secret || text.is_empty() => text_without_userinfo(path, text),
+        Value::String(text) if !secret || text.is_empty() => text_without_secrets(path, text),
         Value::String(_) | Value::Number(_) if secret => REDACTED.to_owned(),
         _ => return,
     };

@@ -56,6 +56,11 @@ impl Link {
         &self.settings().name
     }
 
+    /// What is in a cluster is stale when it has not been read for this long: three turns of the sweep.
+    pub fn sweep_limit(&self) -> Duration {
+        self.settings().refresh.saturating_mul(12)
+    }
+
     /// Whether `text` is its name or its id.
     pub fn is_called(&self, text: &str) -> bool {
         self.id == text || self.name() == text

@@ -9,9 +9,11 @@ use quarterdeck_core::plan::Step;
 use quarterdeck_core::resource::{Kind, Reading};
 use quarterdeck_core::task::ProviderTask;
 use quarterdeck_core::time::Time;
+use reqwest::header::HeaderValue;
 use serde_json::Value;
 
 use crate::config::Table;
+use crate::inside::{ApiServer, Entry};
 use crate::redact::Redactor;
 use crate::{ConfigError, Environment, Error, Found, SendError, Settings};
 
@@ -102,6 +104,21 @@ pub(crate) trait Adapter: Send + Sync {
 
     async fn download(&self, _region: &str, _cluster: Option<&str>, step: &Step) -> Result<Download, Error> {
         Err(Error::unknown_step(&step.operation))
+    }
+
+    /// The way into a cluster that needs nothing from a provider.
+    async fn own_server(&self, _cluster: &Reading) -> Option<Result<Arc<ApiServer>, Error>> {
+        None
+    }
+
+    /// Obtains access to the cluster's Kubernetes API, for Quarterdeck's own use.
+    async fn access(&self, region: &str, cluster: &Reading) -> Result<Entry, Error> {
+        Ok(Entry::issued(&self.kubeconfig(region, cluster).await?))
+    }
+
+    /// The `Authorization` header for its clusters, at a provider whose own token opens them.
+    async fn authorization(&self) -> Result<Option<HeaderValue>, Error> {
+        Ok(None)
     }
 
     /// Whether a document's value is no secret, although its key looks like one.

@@ -9,7 +9,7 @@ use serde::de::{DeserializeOwned, IntoDeserializer};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use crate::{Environment, Secret};
+use crate::{Environment, Error, ErrorKind, Secret};
 
 /// What every connection has, whatever its provider.
 #[derive(Clone, Debug, PartialEq)]
@@ -23,6 +23,8 @@ pub struct Settings {
     pub labels: Labels,
     /// The least role that may download a kubeconfig.
     pub kubeconfig_role: Role,
+    /// Whether to read its clusters' own Kubernetes APIs, and to obtain the credentials for that.
+    pub kubernetes_access: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -44,7 +46,19 @@ impl Settings {
             allow_http: false,
             labels: Labels::new(),
             kubeconfig_role: Role::Admin,
+            kubernetes_access: provider == crate::kubernetes::REGISTRATION.name,
         }
+    }
+
+    /// Why its clusters' Kubernetes APIs are left alone, and how to change that.
+    pub fn access_is_off(&self) -> Option<Error> {
+        let message = format!("The connection {} does not reach into its clusters.", self.name);
+        let remedy = format!(
+            "Add `kubernetes_access = true` to [connections.{}] in the config file, and restart. Quarterdeck then obtains \
+             an administrator's credential for each cluster, and keeps it in memory.",
+            self.name
+        );
+        (!self.kubernetes_access).then(|| Error::new(ErrorKind::Off, message, remedy))
     }
 
     pub(crate) fn read(table: &mut Table<'_>, provider: &'static str) -> Result<Self, ConfigError> {
@@ -72,6 +86,7 @@ impl Settings {
             allow_http: table.flag("allow_http")?.unwrap_or(defaults.allow_http),
             labels: labels.unwrap_or_default(),
             kubeconfig_role: role.unwrap_or(defaults.kubeconfig_role),
+            kubernetes_access: table.flag("kubernetes_access")?.unwrap_or(defaults.kubernetes_access),
             ..defaults
         })
     }

@@ -1,5 +1,6 @@
 //! One credential at one provider, behind the guards that no adapter may forget.
 
+use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -14,6 +15,7 @@ use toml::de::DeValue;
 use crate::adapter::{Adapter, Context};
 use crate::config::Table;
 use crate::discover::Names;
+use crate::inside::{ApiServer, Interior, Keyring};
 use crate::redact::Redactor;
 use crate::{
     ConfigError, Download, Environment, Error, ErrorKind, Known, Login, PROVIDERS, Receipt, SendError,
@@ -24,6 +26,7 @@ pub struct Connection {
     settings: Settings,
     adapter: Box<dyn Adapter>,
     redactor: Arc<Redactor>,
+    keyring: Keyring,
 }
 
 impl Connection {
@@ -46,7 +49,7 @@ impl Connection {
         let context = Context { settings: &settings, environment, redactor: &redactor };
         let adapter = (provider.from_config)(&mut table, &context)?;
         table.finish()?;
-        Ok(Self { settings, adapter, redactor })
+        Ok(Self { settings, adapter, redactor, keyring: Keyring::default() })
     }
 
     /// The read-only connections that the providers' usual variables name.
@@ -58,7 +61,7 @@ impl Connection {
             let redactor = Arc::default();
             let adapter =
                 (provider.from_variables)(&Context { settings: &settings, environment, redactor: &redactor });
-            Some(Self { settings, adapter, redactor })
+            Some(Self { settings, adapter, redactor, keyring: Keyring::default() })
         });
         connections.collect()
     }
@@ -75,6 +78,7 @@ impl Connection {
     /// Lets a refused login be tried again at once.
     pub fn forget_refusal(&self) {
         self.adapter.forget_refusal();
+        self.keyring.forget_refusals();
     }
 
     /// Cheap after the first call.
@@ -196,7 +200,47 @@ impl Connection {
         self.adapter.download(region, cluster, step).await.map_err(|error| self.scrub(error))
     }
 
-    fn may_write(&self, otherwise: &str) -> Result<(), Error> {
+    /// Whether a provider stands between us and its clusters. If not, a cluster's deep read has Kubernetes' own nodes.
+    pub fn issues_access(&self) -> bool {
+        self.settings.provider != crate::kubernetes::REGISTRATION.name
+    }
+
+    /// The way into the cluster's Kubernetes API. If access has to be obtained from the provider, `record` is awaited
+    /// first, and nothing is asked unless it says that this is on record.
+    pub async fn enter(
+        &self,
+        region: &str,
+        cluster: &Reading,
+        record: impl Future<Output = bool>,
+    ) -> Result<Interior<'_>, Error> {
+        let entered = async {
+            if let Some(off) = self.settings.access_is_off() {
+                return Err(off);
+            }
+            if let Some(server) = self.adapter.own_server(cluster).await {
+                return Ok(Interior::new(self, server?, None));
+            }
+            let obtain = async {
+                if !record.await {
+                    let message =
+                        "Access to the cluster was not asked for, because that could not be audited.";
+                    return Err(Error::provider(message).with_remedy("Check the database."));
+                }
+                let entry = self.adapter.access(region, cluster).await?;
+                ApiServer::connect(entry, &self.settings).await
+            };
+            let server = self.keyring.server(region, cluster, self.settings.refresh, obtain).await?;
+            Ok(Interior::new(self, server, self.adapter.authorization().await?))
+        };
+        entered.await.map_err(|error| self.scrub(error))
+    }
+
+    /// Drops the access to clusters of the region other than these, by the provider's ids.
+    pub fn keep_access_to(&self, region: &str, ids: &HashSet<&str>) {
+        self.keyring.retain(region, ids);
+    }
+
+    pub(crate) fn may_write(&self, otherwise: &str) -> Result<(), Error> {
         if self.settings.read_only {
             return Err(Error::new(
                 ErrorKind::ReadOnly,
@@ -207,7 +251,7 @@ impl Connection {
         Ok(())
     }
 
-    fn scrub(&self, error: Error) -> Error {
+    pub(crate) fn scrub(&self, error: Error) -> Error {
         self.redactor.scrubber().error(error)
     }
 

@@ -31,6 +31,8 @@ pub enum ErrorKind {
     /// The provider failed, or answered in a way that makes no sense.
     Provider,
     ReadOnly,
+    /// The connection has no `kubernetes_access`.
+    Off,
 }
 
 impl Error {
@@ -77,6 +79,7 @@ impl Error {
             ErrorKind::Unreachable => "unreachable",
             ErrorKind::Provider => "provider",
             ErrorKind::ReadOnly => "read_only",
+            ErrorKind::Off => "off",
         };
         let Self { message, remedy, request_id, .. } = self.clone();
         Fault { code: code.to_owned(), message, remedy, request_id, class: None }

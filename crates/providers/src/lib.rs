@@ -13,8 +13,10 @@ mod connection;
 mod discover;
 mod environment;
 mod error;
+mod inside;
 mod keystone;
 mod kubeconfig;
+mod kubernetes;
 mod magnum;
 mod redact;
 mod secret;
@@ -28,6 +30,7 @@ pub use connection::Connection;
 pub use discover::{Found, discover};
 pub use environment::Environment;
 pub use error::{Error, ErrorKind, SendError};
+pub use inside::{Interior, Look, Rehearsal};
 pub use redact::without_secrets;
 pub use secret::{Secret, TypedSecrets};
 
@@ -37,4 +40,5 @@ static PROVIDERS: &[adapter::Registration] = &[
     selectel::REGISTRATION,
     cloudfleet::REGISTRATION,
     ack::REGISTRATION,
+    kubernetes::REGISTRATION,
 ];

@@ -11,7 +11,7 @@ use finding::Finder;
 pub use prose::without_secrets;
 use quarterdeck_core::resource::{Kind, Reading};
 use quarterdeck_core::task::ProviderTask;
-use scrubber::Scrubber;
+pub(crate) use scrubber::Scrubber;
 use serde_json::Value;
 
 /// How many secrets of each kind are remembered.

@@ -1,13 +1,14 @@
 //! The certificates and kubeconfigs that providers read and issue.
 
+use std::net::Ipv4Addr;
 use std::time::Duration;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use jiff::Timestamp;
 use rcgen::{
-    BasicConstraints, CertificateParams, CertifiedIssuer, DistinguishedName, DnType, Error, IsCa, KeyPair,
-    date_time_ymd,
+    BasicConstraints, Certificate, CertificateParams, CertifiedIssuer, DistinguishedName, DnType, Error,
+    IsCa, KeyPair, SanType, date_time_ymd,
 };
 use x509_parser::pem::Pem;
 
@@ -22,6 +23,14 @@ pub fn cluster_authority() -> Result<Authority, Error> {
 /// It expires in three weeks, which is soon enough to be worth a warning.
 pub fn oidc_authority() -> Result<String, Error> {
     Ok(authority("Shop SSO Root CA", 21)?.pem())
+}
+
+/// An authority's PEM, and a server's certificate from it for 127.0.0.1, with its key.
+pub fn loopback() -> Result<(String, Certificate, KeyPair), Error> {
+    let (authority, key) = (cluster_authority()?, KeyPair::generate()?);
+    let mut params = params("kube-apiserver", invent::shifted(Timestamp::now(), 365 * DAY));
+    params.subject_alt_names = vec![SanType::IpAddress(Ipv4Addr::LOCALHOST.into())];
+    Ok((authority.pem(), params.signed_by(&key, &authority)?, key))
 }
 
 /// When the first certificate of a chain expires. The chain is PEM, or PEM in base64.

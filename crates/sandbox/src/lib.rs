@@ -15,6 +15,7 @@ mod control;
 mod input;
 mod invent;
 mod keystone;
+mod kubernetes;
 mod magnum;
 mod provider;
 mod selectel;
@@ -30,6 +31,7 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 
 pub use ack::{Ack, Keys};
 pub use cloudfleet::Cloudfleet;
+pub use kubernetes::Kubernetes;
 pub use magnum::Magnum;
 use provider::Provider;
 pub use provider::{Asker, NotFound, PastEvent};
@@ -47,6 +49,7 @@ pub struct Sandbox {
     selectel: Selectel,
     cloudfleet: Cloudfleet,
     ack: Ack,
+    kubernetes: Kubernetes,
     control_url: String,
     _stop: DropGuard,
 }
@@ -87,7 +90,8 @@ impl Options {
         self.providers.is_empty() || self.providers.iter().any(|name| name == provider)
     }
 
-    /// The options of each provider, with its share of the clusters. The first has a double share.
+    /// The options of each provider, with its share of the clusters. The first has a double share. The last, the
+    /// kubeconfig, has one cluster in seven and no more than it has cases to show, unless it is alone.
     fn divide(&self) -> io::Result<[Self; Sandbox::PROVIDERS.len()]> {
         if let Some(name) = self.providers.iter().find(|name| !Sandbox::PROVIDERS.contains(&name.as_str())) {
             let message =
@@ -96,17 +100,27 @@ impl Options {
         }
         let weights = Sandbox::PROVIDERS
             .map(|name| usize::from(self.chooses(name)) * if name == Sandbox::PROVIDERS[0] { 2 } else { 1 });
-        Ok(shares(self.clusters, weights).map(|clusters| Self { clusters, ..self.clone() }))
+        let [clouds @ .., kubeconfig] = weights;
+        let few = (self.clusters / 7).min(kubernetes::NAMES.len());
+        let contexts = kubeconfig * if clouds == [0; 4] { self.clusters } else { few };
+        let [magnum, selectel, cloudfleet, ack] = shares(self.clusters - contexts, clouds);
+        Ok([magnum, selectel, cloudfleet, ack, contexts].map(|clusters| Self { clusters, ..self.clone() }))
     }
 }
 
 impl Sandbox {
     /// The names of the simulated providers.
-    pub const PROVIDERS: [&str; 4] = ["magnum", "selectel", "cloudfleet", "ack"];
+    pub const PROVIDERS: [&str; 5] = ["magnum", "selectel", "cloudfleet", "ack", "kubernetes"];
 
     /// The credential files that [`Sandbox::write_files`] replaces.
-    pub const FILES: &[&str] =
-        &["clouds.yaml", selectel::SECRET_FILE, cloudfleet::SECRET_FILE, ack::SECRET_FILE];
+    pub const FILES: &[&str] = &[
+        "clouds.yaml",
+        selectel::SECRET_FILE,
+        cloudfleet::SECRET_FILE,
+        cloudfleet::CA_FILE,
+        ack::SECRET_FILE,
+        kubernetes::FILE,
+    ];
 
     /// Seeds the estate and listens. Every port accepts connections once this returns.
     pub async fn start(options: Options) -> io::Result<Self> {
@@ -114,21 +128,34 @@ impl Sandbox {
         let guard = stop.clone().drop_guard();
         let wire = Wire::new(stop);
 
-        let [magnum, selectel, cloudfleet, ack] = options.divide()?;
+        let [magnum, selectel, cloudfleet, ack, kubernetes] = options.divide()?;
         let magnum = Magnum::start(&wire.branch("magnum"), &magnum).await?;
         let selectel = Selectel::start(&wire.branch("selectel"), &selectel).await?;
         let cloudfleet = Cloudfleet::start(&wire.branch("cloudfleet"), &cloudfleet).await?;
         let ack = Ack::start(&wire.branch("ack"), &ack).await?;
+        let kubernetes = Kubernetes::start(&wire.branch("kubernetes"), &kubernetes).await?;
         let providers: Vec<Arc<dyn Provider>> = vec![
             Arc::new(magnum.clone()),
             Arc::new(selectel.clone()),
             Arc::new(cloudfleet.clone()),
             Arc::new(ack.clone()),
+            Arc::new(kubernetes.clone()),
         ];
         let chosen = providers.iter().filter(|provider| options.chooses(provider.name())).cloned().collect();
 
         let control_url = control::start(&wire, providers.clone()).await?;
-        Ok(Self { wire, providers, chosen, magnum, selectel, cloudfleet, ack, control_url, _stop: guard })
+        Ok(Self {
+            wire,
+            providers,
+            chosen,
+            magnum,
+            selectel,
+            cloudfleet,
+            ack,
+            kubernetes,
+            control_url,
+            _stop: guard,
+        })
     }
 
     /// Writes the chosen providers' credential files and `control-url` into `dir`, readable by their owner alone.
@@ -199,9 +226,14 @@ impl Sandbox {
         &self.ack
     }
 
+    /// Changes the kubeconfig's clusters without a request.
+    pub fn kubernetes(&self) -> &Kubernetes {
+        &self.kubernetes
+    }
+
     /// Puts ACK's share of `n` past tasks into its feed, and returns how many are left for [`Sandbox::history`].
     pub fn fill_feeds(&self, n: usize) -> usize {
-        let silent = self.chosen.iter().filter(|provider| !provider.has_task_feed());
+        let silent = self.chosen.iter().filter(|provider| provider.has_invented_past());
         let silent = silent.map(|provider| provider.cluster_count()).sum();
         let [_, share] = shares(n, [silent, self.ack.cluster_count()]);
         // A first sync imports the latest 1,000 tasks of a cluster, and then reads each one's report.
@@ -213,7 +245,7 @@ impl Sandbox {
     /// Exactly `n` past events that lead up to the present estate, roughly newest first.
     /// They are of the providers without a task feed, and there are none if those have no clusters.
     pub fn history(&self, n: usize) -> impl Iterator<Item = PastEvent> + Send + use<> {
-        let silent: Vec<_> = self.chosen.iter().filter(|provider| !provider.has_task_feed()).collect();
+        let silent: Vec<_> = self.chosen.iter().filter(|provider| provider.has_invented_past()).collect();
         let weights: [usize; Self::PROVIDERS.len()] =
             std::array::from_fn(|index| silent.get(index).map_or(0, |provider| provider.cluster_count()));
         let histories =

@@ -12,9 +12,9 @@ pub(crate) trait Provider: Send + Sync {
     fn secrets(&self) -> Vec<String>;
     fn cluster_count(&self) -> usize;
     fn meddlings(&self) -> usize;
-    /// A provider with a feed of tasks keeps its past there, and is not asked for a history.
-    fn has_task_feed(&self) -> bool {
-        false
+    /// Whether it is asked for a history. One with a feed of tasks keeps its past there.
+    fn has_invented_past(&self) -> bool {
+        true
     }
     fn history(&self, events: usize) -> Box<dyn Iterator<Item = PastEvent> + Send>;
     /// Runs one command of the control API.

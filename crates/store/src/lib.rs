@@ -47,7 +47,7 @@ pub use lists::{Current, ResourceFilter, View};
 pub use paging::Paging;
 pub use pairings::Waiting;
 pub use plans::PlanRecord;
-pub use resources::{Gap, Record};
+pub use resources::{Gap, Record, Visit};
 pub use sightings::Sighting;
 pub use sign_in::{Attempts, Link};
 pub use tasks::{TaskFilter, TaskRecord};

@@ -40,6 +40,8 @@ pub struct ResourceFilter {
     pub labels: Selector,
     pub cluster_id: Option<String>,
     pub parent_id: Option<String>,
+    /// Ids that are listed too, whatever their kind and their parent.
+    pub also: Vec<String>,
     pub stale: Option<bool>,
     pub with_deleted: bool,
     /// Only what was deleted at this moment, along with what held it.
@@ -91,10 +93,18 @@ impl Reader {
 }
 
 fn source(kind: Kind, view: &View, filter: &ResourceFilter) -> Sql {
-    let mut source = sql!(
-        " FROM resources r JOIN resources c ON c.id = r.cluster_id WHERE r.kind = ?
-          AND EXISTS (SELECT 1 FROM sightings s WHERE s.cluster_id = r.cluster_id AND s.connection_id",
-        kind.as_str()
+    let mut source =
+        sql!(" FROM resources r JOIN resources c ON c.id = r.cluster_id WHERE (r.kind = ?", kind.as_str());
+    if let Some(id) = &filter.parent_id {
+        sql!(source, " AND r.parent_id = ?", id);
+    }
+    if !filter.also.is_empty() {
+        sql!(source, " OR r.id");
+        source.among(&filter.also);
+    }
+    sql!(
+        source,
+        ") AND EXISTS (SELECT 1 FROM sightings s WHERE s.cluster_id = r.cluster_id AND s.connection_id"
     );
     source.among(&view.connection_ids);
     let own_page = filter.with_deleted || filter.cluster_id.is_some();
@@ -112,9 +122,6 @@ fn source(kind: Kind, view: &View, filter: &ResourceFilter) -> Sql {
     }
     if let Some(id) = &filter.cluster_id {
         sql!(source, " AND r.cluster_id = ?", id);
-    }
-    if let Some(id) = &filter.parent_id {
-        sql!(source, " AND r.parent_id = ?", id);
     }
     if let Some(stale) = filter.stale {
         sql!(source, if stale { " AND NOT" } else { " AND" });

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use quarterdeck_core::resource::{Kind, Reading, Summary};
+use quarterdeck_core::task::Fault;
 use quarterdeck_core::text::fold;
 use quarterdeck_core::time::Time;
 use quarterdeck_core::version::Version;
@@ -38,6 +39,9 @@ pub struct Record {
     /// The kinds of item that the last deep read of a cluster could not read.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub gaps: BTreeMap<Kind, Gap>,
+    /// How the reads of a cluster's own Kubernetes API have gone, for its Viziers and its kubelets.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub inside: BTreeMap<Kind, Visit>,
     /// When the next deep read is due, and whether it goes before the sweep.
     pub read_due: Time,
     pub read_urgent: bool,
@@ -51,6 +55,15 @@ pub struct Gap {
     pub reason: String,
     /// When they were last read, if ever.
     pub read_at: Option<Time>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Visit {
+    /// When the last try began.
+    pub tried_at: Time,
+    /// When the last one that worked did.
+    pub read_at: Option<Time>,
+    pub error: Option<Fault>,
 }
 
 impl Record {
@@ -110,15 +123,25 @@ impl Reader {
         select.rows(self).await?.iter().map(|row| Ok((parse(row, 0)?, parse(row, 1)?))).collect()
     }
 
-    /// The fleets of all clusters that are failed, degraded or in a state that is not known.
-    pub async fn unwell_fleets(&mut self) -> Result<Vec<Record>> {
+    /// The fleets and Viziers of all clusters that are failed, degraded or in a state that is not known.
+    pub async fn unwell_parts(&mut self) -> Result<Vec<Record>> {
         let select = sql!(
-            "SELECT body FROM resources WHERE kind = 'fleet' AND phase IN ('failed', 'degraded', 'unknown')
+            "SELECT body FROM resources WHERE kind IN ('fleet', 'vizier') AND phase IN ('failed', 'degraded', 'unknown')
              AND deleted_at IS NULL"
         );
-        let mut fleets: Vec<Record> = select.bodies(self).await?;
-        fleets.retain(|fleet| !fleet.summary.statusless);
-        Ok(fleets)
+        let mut parts: Vec<Record> = select.bodies(self).await?;
+        parts.retain(|part| !part.summary.statusless);
+        Ok(parts)
+    }
+
+    /// What these clusters hold of one kind.
+    pub async fn held(&mut self, cluster_ids: &[&str], kind: Kind) -> Result<Vec<Record>> {
+        let mut select = sql!(
+            "SELECT body FROM resources WHERE kind = ? AND deleted_at IS NULL AND cluster_id",
+            kind.as_str()
+        );
+        select.among(cluster_ids.iter().copied());
+        select.bodies(self).await
     }
 
     /// Every fleet that a cluster has had.

@@ -61,6 +61,7 @@ async fn add_cluster(store: &Store, connection: &str, name: &str, version: &str)
         read_at: None,
         read_error: None,
         gaps: Default::default(),
+        inside: Default::default(),
         read_due: now(),
         read_urgent: false,
         last_read: Default::default(),

@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use super::choices;
 use super::entry::decoded;
-use crate::ui::{Cell, Table, Tone, all};
+use crate::ui::{Cell, Table, Tone, all, code_block, nothing};
 use crate::wording::capital;
 
 /// `fields` give values the names that they had in the form. Without them, the provider's own show.
@@ -45,7 +45,14 @@ pub fn conflicts(conflicts: &[Conflict], fields: &[Field]) -> AnyView {
 }
 
 pub fn consequences(lines: Vec<String>, tone: Tone) -> AnyView {
-    let lines = all(lines.into_iter().map(|line| view! { <li>{line}</li> }.into_any()));
+    // What follows a line break is commands.
+    let lines = all(lines.iter().map(|line| {
+        let (words, commands) =
+            line.split_once('\n').map_or((&**line, None), |(words, rest)| (words, Some(rest.to_owned())));
+        let commands =
+            commands.map_or_else(nothing, |commands| code_block("the commands", commands.into_any()));
+        view! { <li>{words.to_owned()}{commands}</li> }.into_any()
+    }));
     view! { <ul class=format!("consequences {}", tone.class())>{lines}</ul> }.into_any()
 }
 

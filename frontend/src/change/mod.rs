@@ -27,7 +27,7 @@ pub use flow::Flow;
 use leptos::prelude::*;
 pub use offers::{
     CREATE_CLUSTER, cluster_actions, connection_actions, create_cluster, fleet_actions, item_actions, known,
-    node_actions, shelf_actions, try_again,
+    node_actions, shelf_actions, try_again, vizier_actions,
 };
 pub use purpose::at_most;
 use quarterdeck_core::resource::Kind;

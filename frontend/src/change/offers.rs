@@ -1,7 +1,7 @@
 //! The server's offers, as buttons.
 
 use quarterdeck_core::action::{self, Style};
-use quarterdeck_core::api::{ClusterDetail, Connection, Fleet, Item, Node, Offer};
+use quarterdeck_core::api::{ClusterDetail, Connection, Fleet, Item, Node, Offer, Vizier};
 use quarterdeck_core::provider::{provider, providers};
 use quarterdeck_core::resource::Kind;
 use quarterdeck_core::task::{TaskDetail, TaskState};
@@ -72,16 +72,23 @@ fn creates(offer: &Offer) -> bool {
 /// `shelf_offers` say whether another can be made beside this one.
 pub fn item_actions(item: &Item, shelf_offers: &[Offer]) -> Vec<Action> {
     let resource = &item.resource;
-    let button = |offer: &Offer| match action(offer, &resource.id) {
-        edit if offer.action.ends_with(".edit") => Action { look: Look::Button, ..edit },
-        other => other,
-    };
     let region = if item.cluster.is_none() { resource.region.as_str() } else { "" };
     let like = shelf_offers
         .iter()
         .find(|offer| creates(offer))
         .map(|offer| copy(offer, &item.parent, &resource.id, region));
-    item.actions.iter().map(button).chain(like).collect()
+    item.actions.iter().map(|offer| on_item(offer, &resource.id)).chain(like).collect()
+}
+
+pub fn vizier_actions(vizier: &Vizier) -> Vec<Action> {
+    vizier.actions.iter().map(|offer| on_item(offer, &vizier.resource.id)).collect()
+}
+
+fn on_item(offer: &Offer, id: &str) -> Action {
+    match action(offer, id) {
+        edit if offer.action.ends_with(".edit") => Action { look: Look::Button, ..edit },
+        other => other,
+    }
 }
 
 pub fn node_actions(node: &Node) -> Vec<Action> {

@@ -40,6 +40,10 @@ pub fn rows(overview: &Overview) -> Vec<Row> {
         let name = format!("{} in {}", it.resource.name, it.cluster_name);
         resource(&it.resource, Cell::link(&Route::fleet(&it.resource.id), &name))
     });
+    let viziers = overview.troubled_viziers.items.iter().map(|it| {
+        let name = Cell::link(&Route::pixie(&it.cluster), &format!("Pixie in {}", it.cluster_name));
+        resource(&Resource { reason: it.explanation.clone(), ..it.resource.clone() }, name)
+    });
     let tasks = overview.troubled_tasks.items.iter().map(|task| {
         let why = task.error.as_ref().map(|fault| &fault.message).or(task.note.as_ref());
         let detail = place(&[tasks::place_name(task), why.map_or("", String::as_str)]);
@@ -56,7 +60,7 @@ pub fn rows(overview: &Overview) -> Vec<Row> {
 
     let is_bad = |row: &Row| matches!(row.cells.get(1), Some(Cell::Status(Status { tone: Tone::Bad, .. })));
     let (worst, rest): (Vec<_>, Vec<_>) =
-        connections.chain(stale).chain(clusters).chain(fleets).partition(is_bad);
+        connections.chain(stale).chain(clusters).chain(fleets).chain(viziers).partition(is_bad);
     // What is broken now comes before what went wrong earlier.
     worst.into_iter().chain(stalled).chain(rest).chain(tasks).collect()
 }
@@ -74,6 +78,7 @@ pub fn more(overview: &Overview) -> Cell {
             Route::Clusters.with(&[("phase", lists::TROUBLED)]),
         ),
         rest(&overview.troubled_fleets, "more fleet", Route::Fleets.with(&[("phase", "failed,degraded")])),
+        rest(&overview.troubled_viziers, "more Vizier", Route::Viziers.with(&[("phase", lists::TROUBLED)])),
         rest(&overview.stalled, "more stalled task", Route::Tasks.with(&[("state", "running")])),
         rest(&overview.troubled_tasks, "more task", Route::Tasks.with(&[("state", "paused,failed,unknown")])),
     ])
@@ -86,7 +91,7 @@ pub fn all_clear(overview: &Overview) -> Empty {
         Empty::new(
             Icon::Done,
             "Nothing needs attention",
-            "No cluster, fleet, task or connection reports trouble.",
+            "No cluster, fleet, Vizier, task or connection reports trouble.",
         )
     }
 }

@@ -5,7 +5,7 @@ use quarterdeck_core::api::ClusterDetail;
 use quarterdeck_core::resource::Kind;
 
 use super::lists::{self, ESTATE};
-use super::{fleets, items, labels, nodes, resource, tasks};
+use super::{fleets, items, labels, nodes, resource, tasks, viziers};
 use crate::change::cluster_actions;
 use crate::query::Query;
 use crate::route::{Route, Tab};
@@ -66,11 +66,8 @@ fn content(id: &str, provider: &str, tab: Tab, cluster: Query<ClusterDetail>) ->
             resource::sections(move || cluster.map(|detail| detail.sections.clone())),
         ]),
         Tab::Fleets => fleets::of_cluster(id, cluster),
-        Tab::Nodes => {
-            let read =
-                Signal::derive(move || cluster.map(|detail| detail.cluster.fleets_synced_at.is_some()));
-            nodes::table(format!("/clusters/{id}"), provider, read)
-        }
+        Tab::Nodes => nodes::table(format!("/clusters/{id}"), provider, cluster),
+        Tab::Shelf(Kind::Vizier) => viziers::of_cluster(id),
         Tab::Shelf(kind) => items::view(provider, kind, id.to_owned()),
         Tab::Tasks => tasks::of_resource(id, ""),
         Tab::Document => document_view(move || cluster.map(|detail| detail.document.clone())),

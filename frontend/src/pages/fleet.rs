@@ -42,16 +42,16 @@ pub fn view(id: String) -> AnyView {
         let actions = if cluster.source.has_answered() { actions } else { vec![] };
         resource::head(&fleet.resource, parents, actions)
     };
-    page(head, vec![loaded(fleet.source, move || body(id.clone(), fleet))])
+    page(head, vec![loaded(fleet.source, move || body(id.clone(), fleet, cluster))])
 }
 
-fn body(id: String, fleet: Query<FleetDetail>) -> AnyView {
+fn body(id: String, fleet: Query<FleetDetail>, cluster: Query<ClusterDetail>) -> AnyView {
     let links = tabs(TABS.map(|(title, tab)| (title.to_owned(), Route::Fleet(id.clone(), tab))).into());
     let content = move |tab| match tab {
         Tab::Nodes => nodes::table(
             format!("/fleets/{id}"),
             &fleet.map(|detail| detail.fleet.resource.provider.clone()),
-            true.into(),
+            cluster,
         ),
         Tab::Tasks => tasks::of_resource(&fleet.map(|detail| detail.fleet.cluster.clone()), &id),
         Tab::Document => document_view(move || fleet.map(|detail| detail.document.clone())),

@@ -2,7 +2,6 @@
 
 use leptos::prelude::*;
 use quarterdeck_core::api::{ClusterDetail, Fleet, MAX_LIMIT, Page, Sort};
-use quarterdeck_core::provider::providers;
 use quarterdeck_core::version::Version;
 
 use super::lists::{self, ESTATE, RESOURCE_FILTERS};
@@ -42,9 +41,7 @@ const WITHOUT_NODES: &[Of] = &[NAME, STATUS, MACHINE, SIZE, ACTIONS];
 
 pub fn view() -> AnyView {
     let fleets = Query::<Page<Fleet>>::live(ESTATE, || lists::resource_path("/fleets", Sort::Cluster));
-    let named = providers().iter().filter(|it| it.fleet_word != "fleet");
-    let words: Vec<_> = named.map(|it| format!("{}s at {}", it.fleet_word, it.title)).collect();
-    let about = format!("Sets of nodes that scale together, known as {}.", words.join(" and "));
+    let about = "Sets of nodes that scale together. Some providers call them node groups or node pools.";
     let empty = || {
         let empty = Empty::new(
             Icon::Fleet,
@@ -55,7 +52,7 @@ pub fn view() -> AnyView {
     };
     let table = paged_table("Fleets", fleets, |it| &it.resource.id, EVERYWHERE, empty);
     page(
-        move || Head::new("Fleets", &about),
+        move || Head::new("Fleets", about),
         vec![lists::resource_filters("Search fleets", lists::connections()), table],
     )
 }

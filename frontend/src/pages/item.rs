@@ -17,7 +17,12 @@ use crate::ui::{
 };
 
 const FIGURES: &[Column<ItemDetail>] = &[
-    Column::new("Kubernetes", |it| Cell::maybe(&it.item.resource.version)),
+    Column::new("Kubernetes", |it| {
+        if is_vizier(&it.item) { Cell::Blank } else { Cell::maybe(&it.item.resource.version) }
+    }),
+    Column::new("Version", |it| {
+        if is_vizier(&it.item) { Cell::maybe(&it.item.resource.version) } else { Cell::Blank }
+    }),
     Column::new("Provider's status", |it| Cell::code(&it.item.resource.provider_status)),
     Column::new("Created", |it| Cell::ago(it.item.resource.created_at)),
     Column::new("Confirmed by the provider", |it| Cell::ago(it.item.resource.synced_at)),
@@ -31,7 +36,7 @@ pub fn view(id: String) -> AnyView {
     // Whether another can be made is its list's to say.
     let list = Query::<Items>::live(ESTATE, move || {
         item.map(|ItemDetail { item, .. }| {
-            shelf(item)
+            list_of(item)
                 .map(|_| format!("/items?kind={}&parent={}&limit=1", item.kind, item.parent))
                 .unwrap_or_default()
         })
@@ -41,7 +46,7 @@ pub fn view(id: String) -> AnyView {
         let item = &detail.item;
         let actions = item_actions(item, &list.map(|list| list.actions.clone()));
         // The buttons come all at once, as a late one would close an open menu.
-        let actions = if shelf(item).is_none() || list.source.has_answered() { actions } else { vec![] };
+        let actions = if list_of(item).is_none() || list.source.has_answered() { actions } else { vec![] };
         let head = resource::head(&item.resource, parents(item), actions).offer(Some(history(item)));
         if resource::has_status(&item.resource) { head } else { Head { status: Cell::Blank, ..head } }
     };
@@ -55,6 +60,15 @@ fn history(item: &Item) -> Action {
 
 fn shelf(item: &Item) -> Option<&'static Shelf> {
     provider(&item.resource.provider)?.shelf(item.kind)
+}
+
+/// The shelf on which others like it can be made. A cluster has only one Vizier.
+fn list_of(item: &Item) -> Option<&'static Shelf> {
+    shelf(item).filter(|_| !is_vizier(item))
+}
+
+fn is_vizier(item: &Item) -> bool {
+    item.kind == Kind::Vizier
 }
 
 fn parents(item: &Item) -> Vec<Cell> {

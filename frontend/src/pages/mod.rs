@@ -29,6 +29,7 @@ mod task_notes;
 mod task_report;
 mod tasks;
 mod tokens;
+mod viziers;
 
 pub use items::tabs as shelf_tabs;
 use leptos::prelude::*;
@@ -47,6 +48,7 @@ pub fn view(route: Route) -> AnyView {
         Route::Cluster(id, _) => (part!(estate, cluster::view), Some(id)),
         Route::Fleets => (part!(estate, |_| fleets::view()), None),
         Route::Fleet(id, _) => (part!(estate, fleet::view), Some(id)),
+        Route::Viziers => (part!(estate, |_| viziers::view()), None),
         Route::Connections => (part!(estate, |_| connections::view()), None),
         Route::Connection(called, _) => (part!(estate, connection::view), Some(called)),
         Route::Item(id, _) => (part!(estate, item::view), Some(id)),

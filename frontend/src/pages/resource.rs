@@ -3,6 +3,7 @@
 use leptos::prelude::*;
 use quarterdeck_core::api::{Resource, Section};
 use quarterdeck_core::resource::Phase;
+use quarterdeck_core::task::Fault;
 
 use crate::route::Route;
 use crate::ui::{Action, Cell, Head, Icon, Notice, Status, Tone, all, card, fact_list, nothing, watch};
@@ -70,6 +71,17 @@ pub fn warnings(resource: &Resource) -> Vec<Notice> {
         Notice::new(tone, title).say(resource.reason.as_deref())
     });
     stale.into_iter().chain(trouble).collect()
+}
+
+/// Why a cluster's own Kubernetes API is not read. That is no fault of the cluster.
+pub fn unreached(fault: &Fault) -> Notice {
+    let title = match fault.code.as_str() {
+        "off" => "Access to Kubernetes is off",
+        "unreachable" => "Kubernetes cannot be reached from here",
+        "forbidden" | "credential" => "Kubernetes is closed to this credential",
+        _ => "Kubernetes cannot be read",
+    };
+    Notice::new(Tone::Neutral, title).fault(fault)
 }
 
 /// The provider's own groups of facts.

@@ -67,8 +67,14 @@ async fn try_connection(connection: &Connection) -> Vec<(String, Result<String, 
         };
         findings.push((
             place.clone(),
-            Ok(format!("{} in {}", count(clusters as i64, "cluster"), login.account_name)),
+            Ok(format!("{} in {}", count(clusters.len() as i64, "cluster"), login.account_name)),
         ));
+        // Without a provider, each cluster has a credential of its own.
+        let silent =
+            clusters.iter().filter(|it| !connection.issues_access() && it.summary.phase == Phase::Unknown);
+        findings.extend(silent.map(|it| {
+            (format!("{name} ({})", it.summary.name), Err(it.summary.reason.clone().unwrap_or_default()))
+        }));
         let Some(first) = first else { continue };
         for (kind, why) in first.gaps {
             let said = format!("its first cluster is read without its {} list. {why}", kind.as_str());
@@ -81,11 +87,12 @@ async fn try_connection(connection: &Connection) -> Vec<(String, Result<String, 
     findings
 }
 
-/// Makes each kind of read that sync does. Returns the number of clusters, and the first as read in depth.
-async fn try_region(connection: &Connection, region: &str) -> Result<(usize, Option<Reading>), Error> {
+/// Makes each kind of read that sync does. Returns the clusters, and the first as read in depth.
+async fn try_region(connection: &Connection, region: &str) -> Result<(Vec<Reading>, Option<Reading>), Error> {
     let clusters = connection.list_clusters(region).await?;
     let mut deep = None;
-    if let Some(first) = clusters.first()
+    if let Some(first) =
+        clusters.iter().find(|it| connection.issues_access() || it.summary.phase != Phase::Unknown)
         && let Some(cluster) = connection.read_cluster(region, &first.provider_id, &Known::default()).await?
     {
         if let Some(task) = cluster.tasks.iter().flatten().next_back() {
@@ -100,7 +107,7 @@ async fn try_region(connection: &Connection, region: &str) -> Result<(usize, Opt
     for shelf in shelves.filter(|shelf| (shelf.closed)(&facts).is_none()) {
         connection.list_items(region, shelf.kind, &[]).await?;
     }
-    Ok((clusters.len(), deep))
+    Ok((clusters, deep))
 }
 
 fn explain(error: Error) -> String {

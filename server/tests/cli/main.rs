@@ -5,5 +5,6 @@ mod ack;
 mod cloudfleet;
 mod commands;
 mod config;
+mod pixie;
 mod process;
 mod secrets;

@@ -4,14 +4,18 @@
 
 mod client;
 mod conformance;
+mod kube_lab;
 mod unprompted;
 mod world;
 
+use std::io::Write;
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 pub use client::{Client, Reply};
 pub use conformance::ack::{AckSpec, ack_conforms};
 pub use conformance::{conforms, operations};
+pub use kube_lab::KubeLab;
 use serde_json::Value;
 pub use world::{Server, World, connection};
 
@@ -29,6 +33,17 @@ pub async fn until<T: std::fmt::Debug>(mut read: impl AsyncFnMut() -> T, holds: 
         assert!(began.elapsed() < PATIENCE, "gave up waiting; the last read was {value:#?}");
         tokio::time::sleep(Duration::from_millis(50)).await;
     }
+}
+
+/// A path that `./dev` provides. Without it the test is skipped, and says so; in CI it fails.
+pub fn given(variable: &str) -> Option<PathBuf> {
+    let path = std::env::var_os(variable).map(PathBuf::from);
+    if path.is_none() {
+        assert!(std::env::var_os("CI").is_none(), "{variable} must be set in CI");
+        // The test harness would swallow `eprintln!`.
+        std::io::stderr().write_all(format!("skipping a test: {variable} is not set\n").as_bytes()).unwrap();
+    }
+    path
 }
 
 pub fn id(item: &Value) -> &str {

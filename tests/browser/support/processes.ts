@@ -8,7 +8,7 @@ import { expect } from "@playwright/test";
 
 /** A path that `./dev test` provides. */
 export function given(
-  name: "QUARTERDECK_BIN" | "QUARTERDECK_TEST_LAB" | "QUARTERDECK_TEST_CREATEDB",
+  name: "QUARTERDECK_BIN" | "QUARTERDECK_TEST_LAB" | "QUARTERDECK_TEST_KUBE" | "QUARTERDECK_TEST_CREATEDB",
 ): string {
   const path = process.env[name];
   if (!path) throw new Error(`${name} is not set. Run these tests with ./dev test browser.`);

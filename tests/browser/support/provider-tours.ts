@@ -4,7 +4,7 @@ import type { Page } from "@playwright/test";
 import type { Deck } from "./deck.ts";
 import { atAck, atCloudfleet, atSelectel, rollOut } from "./estates.ts";
 import type { Sandbox } from "./sandbox.ts";
-import { button, dialog, field, fromMenu, group, link, stages } from "./steps.ts";
+import { applyAndWait, button, dialog, field, fromMenu, group, link, stages } from "./steps.ts";
 import { stops, type Visit } from "./tour.ts";
 
 type Tour = (deck: Deck, sandbox: Sandbox, visit: Visit) => Promise<void>;
@@ -196,6 +196,40 @@ const rollout: Tour = async (deck, sandbox, visit) => {
   await open("failed-items", `/tasks/${task.id}`, page.getByText("Done, with failed items"));
   await open("overview", "/", page.getByText("1 item failed").first());
 };
+
+/** On the demo's estate, since its clusters cannot be added. */
+export async function tourOfPixie(demo: Deck, visit: Visit) {
+  const { page } = demo;
+  const { stop, open } = stops(demo, visit);
+  const tab = async (name: string, part: string) =>
+    `/clusters/${(await demo.find("/clusters?limit=500", name)).id}/${part}`;
+
+  await open("viziers", "/viziers", page.getByText("raise the memory limit").first());
+  await open("nodes", await tab("rack-staging", "nodes"), page.getByText("Not ready"));
+  await link(page, "rack-staging-arm-2").click();
+  await stop("node", page.getByText("Ready is Unknown"));
+  await open("cloudfleet-nodes", await tab("inference", "nodes"), page.getByText("8 CPU").first());
+  await open("absent", await tab("workshop", "vizier"), button(page, "Copy the commands"));
+  await open("degraded", await tab("rack-staging", "vizier"), page.getByText("PEMsHighFailureRate"));
+  await link(page, "pl/pixie").click();
+  await stop("vizier", page.getByText("Remedy"));
+  await link(page, "Edit").click();
+  await stop("edit", field(page, "Memory limit"));
+  const elsewhere = (await demo.api("GET", "/clusters?connection=shop")).items[0].name;
+  await open("off", await tab(elsewhere, "vizier"), page.getByText("kubernetes_access = true"));
+
+  await open("fit", await tab("factory", "vizier"), link(page, "Install Pixie"));
+  await link(page, "Install Pixie").click();
+  await field(page, "Deploy key").fill("px-dep-for-the-tour");
+  await page.getByRole("dialog").locator("summary").click();
+  await button(page, "Add toleration").click();
+  await stop("install", field(page, "Image registry"));
+  await field(page, "Key").fill("dedicated");
+  await button(page, "Review").click();
+  await stop("review", page.getByText("Creates the namespace pl."));
+  await applyAndWait(page, "Install Pixie");
+  await stop("installed", link(page, "pl/pixie"));
+}
 
 /** By provider, and then by name. */
 export const TOURS: Record<string, Record<string, Tour>> = {

@@ -150,12 +150,29 @@ pub struct Fleet {
 pub struct Node {
     #[serde(flatten)]
     pub resource: Resource,
-    pub fleet: String,
-    pub fleet_name: String,
+    /// Null for one that only Kubernetes lists, and whose labels name none of the cluster's fleets.
+    pub fleet: Option<String>,
+    pub fleet_name: Option<String>,
+    /// Null unless Kubernetes has been reached, and has it.
+    pub kubelet: Option<Kubelet>,
     pub address: Option<String>,
     pub role: Option<String>,
     pub machine: Option<String>,
     pub actions: Vec<Offer>,
+}
+
+/// What Kubernetes says of a node.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
+pub struct Kubelet {
+    pub ready: bool,
+    /// As `kubectl get nodes` has it.
+    pub status: String,
+    pub version: Option<String>,
+    /// Such as "4 CPU, 15.6 GiB".
+    pub capacity: Option<String>,
+    pub architecture: Option<String>,
+    pub stale: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -168,6 +185,8 @@ pub struct ClusterDetail {
     pub sections: Vec<Section>,
     pub actions: Vec<Offer>,
     pub kubeconfig: KubeconfigOffer,
+    /// Why its nodes cannot be read from Kubernetes. The code `off` means that its connection does not try.
+    pub nodes_error: Option<Fault>,
     pub document: Value,
 }
 
@@ -250,6 +269,8 @@ pub struct Overview {
     pub troubled_clusters: super::Page<Cluster>,
     /// Failed and degraded fleets, in clusters that do not show it themselves.
     pub troubled_fleets: super::Page<Fleet>,
+    /// Viziers that are failed, degraded or unknown.
+    pub troubled_viziers: super::Page<super::Vizier>,
     /// Changes that wait for a person, and the last day's that failed or could not be confirmed.
     pub troubled_tasks: super::Page<Task>,
     /// Tasks that have run past the limit for their kind, oldest first.

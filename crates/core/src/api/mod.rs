@@ -6,6 +6,7 @@ mod estate;
 mod history;
 mod items;
 mod screens;
+mod viziers;
 mod wall;
 
 pub use accounts::*;
@@ -15,6 +16,7 @@ pub use history::*;
 pub use items::*;
 pub use screens::*;
 use serde::{Deserialize, Serialize};
+pub use viziers::*;
 pub use wall::*;
 
 use crate::form::FieldError;

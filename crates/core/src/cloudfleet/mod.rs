@@ -51,10 +51,7 @@ const EXAMPLE_CONFIG: &str = "[connections.edge]\nprovider = \"cloudfleet\"\norg
 pub(crate) static PROVIDER: Provider = Provider::new("cloudfleet", "Cloudfleet", "fleet", EXAMPLE_CONFIG)
     .actions(ACTIONS)
     .shelves(SHELVES)
-    .no_nodes(
-        "Cloudfleet adds and removes nodes as pods need them, and only Kubernetes lists them. \
-         Use `kubectl get nodes`.",
-    )
+    .no_nodes("Cloudfleet adds and removes nodes as pods need them, and only Kubernetes lists them.")
     .copy(drop_own)
     .habits(&habits::HABITS)
     .describe(describe::sections)

@@ -58,7 +58,7 @@ impl Habits {
 
     pub fn shape(&self, kind: Kind) -> &Shape {
         const PLAIN: &Shape = &Shape::of(Kind::Connection);
-        self.shapes.iter().find(|shape| shape.kind == kind).unwrap_or(PLAIN)
+        self.shapes.iter().chain([&crate::pixie::SHAPE]).find(|shape| shape.kind == kind).unwrap_or(PLAIN)
     }
 
     /// All that `cause` may move in a resource of this kind.

@@ -70,9 +70,8 @@ fn fields(provider: &Provider, reading: &Reading) -> Vec<Field> {
     }
     root.children.push(reading.clone());
     facts.set_root(root);
-    let of = |style| {
-        provider.actions.iter().filter(move |it| it.style == style && it.kind() == Some(reading.kind))
-    };
+    let of =
+        |style| provider.all_actions().filter(move |it| it.style == style && it.kind() == Some(reading.kind));
     let all = of(Style::Edit).chain(of(Style::Create)).flat_map(|action| (action.fields)(&facts));
     let mut fields = Vec::from_iter(all.filter(|field| !field.is_option));
     fields.sort_by_key(|field| field.api_only);

@@ -11,10 +11,11 @@ use crate::text::pointer;
 
 /// Everything that is wrong with `submission`.
 pub fn check(action: &Action, submission: &Submission, facts: &Facts) -> Vec<FieldError> {
-    check_fields(action, &(action.fields)(facts), submission, facts)
+    let errors = check_fields(action, &(action.fields)(facts), submission, facts);
+    if errors.is_empty() { (action.vet)(submission, facts) } else { errors }
 }
 
-/// The same, where the action's fields are at hand.
+/// As much of that as the console can tell, given the action's fields.
 pub fn check_fields(
     action: &Action,
     fields: &[Field],

@@ -75,14 +75,19 @@ pub fn is_dns_label(name: &str) -> bool {
     is_name(name) && name.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-')
 }
 
-fn key_problem(key: &str) -> Option<String> {
+/// Whether `name` is such labels, with dots between them.
+pub fn is_dns_name(name: &str) -> bool {
+    name.len() <= 253 && name.split('.').all(is_dns_label)
+}
+
+/// Of a label, a taint or an annotation.
+pub fn key_problem(key: &str) -> Option<String> {
     let (prefix, name) = key.split_once('/').map_or((None, key), |(prefix, name)| (Some(prefix), name));
-    let right = is_name(name)
-        && prefix.is_none_or(|prefix| prefix.len() <= 253 && prefix.split('.').all(is_dns_label));
+    let right = is_name(name) && prefix.is_none_or(is_dns_name);
     (!right).then(|| format!("`{key}` must be {NAME_RULE}, after an optional domain and slash."))
 }
 
-fn value_problem(key: &str, value: &Value) -> Option<String> {
+pub fn value_problem(key: &str, value: &Value) -> Option<String> {
     let right = value.is_null() || value.as_str().is_some_and(|text| text.is_empty() || is_name(text));
     (!right).then(|| format!("The value of `{key}` must be text: empty, or {NAME_RULE}."))
 }

@@ -98,6 +98,7 @@ pub fn keep_edited(action: &Action, submission: &mut Submission, base: Option<&V
 
 /// Providers' own clients send empty text for "none". Here that is null, or in a create nothing at all.
 pub fn drop_blanks(action: &Action, submission: &mut Submission, facts: &Facts) {
+    (action.tidy)(&mut submission.input);
     for field in (action.fields)(facts).iter().filter(|field| !field.is_option) {
         if at(&submission.input, &field.path) == "" {
             take(&mut submission.input, &field.path);

@@ -5,6 +5,7 @@ use quarterdeck_core::api::Subject;
 use quarterdeck_core::facts::Facts;
 use quarterdeck_core::resource::{Kind, Reading};
 use quarterdeck_core::task::{Fault, ProviderTask};
+use quarterdeck_providers::Interior;
 use serde_json::Value;
 
 use super::target::not_reached;
@@ -13,10 +14,12 @@ use crate::view::aim;
 use crate::{Engine, Error, Result};
 
 /// Facts straight from the provider.
-pub(super) struct Fresh {
+pub(super) struct Fresh<'a> {
     pub facts: Facts,
     /// The region's clusters, when a new one is to join them.
     pub peers: Vec<Reading>,
+    /// The way into the cluster, for an action that is made inside it.
+    pub interior: Option<Interior<'a>>,
 }
 
 impl Engine {
@@ -35,12 +38,25 @@ impl Engine {
     }
 
     /// Reads the subject from its provider. `Unavailable` if it is not there.
-    pub(super) async fn read_subject(
+    pub(super) async fn read_subject<'a>(
         &self,
-        link: &Link,
+        link: &'a Link,
         subject: &Subject,
         action: Option<&Action>,
-    ) -> Result<Fresh> {
+    ) -> Result<Fresh<'a>> {
+        if action.is_some_and(Action::is_inside) {
+            let (interior, cluster) = self.read_for_change(link, subject).await?;
+            let item = subject
+                .provider_id
+                .clone()
+                .filter(|_| subject.kind != Kind::Cluster)
+                .map(|id| (subject.kind, id));
+            let facts = Facts { cluster: Some(cluster), item, ..Facts::default() };
+            facts
+                .target()
+                .ok_or_else(|| Error::Unavailable(format!("The cluster no longer has {}.", subject.name)))?;
+            return Ok(Fresh { facts, peers: vec![], interior: Some(interior) });
+        }
         let mut facts =
             Facts { traits: link.connection.standing(&subject.region).await?.traits, ..Facts::default() };
         // The name in the config file may have been pointed at another account since.
@@ -57,7 +73,7 @@ impl Engine {
             let task = cluster.tasks.iter().flatten().next().ok_or_else(lost)?;
             facts.task = Some(ProviderTask { title: subject.name.clone(), ..task.clone() }.reading());
             facts.set_root(cluster);
-            return Ok(Fresh { facts, peers: vec![] });
+            return Ok(Fresh { facts, peers: vec![], interior: None });
         }
         let kind = action.and_then(Action::kind);
         if let Some(root) = self.stored_root(link, subject, kind).await?
@@ -88,7 +104,7 @@ impl Engine {
             peers = link.connection.list_clusters(&subject.region).await?;
             facts.cluster_names = peers.iter().map(|peer| peer.summary.name.clone()).collect();
         }
-        Ok(Fresh { facts, peers })
+        Ok(Fresh { facts, peers, interior: None })
     }
 }
 

@@ -98,7 +98,11 @@ impl Engine {
         if root.deleted_at.is_some() {
             return Ok(Found::Deleted);
         }
-        let Some(reading) = self.read_known(link, &root).await? else { return Ok(Found::Nothing) };
+        let read = match step.evidence.watched.kind().is_inside() {
+            true => Some(self.read_for_evidence(link, &root.id, step).await?),
+            false => self.read_known(link, &root).await?,
+        };
+        let Some(reading) = read else { return Ok(Found::Nothing) };
         if let Some(taken) = &taken {
             step.evidence.adopt(progress, &reading.children, taken);
         }

@@ -5,6 +5,7 @@ mod control;
 mod download;
 mod follow;
 mod fresh;
+mod inside;
 mod look;
 mod planning;
 mod queue;

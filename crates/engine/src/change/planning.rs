@@ -13,7 +13,8 @@ use quarterdeck_core::task::{Fault, TaskState};
 use quarterdeck_store::{PlanRecord, new_id, now};
 
 use super::Caller;
-use super::fresh::read_catalogs;
+use super::fresh::{Fresh, read_catalogs};
+use super::inside::{read_objects, rehearse};
 use super::target::{Target, choose_region};
 use super::work::{Intent, Job, SETTLE_WINDOW};
 use crate::{Engine, Error, Result};
@@ -55,6 +56,8 @@ impl Engine {
             facts.catalogs.extend(catalog.map(|choices| ((*name).to_owned(), choices)));
         }
         let (notes, fields) = ((action.notes)(&facts), (action.fields)(&facts));
+        // No rule of the console's reads them, and there may be thousands.
+        facts.cluster.iter_mut().for_each(|cluster| cluster.children.retain(|it| it.kind != Kind::Kubelet));
         Ok(FormContext { subject, regions, unavailable: None, notes, fields, facts })
     }
 
@@ -81,18 +84,26 @@ impl Engine {
         }
 
         let link = route.link;
-        let facts = in_time(async {
+        let mut submission = Submission { input, options };
+        let (facts, interior) = in_time(async {
             let _first = link.go_first().await;
-            let mut facts = self.read_subject(link, &subject, Some(action)).await?.facts;
+            let Fresh { mut facts, interior, .. } = self.read_subject(link, &subject, Some(action)).await?;
             read_catalogs(link, &subject.region, action, &mut facts).await?;
-            Ok(facts)
+            keep_edited(action, &mut submission, base.as_ref(), &facts);
+            drop_blanks(action, &mut submission, &facts);
+            // What forbids it says more than a missing namespace would.
+            if let (Some(_), Availability::Never(reason)) = (&interior, (action.availability)(&facts)) {
+                return Err(Error::Unavailable(reason));
+            }
+            read_objects(interior.as_ref(), action, &submission, None, &mut facts).await?;
+            Ok((facts, interior))
         })
         .await?;
 
-        let mut submission = Submission { input, options };
-        keep_edited(action, &mut submission, base.as_ref(), &facts);
-        drop_blanks(action, &mut submission, &facts);
-        let planned = plan(action, &submission, base.as_ref(), &facts)?;
+        let mut planned = plan(action, &submission, base.as_ref(), &facts)?;
+        if let Some((interior, cluster)) = interior.as_ref().zip(facts.cluster.as_ref()) {
+            in_time(rehearse(interior, cluster, &mut planned.draft)).await?;
+        }
         let secret_paths: Vec<String> = take_secrets(&(action.fields)(&facts), &mut submission.input)
             .into_iter()
             .map(|(path, _)| path)

@@ -3,13 +3,14 @@
 use quarterdeck_core::action::Availability;
 use quarterdeck_core::form::check;
 use quarterdeck_core::plan::{Progress, Step, compare, overtaken};
-use quarterdeck_core::resource::Phase;
+use quarterdeck_core::resource::{Phase, Reading};
 use quarterdeck_core::task::{Conflict, Fault, TaskState};
-use quarterdeck_providers::{Receipt, SendError, TypedSecrets};
+use quarterdeck_providers::{Interior, Receipt, SendError, TypedSecrets};
 use quarterdeck_store::{Writer, now};
 use tokio_util::sync::CancellationToken;
 
 use super::fresh::{Fresh, read_catalogs};
+use super::inside::read_objects;
 use super::secrets::Typed;
 use super::work::{Delivery, Job};
 use crate::link::Link;
@@ -18,7 +19,7 @@ use crate::{Engine, Error, Result};
 
 /// What a fresh look says about a change that is first in line.
 enum Outlook<'a> {
-    Go { step: &'a Step, progress: Progress, cluster: Option<String> },
+    Go { step: &'a Step, progress: Progress, cluster: Option<Box<Reading>>, interior: Option<Interior<'a>> },
     AlreadySo,
     Wait(String),
     Stop(Fault, Vec<Conflict>),
@@ -38,8 +39,8 @@ impl Engine {
         let Some(outlook) = stop.run_until_cancelled(self.look_again(job, link, &secrets)).await else {
             return Ok(());
         };
-        let (step, progress, cluster) = match outlook {
-            Ok(Outlook::Go { step, progress, cluster }) => (step, progress, cluster),
+        let (step, progress, cluster, interior) = match outlook {
+            Ok(Outlook::Go { step, progress, cluster, interior }) => (step, progress, cluster, interior),
             Ok(Outlook::AlreadySo) => {
                 let done = |job: &mut Job| {
                     job.detail.log(now(), "A read shows that it is already so. Nothing was sent.");
@@ -66,8 +67,15 @@ impl Engine {
 
         let Some(claim) = self.claim(job, link, progress).await? else { return Ok(()) };
         let region = &job.work.intent.subject.region;
-        let outcome =
-            link.connection.send(region, cluster.as_deref(), step, &TypedSecrets::new(secrets)).await;
+        let secrets = TypedSecrets::new(secrets);
+        let outcome = match (&interior, &cluster) {
+            (Some(interior), Some(cluster)) => interior.send(cluster, step, &secrets).await,
+            _ => {
+                link.connection
+                    .send(region, cluster.as_ref().map(|it| it.provider_id.as_str()), step, &secrets)
+                    .await
+            }
+        };
         self.amend(job.id(), |job| {
             if job.work.delivery == claim {
                 record_outcome(job, outcome);
@@ -82,13 +90,16 @@ impl Engine {
         self.advance(job, |job| record_doubt(job, fault)).await
     }
 
-    async fn look_again<'a>(&self, job: &'a Job, link: &Link, secrets: &Typed) -> Result<Outlook<'a>> {
+    async fn look_again<'a>(&self, job: &'a Job, link: &'a Link, secrets: &Typed) -> Result<Outlook<'a>> {
         let intent = &job.work.intent;
         let action = link
             .provider
             .action(&intent.action)
             .ok_or_else(|| Error::Unavailable("The action is gone.".into()))?;
-        let Fresh { mut facts, peers } = self.read_subject(link, &intent.subject, Some(action)).await?;
+        let Fresh { mut facts, peers, interior } =
+            self.read_subject(link, &job.work.subject(), Some(action)).await?;
+        let next = job.work.current_step().filter(|_| job.work.step > 0);
+        read_objects(interior.as_ref(), action, &intent.submission, next, &mut facts).await?;
         let forbidden = match (action.availability)(&facts) {
             Availability::Now => None,
             Availability::Later(state) => return Ok(Outlook::Wait(state)),
@@ -135,7 +146,7 @@ impl Engine {
             };
         };
         let progress = step.evidence.begin(facts.root(), &peers);
-        Ok(Outlook::Go { step, progress, cluster: facts.cluster.map(|cluster| cluster.provider_id) })
+        Ok(Outlook::Go { step, progress, cluster: facts.cluster.map(Box::new), interior })
     }
 
     /// The durable compare-and-set. Returns the claim if this server won it and may send.

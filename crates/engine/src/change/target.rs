@@ -186,7 +186,7 @@ pub(super) fn choose_region(regions: &[String]) -> Error {
 }
 
 fn find_action(link: &Link, name: &str, kind: Kind) -> Result<&'static Action> {
-    let offered = link.provider.actions.iter().filter(|action| action.target == kind);
+    let offered = link.provider.all_actions().filter(|action| action.target == kind);
     offered.clone().find(|action| action.name == name).ok_or_else(|| {
         let names: Vec<&str> = offered.map(|action| action.name).collect();
         let list = if names.is_empty() { "none".to_owned() } else { names.join(", ") };

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use quarterdeck_core::api::Subject;
 use quarterdeck_core::form::Submission;
-use quarterdeck_core::plan::{Draft, Progress, Step};
+use quarterdeck_core::plan::{Draft, Goal, Progress, Step};
 use quarterdeck_core::resource::{Kind, Reading};
 use quarterdeck_core::task::{Fault, Origin, Stage, TaskDetail, TaskState};
 use quarterdeck_core::time::Time;
@@ -84,9 +84,18 @@ impl Work {
             && self.current_step().is_some_and(|step| !step.evidence.is_circumstantial())
     }
 
-    /// Deleting a cluster is how people get rid of one that is stuck, so it waits for nothing.
+    /// What the next step is read from: the subject, or its cluster once an earlier step has deleted it.
+    pub(super) fn subject(&self) -> Subject {
+        let (subject, mut made) =
+            (self.intent.subject.clone(), self.intent.draft.steps.iter().take(self.step));
+        let is_gone =
+            made.any(|step| step.evidence.goal == Goal::Gone && step.evidence.watched.kind() == subject.kind);
+        if is_gone && subject.kind.is_inside() { Subject { kind: Kind::Cluster, ..subject } } else { subject }
+    }
+
+    /// Deleting a cluster or a Vizier is how people get rid of one that is stuck, so it waits for nothing.
     pub fn jumps_queue(&self) -> bool {
-        self.intent.action == "cluster.delete"
+        ["cluster.delete", "vizier.delete"].contains(&self.intent.action.as_str())
     }
 
     /// Whether any of it may have reached the provider. A write that was refused keeps its claim.
@@ -158,12 +167,12 @@ impl Job {
     }
 
     /// What its changes queue for: its cluster, or else the item that it is about. Steering a
-    /// provider's task waits for nothing, and holds nothing up.
-    fn lane(&self) -> Option<&String> {
+    /// provider's task waits for nothing, and holds nothing up. Changes inside a cluster have a queue of their own.
+    fn lane(&self) -> Option<(&String, bool)> {
         let subject = &self.work.intent.subject;
         let lane =
             self.detail.task.cluster.as_ref().or((subject.kind != Kind::Connection).then_some(&subject.id));
-        lane.filter(|_| subject.kind != Kind::Task)
+        lane.filter(|_| subject.kind != Kind::Task).zip(Some(Kind::names_inside(&self.work.intent.action)))
     }
 
     /// Whether this change must wait for `other`. One that is paused has stepped out of the queue.

@@ -64,7 +64,9 @@ impl Engine {
                 let newest_task = self.store.read().await?.newest_imported(&root.id).await?;
                 let known = Known { fleets: known, newest_task: newest_task.max(self.horizon()) };
                 let read = async {
-                    Ok(link.connection.read_cluster(&root.region, &root.provider_id, &known).await?)
+                    let found = link.connection.read_cluster(&root.region, &root.provider_id, &known).await?;
+                    // The id may have passed to a cluster elsewhere.
+                    Ok(found.filter(|found| found.account == root.account))
                 };
                 self.take_read(link, &root.region, Some(&root.id), &known.fleets, read).await
             }

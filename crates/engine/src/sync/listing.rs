@@ -42,8 +42,10 @@ impl Engine {
             .and_then(|record| record.regions.get(region)?.synced_at);
         let sighted = reader.sighted(&link.id, region).await?;
         drop(reader);
-        let mut unlisted: HashMap<String, (Record, Sighting)> =
-            sighted.into_iter().map(|pair| (pair.0.provider_id.clone(), pair)).collect();
+        let mut unlisted: HashMap<_, (Record, Sighting)> = sighted
+            .into_iter()
+            .map(|pair| ((pair.0.account.clone(), pair.0.provider_id.clone()), pair))
+            .collect();
 
         let mut changed = Vec::new();
         for cluster in &clusters {
@@ -52,7 +54,7 @@ impl Engine {
                 digest: digest(&cluster.document.to_string()),
                 missing_since: None,
             };
-            let known = unlisted.remove(&cluster.provider_id);
+            let known = unlisted.remove(&(cluster.account.clone(), cluster.provider_id.clone()));
             if !known
                 .is_some_and(|(record, seen)| seen == sighting && agrees(&record.summary, &cluster.summary))
             {

@@ -3,6 +3,7 @@
 mod deep_read;
 mod feed;
 pub(crate) mod gaps;
+mod inside;
 mod listing;
 mod missing;
 mod observe;
@@ -70,6 +71,7 @@ impl Engine {
             listings,
             self.keep_reading(&link, &region, true, reachable.subscribe()),
             self.keep_reading(&link, &region, false, reachable.subscribe()),
+            self.keep_looking_inside(&link, &region, reachable.subscribe()),
         );
     }
 

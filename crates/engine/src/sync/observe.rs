@@ -94,7 +94,10 @@ pub(super) async fn observe(
     for (transition, found) in &all {
         let mut rest: Vec<Finding> = Vec::new();
         for finding in found {
-            if ledger.give_to_ours(transition, finding) || ledger.give_to_theirs(transition, finding) {
+            let stands_alone = (transition.after.kind, finding.verb) == (Kind::Vizier, Verb::Health);
+            if !stands_alone
+                && (ledger.give_to_ours(transition, finding) || ledger.give_to_theirs(transition, finding))
+            {
                 continue;
             }
             // Edited fields make one task. Other work is told at once, so that it can take its side effects.

@@ -1,9 +1,11 @@
 //! Writes what one read found into the store, in one transaction with the tasks that it implies.
 
 mod contents;
+mod inside;
 
 use std::time::Duration;
 
+use contents::Contents;
 pub(super) use contents::is_sought;
 use quarterdeck_core::api::Collection;
 use quarterdeck_core::difference::Footing;
@@ -21,11 +23,11 @@ use crate::change::drop_unsent;
 use crate::link::Link;
 
 /// Between deep reads of a busy cluster.
-const BUSY_INTERVAL: Duration = Duration::from_secs(3);
+pub(super) const BUSY_INTERVAL: Duration = Duration::from_secs(3);
 /// After this long a busy cluster is probably stuck, and is read only at each refresh.
 const BUSY_PATIENCE: Duration = Duration::from_secs(30 * 60);
 /// Refreshes between the sweep's reads of one cluster.
-const SWEEP: u32 = 4;
+pub(super) const SWEEP: u32 = 4;
 /// How far a provider's clock may be behind ours, when asking whether a cluster is new.
 const SKEW: Duration = Duration::from_secs(5 * 60);
 
@@ -168,7 +170,8 @@ impl<'a> Recorder<'a> {
             [was, &reading.summary].iter().all(|it| !matches!(it.phase, Phase::Creating | Phase::Deleting));
         let since =
             |kind| earlier.gaps.get(&kind).map_or(earlier.read_at, |gap| gap.read_at).filter(|_| settled);
-        changed |= self.contents(&cluster, reading, known_fleets, since, &mut transitions).await?;
+        let read = Contents { reading, known_fleets, covers: &|kind| !kind.is_inside() };
+        changed |= self.contents(&cluster, read, since, &mut transitions).await?;
         // After the contents, since a task can name a fleet only once that is stored.
         let mut news = Vec::new();
         if let Some(listed) = &reading.tasks {
@@ -278,6 +281,7 @@ impl<'a> Recorder<'a> {
             read_at: None,
             read_error: None,
             gaps: Default::default(),
+            inside: Default::default(),
             read_due: Time::default(),
             read_urgent: false,
             last_read: Default::default(),

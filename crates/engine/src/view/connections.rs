@@ -11,12 +11,11 @@ use quarterdeck_core::time::Time;
 use quarterdeck_store::{ConnectionRecord, Current, Entry, Paging, Sighting, View};
 
 use super::{Route, Seen, Viewpoint};
+use crate::link::Link;
 use crate::{Error, Result};
 
 /// Missed refreshes after which a listing is stale.
 const MISSED: u32 = 3;
-/// The same for fleets: three turns of the sweep.
-const FLEETS_MISSED: u32 = 12;
 
 impl Viewpoint<'_> {
     pub fn connections(&self) -> Vec<Connection> {
@@ -138,7 +137,11 @@ impl Seen<'_> {
 
     /// Fleets and nodes that were read before this are stale.
     pub fn sweep_horizon(&self, now: Time) -> Time {
-        now - self.refresh_interval().saturating_mul(FLEETS_MISSED)
+        now - self.link.map(Link::sweep_limit).unwrap_or_default()
+    }
+
+    pub fn reaches_inside(&self) -> bool {
+        self.link.is_some_and(|link| link.settings().kubernetes_access)
     }
 
     fn refresh_interval(&self) -> Duration {

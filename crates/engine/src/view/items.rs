@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use quarterdeck_core::api::{Item, ItemDetail, Items, Offer, Page, Sort};
 use quarterdeck_core::facts::Facts;
+use quarterdeck_core::kubernetes::node;
 use quarterdeck_core::provider::{Shelf, provider};
 use quarterdeck_core::resource::Kind;
 use quarterdeck_store::{Paging, Record, ResourceFilter};
@@ -45,11 +46,18 @@ impl<'a> Viewpoint<'a> {
     /// An item or a node.
     pub async fn item(&self, id: &str) -> Result<ItemDetail> {
         let (record, context) = self.find(id, None).await?;
-        if matches!(record.kind, Kind::Cluster | Kind::Fleet | Kind::Shelf) {
+        if matches!(record.kind, Kind::Cluster | Kind::Fleet | Kind::Shelf | Kind::Ground) {
             return Err(Error::NotFound("item"));
         }
         let mut routes = self.routes(context.root_of(&record)).await?;
-        let (sections, document) = self.document(&record).await?;
+        let (mut sections, document) = self.document(&record).await?;
+        if record.kind == Kind::Node {
+            let paired = self.kubelets(context.root_of(&record), &context).await?.shown.remove(&record.id);
+            let is_current = |own: &Record| own.kind == Kind::Kubelet && !self.show(own, &context).stale;
+            sections.extend(
+                paired.iter().filter(|(own, _)| is_current(own)).flat_map(|(_, it)| node::sections(it)),
+            );
+        }
         Ok(ItemDetail {
             item: self.show_item(&record, document.clone(), &context, &mut routes),
             sections,
@@ -119,7 +127,9 @@ impl<'a> Viewpoint<'a> {
 
 fn find_shelf(provider_name: &str, owner: Kind, kind: Kind) -> Result<&'static Shelf> {
     let shelf = provider(provider_name).and_then(|provider| provider.shelf(kind));
-    shelf.filter(|shelf| shelf.owner == owner).ok_or(Error::NotFound("kind of item here"))
+    shelf
+        .filter(|shelf| shelf.owner == owner && !kind.is_inside())
+        .ok_or(Error::NotFound("kind of item here"))
 }
 
 fn unfilled(actions: Vec<Offer>) -> Items {

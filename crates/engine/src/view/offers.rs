@@ -29,6 +29,9 @@ pub(crate) fn permit_action(access: &Access, link: &Link, action: &Action) -> Re
     match action.style {
         Style::Grant => require(access, link.settings().kubeconfig_role, link, "give access to a cluster"),
         Style::Download => require(access, Role::Operator, link, "download this"),
+        _ if let Some(off) = link.settings().access_is_off().filter(|_| action.is_inside()) => {
+            Err(Error::Unavailable(format!("{off} {}", off.remedy.as_deref().unwrap_or_default())))
+        }
         _ => permit(access, link),
     }
 }
@@ -96,7 +99,7 @@ impl<'a> Viewpoint<'a> {
                 .err()
                 .map(|error| error.to_string()),
         };
-        provider.actions.iter().filter(|action| action.offered && action.target == kind).map(offer).collect()
+        provider.all_actions().filter(|action| action.offered && action.target == kind).map(offer).collect()
     }
 
     /// The offers on something inside the cluster or shelf that `routes` lead to.
@@ -163,5 +166,10 @@ pub(crate) async fn stored_reading(reader: &mut Reader, cluster: &Record) -> Res
         Reading { children, ..record.reading(document) }
     }
     let contents = reader.contents(&cluster.id).await?;
-    Ok(assemble(cluster, reader.document(&cluster.id).await?, &contents))
+    let gaps = cluster
+        .inside
+        .iter()
+        .filter_map(|(kind, visit)| Some((*kind, visit.error.clone()?.message)))
+        .collect();
+    Ok(Reading { gaps, ..assemble(cluster, reader.document(&cluster.id).await?, &contents) })
 }

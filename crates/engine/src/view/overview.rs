@@ -39,6 +39,7 @@ impl Viewpoint<'_> {
                 .clusters(&worst_first(&[Failed, Degraded, Phase::Unknown]), &rows)
                 .await?,
             troubled_fleets: self.fleets(&hidden_trouble, &rows).await?,
+            troubled_viziers: self.viziers(&worst_first(&[Failed, Degraded, Phase::Unknown]), &rows).await?,
             troubled_tasks: self
                 .tasks(in_last_day(&[TaskState::Paused, TaskState::Failed, TaskState::Unknown]), &rows)
                 .await?,

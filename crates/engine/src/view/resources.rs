@@ -2,14 +2,15 @@
 
 use std::collections::HashMap;
 
-use quarterdeck_core::api::{Cluster, ClusterDetail, Fleet, FleetDetail, Node, Page, Resource, Section};
+use quarterdeck_core::api::{Cluster, ClusterDetail, Fleet, FleetDetail, Page, Resource, Section};
 use quarterdeck_core::label::Labels;
 use quarterdeck_core::provider::provider;
-use quarterdeck_core::resource::Kind;
+use quarterdeck_core::resource::{Kind, Phase};
 use quarterdeck_core::time::Time;
 use quarterdeck_store::{Paging, Record, ResourceFilter, Sighting};
 use serde_json::Value;
 
+use super::inside::last_visit;
 use super::{Route, Seen, Viewpoint};
 use crate::{Error, Result};
 
@@ -57,6 +58,7 @@ impl<'a> Viewpoint<'a> {
                 .map(|provider| self.offers(Kind::Cluster, provider, &routes))
                 .unwrap_or_default(),
             kubeconfig: self.kubeconfig_offer(&routes),
+            nodes_error: self.nodes_error(&record, &context),
             document,
         })
     }
@@ -75,27 +77,8 @@ impl<'a> Viewpoint<'a> {
     pub async fn fleets_of(&self, cluster_id: &str, paging: &Paging) -> Result<Page<Fleet>> {
         let (cluster, _) = self.find(cluster_id, Some(Kind::Cluster)).await?;
         let mut routes = self.routes(&cluster).await?;
-        let (page, context) = self.list_inside(Kind::Fleet, &cluster, paging).await?;
+        let (page, context) = self.list_held(Kind::Fleet, &cluster, vec![], paging).await?;
         Ok(page.map(|record| self.show_fleet_with_actions(&record, &context, &mut routes)))
-    }
-
-    /// The nodes of a cluster or of a fleet.
-    pub async fn nodes_of(&self, kind: Kind, id: &str, paging: &Paging) -> Result<Page<Node>> {
-        let (owner, around) = self.find(id, Some(kind)).await?;
-        let mut routes = self.routes(around.root_of(&owner)).await?;
-        let (page, context) = self.list_inside(Kind::Node, &owner, paging).await?;
-        Ok(page.map(|record| {
-            let fleet = context.parent_of(&record).unwrap_or(&record);
-            Node {
-                resource: self.show(&record, &context),
-                fleet: fleet.id.clone(),
-                fleet_name: fleet.summary.name.clone(),
-                address: record.summary.address.clone(),
-                role: record.summary.role.clone().or_else(|| fleet.summary.role.clone()),
-                machine: record.summary.machine.clone().or_else(|| fleet.summary.machine.clone()),
-                actions: self.offers_on(&record, Some(fleet), &mut routes),
-            }
-        }))
     }
 
     /// A resource that the caller may see.
@@ -124,16 +107,18 @@ impl<'a> Viewpoint<'a> {
         Ok((page, context))
     }
 
-    async fn list_inside(
+    pub(super) async fn list_held(
         &self,
         kind: Kind,
         owner: &Record,
+        also: Vec<String>,
         paging: &Paging,
     ) -> Result<(Page<Record>, Context)> {
         let parent_id = Some(owner.id.clone()).filter(|_| owner.kind != Kind::Cluster);
         let filter = ResourceFilter {
             cluster_id: Some(owner.cluster_id.clone()),
             parent_id,
+            also,
             deleted_at: owner.deleted_at,
             ..Default::default()
         };
@@ -156,7 +141,7 @@ impl<'a> Viewpoint<'a> {
     pub(super) async fn document(&self, record: &Record) -> Result<(Vec<Section>, Value)> {
         let reading = record.reading(self.engine.store.read().await?.document(&record.id).await?);
         Ok((
-            provider(&record.provider).map(|provider| (provider.describe)(&reading)).unwrap_or_default(),
+            provider(&record.provider).map(|provider| provider.sections(&reading)).unwrap_or_default(),
             reading.document,
         ))
     }
@@ -169,7 +154,9 @@ impl<'a> Viewpoint<'a> {
     ) -> Option<(&'s Seen<'a>, &'s Sighting)> {
         let sightings = context.sightings.get(&record.cluster_id)?;
         let seers = self.connections.iter().filter_map(|seen| Some((seen, sightings.get(&seen.record.id)?)));
-        seers.min_by_key(|(seen, sighting)| seen.dimness(sighting, &record.region, self.now))
+        let is_blind = |seen: &Seen<'_>| record.kind.is_inside() && !seen.reaches_inside();
+        seers
+            .min_by_key(|(seen, sighting)| (is_blind(seen), seen.dimness(sighting, &record.region, self.now)))
     }
 
     /// When the provider last confirmed the record, and why it is stale if it is. `cluster` is what it is in.
@@ -183,9 +170,20 @@ impl<'a> Viewpoint<'a> {
         let missing_since = sighting.and_then(|sighting| sighting.missing_since);
         let listed_at =
             missing_since.or(seen.and_then(|seen| seen.synced_at(&record.region))).max(Some(cluster.as_of));
-        let gap = cluster.gaps.get(&record.kind);
-        let read_at = gap.map_or(cluster.read_at, |gap| gap.read_at);
-        let synced_at = if record.kind == Kind::Cluster { listed_at } else { read_at };
+        let (read_at, failure) = if record.kind.is_inside() {
+            let (read_at, error) = last_visit(cluster, record.kind, seen);
+            (read_at, error.map(|fault| fault.message))
+        } else {
+            let gap = cluster.gaps.get(&record.kind);
+            (
+                gap.map_or(cluster.read_at, |gap| gap.read_at),
+                cluster.read_error.clone().or(gap.map(|gap| gap.reason.clone())),
+            )
+        };
+        // A listing that cannot tell how it is confirms nothing.
+        let is_listed =
+            record.kind == Kind::Cluster && !(failure.is_some() && record.summary.phase == Phase::Unknown);
+        let synced_at = if is_listed { listed_at } else { read_at };
         let overdue =
             record.kind != Kind::Cluster && synced_at < seen.map(|seen| seen.sweep_horizon(self.now));
 
@@ -196,8 +194,7 @@ impl<'a> Viewpoint<'a> {
                     "It is no longer visible to this connection, but not known to be deleted.".into()
                 })
             })
-            .or_else(|| cluster.read_error.clone())
-            .or_else(|| gap.map(|gap| gap.reason.clone()))
+            .or(failure)
             .or_else(|| overdue.then(|| "It has not been read for a while.".into()))
             // That it was deleted stays true.
             .filter(|_| record.deleted_at.is_none());

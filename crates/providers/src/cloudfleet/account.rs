@@ -28,7 +28,7 @@ const ADDRESSES: [(&str, &str, &str); 2] = [
 pub struct Account {
     credential: [Secret; 3],
     addresses: [String; 2],
-    cacert: Option<PathBuf>,
+    pub cacert: Option<PathBuf>,
 }
 
 impl Account {

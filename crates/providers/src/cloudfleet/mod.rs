@@ -12,6 +12,7 @@ mod reads;
 mod translate;
 mod writes;
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use account::Account;
@@ -21,9 +22,11 @@ use quarterdeck_core::cloudfleet::{REGIONS, TIERS, VERSIONS};
 use quarterdeck_core::facts::{Choice, Facts};
 use quarterdeck_core::plan::Step;
 use quarterdeck_core::resource::{Kind, Reading};
+use reqwest::header::HeaderValue;
 use serde_json::json;
 
 use crate::adapter::{Adapter, Context, Registration};
+use crate::inside::Entry;
 use crate::redact::Redactor;
 use crate::transport::Transport;
 use crate::{Download, Error, Known, Login, Receipt, SendError, Standing};
@@ -43,13 +46,15 @@ const REGION: &str = "global";
 
 struct Cloudfleet {
     logins: Logins,
+    cacert: Option<PathBuf>,
     redactor: Arc<Redactor>,
 }
 
 impl Cloudfleet {
     fn new(account: Account, context: &Context<'_>) -> Self {
+        let cacert = account.cacert.clone();
         let (redactor, load) = (Arc::clone(context.redactor), Box::new(move || account.load()));
-        Self { logins: Logins::new(Transport::new(context), Arc::clone(&redactor), load), redactor }
+        Self { logins: Logins::new(Transport::new(context), Arc::clone(&redactor), load), cacert, redactor }
     }
 
     async fn api(&self) -> Result<Api<'_>, Error> {
@@ -106,5 +111,13 @@ impl Adapter for Cloudfleet {
 
     async fn kubeconfig(&self, _region: &str, cluster: &Reading) -> Result<Download, Error> {
         kubeconfig::build(cluster)
+    }
+
+    async fn access(&self, _region: &str, cluster: &Reading) -> Result<Entry, Error> {
+        kubeconfig::access(cluster, self.cacert.as_deref())
+    }
+
+    async fn authorization(&self) -> Result<Option<HeaderValue>, Error> {
+        Ok(Some(self.logins.session().await?.header()))
     }
 }

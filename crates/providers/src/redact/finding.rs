@@ -83,7 +83,9 @@ impl Finder<'_> {
     /// taints and tags back whole, and those are made to be seen.
     fn secret_member(&self, fields: &Map<String, Value>, path: &str) -> Option<String> {
         let list = path.rsplit('/').nth(1).unwrap_or_default();
-        if !self.is_history && ["labels", "taints", "tags"].iter().any(|name| list.ends_with(name)) {
+        if !self.is_history
+            && ["labels", "taints", "tolerations", "tags"].iter().any(|name| list.ends_with(name))
+        {
             return None;
         }
         let member =

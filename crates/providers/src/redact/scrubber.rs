@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use quarterdeck_core::facts::Choice;
 use quarterdeck_core::resource::{Kind, Reading};
-use quarterdeck_core::secret::{REDACTED, is_secret_key, without_userinfo};
+use quarterdeck_core::secret::{REDACTED, is_secret_key, without_plain_secrets};
 use quarterdeck_core::task::{ProviderTask, Report};
 use quarterdeck_core::text::fold;
 use serde_json::Value;
@@ -112,12 +112,12 @@ impl Scrubber {
         }
     }
 
-    pub(super) fn text(&self, text: &str) -> String {
+    pub fn text(&self, text: &str) -> String {
         let mut clean = text.to_owned();
         for secret in self.0.iter().filter(|secret| text.contains(secret.as_str())) {
             clean = without(&clean, secret);
         }
-        without_userinfo(&clean)
+        without_plain_secrets(&clean)
     }
 
     pub(super) fn with(&self, secrets: impl IntoIterator<Item = String>) -> Self {

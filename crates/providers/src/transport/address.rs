@@ -21,14 +21,17 @@ pub(crate) fn parse_address(text: &str, what: &str) -> Result<Url, Error> {
     }
 }
 
-pub(crate) fn check_scheme(url: &Url, allow_http: bool) -> Result<(), Error> {
-    let loopback = match url.host() {
+pub(crate) fn is_loopback(url: &Url) -> bool {
+    match url.host() {
         Some(Host::Domain(name)) => name == "localhost",
         Some(Host::Ipv4(address)) => address.is_loopback(),
         Some(Host::Ipv6(address)) => address.is_loopback(),
         None => false,
-    };
-    if url.scheme() == "https" || loopback || allow_http {
+    }
+}
+
+pub(crate) fn check_scheme(url: &Url, allow_http: bool) -> Result<(), Error> {
+    if url.scheme() == "https" || is_loopback(url) || allow_http {
         return Ok(());
     }
     Err(Error::config(

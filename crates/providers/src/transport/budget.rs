@@ -16,7 +16,7 @@ const MAX_WAIT: Duration = Duration::from_secs(5);
 /// How long the connection stays at half speed after a hold.
 const RECOVERY: Duration = Duration::from_secs(60);
 
-pub(super) struct Budget {
+pub(crate) struct Budget {
     /// The lock is fair, so requests leave in the order in which they came.
     limiter: tokio::sync::Mutex<DefaultDirectRateLimiter>,
     held_until: Mutex<Option<Instant>>,

@@ -40,6 +40,10 @@ pub(crate) struct Reply {
 }
 
 impl Reply {
+    pub fn new(service: &'static str, status: StatusCode, headers: HeaderMap, body: Vec<u8>) -> Self {
+        Self { service, status, headers, body, throttled: false }
+    }
+
     pub fn header(&self, name: &str) -> Option<&str> {
         self.headers.get(name)?.to_str().ok()
     }
@@ -53,7 +57,7 @@ impl Reply {
         self.throttled || self.status == StatusCode::TOO_MANY_REQUESTS
     }
 
-    pub(super) fn retry_after(&self) -> Option<Duration> {
+    pub fn retry_after(&self) -> Option<Duration> {
         let date = |name| httpdate::parse_http_date(self.header(name)?).ok();
         match self.header("retry-after")?.trim().parse() {
             Ok(seconds) => Some(Duration::from_secs(seconds)),

@@ -1,4 +1,4 @@
-//! The one way to the network. It paces, retries reads, and says of a failed write whether it may
+//! The one way to a provider's API. It paces, retries reads, and says of a failed write whether it may
 //! have been done. It knows no provider.
 
 mod address;
@@ -13,9 +13,9 @@ use std::error::Error as _;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub(crate) use address::{check_scheme, join, parse_address};
+pub(crate) use address::{check_scheme, is_loopback, join, parse_address};
 use backon::{ExponentialBuilder, Retryable};
-use budget::Budget;
+pub(crate) use budget::Budget;
 use client::Proxies;
 pub(crate) use client::Tls;
 pub(crate) use dialect::Dialect;
@@ -31,7 +31,7 @@ use tokio::time::Instant;
 use crate::adapter::Context;
 use crate::{Error, ErrorKind, SendError};
 
-const MAX_REPLY_MIB: usize = 32;
+pub(crate) const MAX_REPLY_MIB: usize = 32;
 /// A read that has taken this long is not tried again; the next sync will.
 const PATIENCE: Duration = Duration::from_secs(15);
 
@@ -131,7 +131,7 @@ impl Client {
                 return Err(SendError::Unknown(Error::provider(message)));
             }
         }
-        let mut reply = Reply { service, status, headers, body: bytes, throttled: false };
+        let mut reply = Reply::new(service, status, headers, bytes);
         let dialect = self.dialect.as_deref();
         reply.throttled = dialect.is_some_and(|dialect| dialect.is_throttled(&reply));
         let retry_after = dialect.and_then(|dialect| dialect.retry_after(&reply)).or(reply.retry_after());

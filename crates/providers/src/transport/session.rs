@@ -199,6 +199,10 @@ impl<A: Scheme, T: Send + Sync> Sessions<A, T> {
 }
 
 impl<A: Scheme, T> Session<A, T> {
+    pub fn header(&self) -> HeaderValue {
+        self.header.clone()
+    }
+
     fn sign(&self, request: &Request) -> Request {
         let mut signed = request.clone();
         signed.headers.insert(A::HEADER, self.header.clone());

@@ -154,8 +154,8 @@ impl Provider for Ack {
         self.cloud().meddlings
     }
 
-    fn has_task_feed(&self) -> bool {
-        true
+    fn has_invented_past(&self) -> bool {
+        false
     }
 
     fn history(&self, _events: usize) -> Box<dyn Iterator<Item = PastEvent> + Send> {

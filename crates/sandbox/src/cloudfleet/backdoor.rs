@@ -13,7 +13,7 @@ impl Cloudfleet {
         let id = uuid::Uuid::new_v4().to_string();
         let mut cluster = Cluster::new(id.clone(), name, REGIONS[0], Timestamp::now());
         cluster.record.overwrite(estate::rich_settings());
-        cluster.deploy();
+        cluster.deploy(&self.cloud().apis);
         self.meddle().clusters.insert(id.clone(), cluster);
         id
     }

@@ -17,6 +17,8 @@ pub struct Cloud {
     pub quota: Value,
     pub agenda: Agenda<Work>,
     pub delay: Duration,
+    /// The address of the clusters' Kubernetes APIs.
+    pub apis: String,
     /// Every one that a fleet has had.
     pub hetzner_keys: Vec<String>,
     /// How many changes have been made behind the console's back.
@@ -32,7 +34,7 @@ pub enum Work {
 }
 
 impl Cloud {
-    pub fn new(delay: Duration) -> Self {
+    pub fn new(delay: Duration, apis: String) -> Self {
         let versions = CHANNELS.map(|(id, _)| {
             let label =
                 if id == LATEST { "Always the latest version" } else { id.trim_end_matches(".x-cfke.x") };
@@ -45,6 +47,7 @@ impl Cloud {
             quota,
             agenda: Agenda::new(),
             delay,
+            apis,
             hetzner_keys: Vec::new(),
         }
     }
@@ -82,7 +85,7 @@ impl Cloud {
         let ticket = Some(ticket);
         match work {
             Work::Deploy(id) => {
-                self.clusters.get_mut(&id).filter(|cluster| cluster.record.work == ticket)?.deploy()
+                self.clusters.get_mut(&id).filter(|cluster| cluster.record.work == ticket)?.deploy(&self.apis)
             }
             Work::Remove(id) => drop(self.clusters.remove(&id)?),
             Work::Reconcile(id, fleet) => {

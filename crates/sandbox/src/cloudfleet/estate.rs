@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use super::cloud::{Cloud, Work};
 use super::model::{CHANNELS, Cluster, Fleet, MASK, REGIONS, stamp};
 use crate::invent::{self, DAY, HOUR, MINUTE, pick, shifted};
+use crate::kubernetes::Interior;
 
 const NAMES: [&str; 10] = [
     "inference",
@@ -40,7 +41,8 @@ pub fn seed(cloud: &mut Cloud, clusters: usize, now: Timestamp) {
         fleet.record.overwrite(json!({"limits": {"cpu": pick(rng, [16, 24, 48, 96])}}));
         cluster.fleets.insert("hetzner".into(), fleet);
         furnish(&mut cluster, case, shifted(created, 9 * DAY));
-        cluster.deploy();
+        cluster.deploy(&cloud.apis);
+        cluster.interior = Interior::seeded(&name, if case == 0 { 0 } else { case + 1 });
         match case {
             3 => cluster.record.overwrite(json!({"status": "updating"})),
             5 => cluster.record.overwrite(json!({"status": "disabled", "ready": false})),

@@ -10,6 +10,7 @@ mod commands;
 mod estate;
 mod fleet_input;
 mod history;
+mod kubernetes;
 mod model;
 mod realm;
 
@@ -27,6 +28,7 @@ use cloud::Cloud;
 use realm::Realm;
 
 pub(crate) const SECRET_FILE: &str = "cloudfleet.secret";
+pub(crate) const CA_FILE: &str = "cloudfleet-ca.pem";
 const CONNECTION: &str = "edge";
 
 /// The simulated Cloudfleet. Its methods change it without a request, as another person or the service would.
@@ -35,6 +37,8 @@ const CONNECTION: &str = "edge";
 pub struct Cloudfleet {
     /// Without `/v1`.
     url: String,
+    /// It stands in for the public CA of the clusters' certificates.
+    authority: String,
     realm: Arc<Realm>,
     cloud: Arc<Mutex<Cloud>>,
 }
@@ -43,11 +47,13 @@ impl Cloudfleet {
     pub(crate) async fn start(wire: &Arc<Wire>, options: &Options) -> io::Result<Self> {
         let (accounts, api) = (Port::open().await?, Port::open().await?);
         let realm = Arc::new(Realm::new(accounts.url.clone(), options.token_lifetime));
-        let mut cloud = Cloud::new(options.delay);
+        let (apis, authority) = Port::open_secure().await?;
+        let mut cloud = Cloud::new(options.delay, apis.url.clone());
         estate::seed(&mut cloud, options.clusters, Timestamp::now());
 
-        let cloudfleet = Self { url: api.url.clone(), realm, cloud: Arc::new(Mutex::new(cloud)) };
+        let cloudfleet = Self { url: api.url.clone(), authority, realm, cloud: Arc::new(Mutex::new(cloud)) };
         wire.branch("login").serve(accounts, cloudfleet.realm.clone());
+        wire.branch("kubernetes").serve(apis, Arc::new(kubernetes::Apis(cloudfleet.clone())));
         wire.serve(api, Arc::new(cloudfleet.clone()));
         Ok(cloudfleet)
     }
@@ -87,16 +93,22 @@ impl Provider for Cloudfleet {
     }
 
     fn files(&self) -> Vec<(&'static str, String)> {
-        vec![(SECRET_FILE, format!("{}\n", self.realm.token_secret))]
+        vec![(SECRET_FILE, format!("{}\n", self.realm.token_secret)), (CA_FILE, self.authority.clone())]
     }
 
     fn connections(&self) -> Vec<String> {
         let keys = self.keys(&format!("{{ file = \"{SECRET_FILE}\" }}"));
-        vec![format!("[connections.{CONNECTION}]\n{keys}labels = {{ env = \"prod\" }}\n")]
+        // A large estate is for measuring the providers' sync.
+        let access = (1..=100).contains(&self.cluster_count());
+        vec![format!(
+            "[connections.{CONNECTION}]\n{keys}cacert = \"{CA_FILE}\"\nkubernetes_access = {access}\nlabels = {{ env = \"prod\" }}\n"
+        )]
     }
 
     fn secrets(&self) -> Vec<String> {
-        [self.realm.secrets(), self.cloud().hetzner_keys.clone()].concat()
+        let cloud = self.cloud();
+        let inside = cloud.clusters.values().flat_map(|cluster| cluster.interior.secrets()).collect();
+        [self.realm.secrets(), cloud.hetzner_keys.clone(), inside].concat()
     }
 
     fn cluster_count(&self) -> usize {

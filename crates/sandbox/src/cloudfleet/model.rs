@@ -7,6 +7,7 @@ use serde_json::{Map, Value, json};
 
 use super::cluster_input::{Networking, Settings};
 use crate::agenda::Ticket;
+use crate::kubernetes::Interior;
 
 pub const REGIONS: [&str; 2] = ["europe-central-1a", "northamerica-central-1a"];
 /// The channel that follows every upgrade.
@@ -25,6 +26,7 @@ pub struct Cluster {
     pub id: String,
     pub record: Record,
     pub fleets: BTreeMap<String, Fleet>,
+    pub interior: Interior,
 }
 
 pub struct Fleet {
@@ -85,11 +87,12 @@ impl Cluster {
         });
         let mut record = Record::new(fields, now);
         record.overwrite(json!(Settings::named(name)));
-        Self { id, record, fleets: BTreeMap::new() }
+        Self { id, record, fleets: BTreeMap::new(), interior: Interior::seeded(name, 2) }
     }
 
-    pub fn deploy(&mut self) {
-        let endpoint = format!("https://{}.{}.cfke.invalid", self.id, self.record.text("region"));
+    /// `apis` is the address below which every cluster's Kubernetes API is.
+    pub fn deploy(&mut self, apis: &str) {
+        let endpoint = format!("{apis}/{}", self.id);
         let channel =
             CHANNELS.into_iter().find(|(channel, _)| *channel == self.record.text("version_channel"));
         self.record.overwrite(json!({

@@ -3,13 +3,16 @@
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use rcgen::{
-    BasicConstraints, CertificateParams, CertificateSigningRequestParams, CertifiedIssuer, DistinguishedName,
-    DnType, Error, IsCa, KeyPair, KeyUsagePurpose, date_time_ymd,
+    BasicConstraints, CertificateParams, CertificateSigningRequestParams, DistinguishedName, DnType, Error,
+    IsCa, Issuer, KeyPair, KeyUsagePurpose, date_time_ymd,
 };
 
 use crate::invent::{self, DAY};
 
-pub struct Authority(CertifiedIssuer<'static, KeyPair>);
+pub struct Authority {
+    issuer: Issuer<'static, KeyPair>,
+    pem: String,
+}
 
 impl Authority {
     pub fn new(cluster_name: &str) -> Result<Self, Error> {
@@ -19,19 +22,27 @@ impl Authority {
         params.is_ca = IsCa::Ca(BasicConstraints::Constrained(0));
         params.key_usages = vec![KeyUsagePurpose::KeyCertSign];
         last_five_years(&mut params);
-        CertifiedIssuer::self_signed(params, KeyPair::generate()?).map(Self)
+        let key = KeyPair::generate()?;
+        Ok(Self { pem: params.self_signed(&key)?.pem(), issuer: Issuer::new(params, key) })
+    }
+
+    pub fn from_pem(certificate: &str, key: &str) -> Result<Self, Error> {
+        Ok(Self {
+            issuer: Issuer::from_ca_cert_pem(certificate, KeyPair::from_pem(key)?)?,
+            pem: certificate.to_owned(),
+        })
     }
 
     /// Magnum's PEM text has no final newline.
     pub fn pem(&self) -> String {
-        self.0.pem().trim_end().to_owned()
+        self.pem.trim_end().to_owned()
     }
 
     pub fn sign(&self, csr: &str) -> Result<String, Error> {
         let mut request = CertificateSigningRequestParams::from_pem(csr)?;
         request.params.is_ca = IsCa::NoCa;
         last_five_years(&mut request.params);
-        Ok(request.signed_by(&self.0)?.pem().trim_end().to_owned())
+        Ok(request.signed_by(&self.issuer)?.pem().trim_end().to_owned())
     }
 }
 

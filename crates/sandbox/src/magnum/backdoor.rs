@@ -7,6 +7,7 @@ use serde_json::{Map, Value, json};
 
 use super::Magnum;
 use super::accounts::{OWNER, SCIENCE};
+use super::authority::Authority;
 use super::backdoor_items::no_template;
 use super::catalog::DEFAULT_VERSION;
 use super::cloud::{Cloud, Key, Mint};
@@ -93,6 +94,16 @@ impl Magnum {
                 cluster.due = None;
             }
             set_field(&mut cluster.row, &mut cluster.overlay, field, value);
+            Ok(())
+        })
+    }
+
+    /// Gives a cluster another CA, such as that of a real API server. Both are PEM.
+    pub fn set_authority(&self, cluster: &str, certificate: &str, key: &str) -> Result<(), NotFound> {
+        let authority = Authority::from_pem(certificate, key)
+            .map_err(|cause| NotFound(format!("use for this CA: {cause}")))?;
+        self.change(cluster, |cluster, _| {
+            cluster.authorities.insert("kubernetes", authority.into());
             Ok(())
         })
     }

@@ -3,6 +3,7 @@
 use std::error::Error;
 use std::io;
 use std::net::Ipv4Addr;
+use std::sync::Arc;
 use std::time::Duration;
 
 use http_body_util::{BodyExt, Full, Limited};
@@ -11,9 +12,14 @@ use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
 use tokio::net::TcpListener;
+use tokio_rustls::TlsAcceptor;
+use tokio_rustls::rustls::ServerConfig;
+use tokio_rustls::rustls::crypto::aws_lc_rs;
+use tokio_util::either::Either;
 use tokio_util::sync::CancellationToken;
 
 use super::{Call, Reply};
+use crate::certificates;
 
 const BODY_LIMIT: usize = 1 << 20;
 
@@ -21,12 +27,29 @@ const BODY_LIMIT: usize = 1 << 20;
 pub(crate) struct Port {
     pub url: String,
     listener: TcpListener,
+    tls: Option<TlsAcceptor>,
 }
 
 impl Port {
     pub async fn open() -> io::Result<Self> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
-        Ok(Self { url: format!("http://{}", listener.local_addr()?), listener })
+        Ok(Self { url: format!("http://{}", listener.local_addr()?), listener, tls: None })
+    }
+
+    /// One that speaks TLS, and the PEM of the authority that vouches for it.
+    pub async fn open_secure() -> io::Result<(Self, String)> {
+        let (authority, certificate, key) = certificates::loopback().map_err(io::Error::other)?;
+        let config = ServerConfig::builder_with_provider(aws_lc_rs::default_provider().into())
+            .with_safe_default_protocol_versions()
+            .and_then(|builder| {
+                builder.with_no_client_auth().with_single_cert(vec![certificate.der().clone()], key.into())
+            })
+            .map_err(io::Error::other)?;
+        let Self { url, listener, .. } = Self::open().await?;
+        Ok((
+            Self { url: url.replacen("http", "https", 1), listener, tls: Some(Arc::new(config).into()) },
+            authority,
+        ))
     }
 
     /// Answers until `stop`. Where `answer` gives no reply, the connection is closed without a byte.
@@ -44,7 +67,14 @@ impl Port {
                 };
                 let answer = answer.clone();
                 let service = service_fn(move |request| exchange(request, answer.clone()));
-                let connection = http1::Builder::new().serve_connection(TokioIo::new(stream), service);
+                let tls = self.tls.clone();
+                let connection = async move {
+                    let stream = match tls {
+                        Some(tls) => Either::Left(tls.accept(stream).await.ok()?),
+                        None => Either::Right(stream),
+                    };
+                    http1::Builder::new().serve_connection(TokioIo::new(stream), service).await.ok()
+                };
                 tokio::spawn(stop.clone().run_until_cancelled_owned(connection));
             }
         }));

@@ -20,6 +20,7 @@ mod session;
 mod support;
 mod tasks;
 mod tokens;
+mod viziers;
 mod wall;
 
 use axum::routing::get;
@@ -50,6 +51,8 @@ fn described() -> OpenApiRouter<App> {
         .routes(routes!(fleets::list_fleets))
         .routes(routes!(fleets::get_fleet))
         .routes(routes!(fleets::list_fleet_nodes))
+        .routes(routes!(viziers::list_viziers))
+        .routes(routes!(viziers::list_cluster_viziers))
         .routes(routes!(items::list_items))
         .routes(routes!(items::get_item))
         .routes(routes!(changes::get_form))

@@ -9,6 +9,7 @@ mod conformance;
 mod edits;
 mod history;
 mod input;
+mod kubernetes;
 mod labels;
 mod layers;
 mod live;

@@ -30,6 +30,8 @@ const ROUTES: &[(&str, &str, &str, u16)] = &[
     ("GET", "/clusters/{cluster}", "viewer", 200),
     ("GET", "/clusters/{cluster}/fleets", "viewer", 200),
     ("GET", "/clusters/{cluster}/nodes", "viewer", 200),
+    ("GET", "/clusters/{cluster}/viziers", "viewer", 200),
+    ("GET", "/viziers", "viewer", 200),
     ("POST", "/clusters/{cluster}/kubeconfig", "admin", 200),
     ("GET", "/labels", "viewer", 200),
     ("POST", "/labels", "operator", 200),

@@ -1,11 +1,12 @@
 //! What must have happened to one resource, for two reads to differ as they do.
 
 use quarterdeck_core::difference::{Nature, covers, differences};
+use quarterdeck_core::pixie;
 use quarterdeck_core::provider::Provider;
 use quarterdeck_core::resource::{Kind, Phase, Summary};
 use quarterdeck_core::task::Change;
 use quarterdeck_providers::without_secrets;
-use quarterdeck_store::Snapshot;
+use quarterdeck_store::{Record, Snapshot};
 use serde_json::Value;
 
 use super::{Transition, nodes};
@@ -69,9 +70,13 @@ impl Finding {
     }
 }
 
-/// Nodes are told with their fleet. Events, usage and the provider's own services are nobody's changes.
+/// Nodes are told with their fleet. Events, usage, the provider's own services and what is only looked at inside a
+/// cluster are nobody's changes.
 pub(super) fn is_told(kind: Kind) -> bool {
-    !matches!(kind, Kind::Node | Kind::Shelf | Kind::Event | Kind::Usage | Kind::Service)
+    !matches!(
+        kind,
+        Kind::Node | Kind::Shelf | Kind::Event | Kind::Usage | Kind::Service | Kind::Kubelet | Kind::Ground
+    )
 }
 
 /// `all` has the nodes that differ. An upgrade comes before the rest, which may be its side effects.
@@ -94,7 +99,9 @@ pub(super) fn of(provider: &Provider, transition: &Transition<'_>, all: &[Transi
     }
     // What is being made fills in its fields, and what is being removed loses them.
     if phases.iter().any(|phase| matches!(phase, Phase::Creating | Phase::Deleting)) {
-        return vec![];
+        return Vec::from_iter(
+            reported_health(before, after).map(|one| Finding::new(Verb::Health, vec![one])),
+        );
     }
 
     let reading = after.reading(transition.document.clone());
@@ -119,7 +126,9 @@ pub(super) fn of(provider: &Provider, transition: &Transition<'_>, all: &[Transi
     let paths = provider.habits.shape(after.kind).size;
     sizes.sort_by_key(|change| paths.find(&change.path));
     let mut health = Vec::from_iter(nodes().filter_map(nodes::health));
-    if is_new_health(&before.summary, &after.summary) {
+    if after.kind == Kind::Vizier {
+        health.extend(reported_health(before, after));
+    } else if is_new_health(&before.summary, &after.summary) {
         let phase = Change::new("", "Health", phases[0].as_str(), phases[1].as_str());
         health.splice(..0, Some(changes(Nature::Health).next().unwrap_or(phase)));
     }
@@ -140,6 +149,14 @@ pub(super) fn of(provider: &Provider, transition: &Transition<'_>, all: &[Transi
 fn new_version(before: &Snapshot, after: &Summary) -> Option<Change> {
     let (from, to) = before.summary.version.clone().zip(after.version.clone())?;
     (from != to).then(|| Change::new("", "Kubernetes version", from, to))
+}
+
+/// A Vizier reports its health apart from the work on it, so each new word is told, unless the first is a good one.
+fn reported_health(before: &Snapshot, after: &Record) -> Option<Change> {
+    let (from, to) = (&before.summary.provider_status, after.summary.provider_status.as_ref()?);
+    let is_news = from.as_ref().map_or(to != "Healthy", |from| from != to);
+    (after.kind == Kind::Vizier && is_news)
+        .then(|| Change::new(pixie::HEALTH, "Phase", from.clone(), to.as_str()))
 }
 
 /// Whether it came to rest in another state. A failure is told as one, and never as health.

@@ -84,7 +84,7 @@ impl Ledger<'_> {
         // Neither a failure nor the recovery from it is routine.
         let mut summaries =
             transition.before.iter().map(|old| &old.summary).chain([&transition.after.summary]);
-        let is_routine = summaries.all(|summary| summary.outcome() != Phase::Failed);
+        let is_routine = summaries.all(|summary| summary.outcome() != Phase::Failed && !summary.unwell);
         let is_routine = is_routine || (finding.verb == Verb::Edit && !transition.has_failed());
         row.filter(|(_, row)| is_open(row) && is_routine).map(|(index, _)| index)
     }

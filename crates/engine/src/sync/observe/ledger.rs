@@ -106,6 +106,11 @@ impl<'a> Ledger<'a> {
             it.detail.task.cluster.as_ref().is_none_or(|id| *id == root.id)
                 || it.detail.task.kind.ends_with(".fields")
         });
+        // Work inside a cluster accounts for nothing at its provider, and the other way round.
+        records.retain(|it| {
+            let is_inside = Kind::names_inside(&it.detail.task.kind);
+            read.iter().any(|(one, _)| one.after.kind.is_inside() == is_inside)
+        });
         let entry = |record: TaskRecord| {
             let (work, is_news) = (Work::of(&record).ok().flatten(), news.contains(&record.detail.task.id));
             Entry { record, work, is_news, edited: false }

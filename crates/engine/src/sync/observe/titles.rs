@@ -16,7 +16,7 @@ pub(super) fn of_one(
 ) -> String {
     let (kind, summary) = (transition.after.kind, &transition.after.summary);
     let name = &summary.name;
-    let noun = if kind == Kind::Fleet { provider.fleet_word } else { kind.as_str() };
+    let noun = if kind == Kind::Fleet { provider.fleet_word } else { kind.noun() };
     match verb {
         Verb::Create => format!("Create {noun} {name}"),
         Verb::Delete => format!("Delete {noun} {name}"),
@@ -35,6 +35,7 @@ pub(super) fn of_one(
         },
         Verb::Fields => format!("{} on {name}", novelty(changes)),
         Verb::Health => match changes {
+            [phase] if kind == Kind::Vizier => format!("Vizier {name} became {}", plain(&phase.to)),
             _ if transition.before.as_ref().is_some_and(|old| old.summary.phase != summary.phase) => {
                 format!(
                     "{name} became {}",

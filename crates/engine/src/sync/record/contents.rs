@@ -16,18 +16,27 @@ pub(crate) fn is_sought(root: &Record, record: &Record) -> bool {
     record.kind == Kind::Fleet || root.kind == Kind::Shelf
 }
 
+/// What one read found in a cluster or on a shelf.
+pub(super) struct Contents<'r, 'a> {
+    pub reading: &'r Reading,
+    /// Those that it looked for directly.
+    pub known_fleets: &'a [String],
+    /// The kinds that it looked for at all.
+    pub covers: &'a (dyn Fn(Kind) -> bool + Sync),
+}
+
 impl Recorder<'_> {
     /// Brings what the cluster or shelf holds into line with `reading`, and adds to `transitions` every fleet and
     /// all else that differed. `since` is when each kind was last read. Returns whether any differed.
     pub(super) async fn contents<'r>(
         &mut self,
         cluster: &Record,
-        reading: &'r Reading,
-        known_fleets: &[String],
+        Contents { reading, known_fleets, covers }: Contents<'r, '_>,
         since: impl Fn(Kind) -> Option<Time>,
         transitions: &mut Vec<Transition<'r>>,
     ) -> Result<bool> {
-        let stored = self.writer.contents(&cluster.id).await?;
+        let mut stored = self.writer.contents(&cluster.id).await?;
+        stored.retain(|(record, _)| covers(record.kind));
         let mut unseen: HashMap<String, (Record, Value)> =
             stored.into_iter().map(|pair| (pair.0.identity.clone(), pair)).collect();
         let mut changed = false;

@@ -1,4 +1,4 @@
-//! How the connections, clusters and fleets in a scope stand.
+//! How the connections, clusters, fleets and Viziers in a scope stand.
 
 use std::collections::HashMap;
 
@@ -67,13 +67,19 @@ pub(super) fn scene<'s>(survey: &'s Survey<'_>, viewpoint: &Viewpoint<'s>, selec
         .filter(|spot| spot.stale_reason.is_none() && spot.cluster.summary.phase != Phase::Deleting)
         .map(|spot| (&spot.cluster.id, spot))
         .collect();
-    for fleet in &survey.unwell_fleets {
-        let Some(spot) = hosts.get_mut(&fleet.cluster_id) else { continue };
-        let (own, around) = (condition_of(fleet.summary.phase), condition_of(spot.cluster.summary.phase));
+    for part in &survey.unwell_parts {
+        let Some(spot) = hosts.get_mut(&part.cluster_id) else { continue };
+        let (own, around) = (condition_of(part.summary.phase), condition_of(spot.cluster.summary.phase));
+        if part.kind == Kind::Vizier {
+            // The cluster itself may be well, so its tile stays as it is.
+            let seer = viewpoint.seer(part, &survey.context).filter(|(seen, _)| seen.reaches_inside());
+            let stale_reason = seer.map(|seer| viewpoint.freshness(part, spot.cluster, Some(seer)).1);
+            faults.extend(stale_reason.map(|why| part_fault(part, spot, why)));
         // A cluster that is as bad has a pin already, and the fleets of a new one are not expected to be ready.
-        if own < around && (own == Condition::Failed || spot.cluster.summary.phase != Phase::Creating) {
+        } else if own < around && (own == Condition::Failed || spot.cluster.summary.phase != Phase::Creating)
+        {
             spot.condition = spot.condition.min(own.max(Condition::Degraded));
-            faults.push(fleet_fault(fleet, spot));
+            faults.push(part_fault(part, spot, None));
         }
     }
     Scene { clusters, faults, runs: vec![] }
@@ -170,22 +176,27 @@ fn cluster_fault(spot: &Spot<'_>) -> Option<Finding> {
     Some(draft.into())
 }
 
-fn fleet_fault(fleet: &Record, spot: &Spot<'_>) -> Finding {
-    let (cluster, summary) = (spot.cluster, &fleet.summary);
+/// Of a fleet or a Vizier.
+fn part_fault(part: &Record, spot: &Spot<'_>, stale_reason: Option<String>) -> Finding {
+    let (cluster, summary) = (spot.cluster, &part.summary);
     let reason = summary.reason.as_deref().or(summary.provider_status.as_deref()).unwrap_or_default();
+    let (name, noun) = match part.kind {
+        Kind::Vizier => ("Pixie", "Pixie in cluster"),
+        _ => (summary.name.as_str(), "Nodes of cluster"),
+    };
+    let (condition, detail) = match stale_reason {
+        Some(why) => (Condition::Unknown, format!("It was {} when last read. {why}", summary.phase)),
+        None => (condition_of(summary.phase), reason.to_owned()),
+    };
     let draft = Draft {
-        id: &fleet.id,
-        kind: Kind::Fleet,
+        id: &part.id,
+        kind: part.kind,
         connection: spot.connection,
-        condition: condition_of(summary.phase),
-        since: Some(fleet.phase_since),
+        condition,
+        since: Some(part.phase_since),
         essence: reason,
-        full: Wording {
-            name: format!("{}: {}", cluster.summary.name, summary.name),
-            place: spot.place(),
-            detail: reason.into(),
-        },
-        anonymous: Wording { name: alias("Nodes of cluster", &cluster.id), ..Wording::default() },
+        full: Wording { name: format!("{}: {name}", cluster.summary.name), place: spot.place(), detail },
+        anonymous: Wording { name: alias(noun, &cluster.id), ..Wording::default() },
     };
     draft.into()
 }

@@ -29,7 +29,7 @@ pub struct Survey<'a> {
     /// By name.
     clusters: Vec<Record>,
     context: Context,
-    unwell_fleets: Vec<Record>,
+    unwell_parts: Vec<Record>,
     open: Vec<TaskRecord>,
     failures: Vec<failures::Failure>,
     acknowledged: HashMap<String, Acknowledged>,
@@ -60,14 +60,14 @@ impl Engine {
         let states = vec![TaskState::Queued, TaskState::Running, TaskState::Paused];
         let open = reader.task_records(&TaskFilter { states, ..TaskFilter::default() }).await?;
         let failures = failures::read(&mut reader, &clusters, &context, now).await?;
-        let (unwell_fleets, acknowledged) = (reader.unwell_fleets().await?, reader.acknowledgements().await?);
+        let (unwell_parts, acknowledged) = (reader.unwell_parts().await?, reader.acknowledgements().await?);
         Ok(Survey {
             engine: self,
             now,
             connections,
             clusters,
             context,
-            unwell_fleets,
+            unwell_parts,
             open,
             failures,
             acknowledged,

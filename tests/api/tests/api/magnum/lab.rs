@@ -1,6 +1,5 @@
 //! The real Magnum, with the official client as a witness and as someone else at work.
 
-use std::io::Write;
 use std::path::PathBuf;
 use std::process::{Command, Output};
 
@@ -51,11 +50,7 @@ impl Drop for Witness {
 
 /// A world on the lab, and a witness that cleans up the cluster `name`.
 async fn on_the_lab(name: &str, refresh: &str) -> Option<(World, Witness)> {
-    let Some(lab) = std::env::var_os("QUARTERDECK_TEST_LAB").map(PathBuf::from) else {
-        assert!(std::env::var_os("CI").is_none(), "QUARTERDECK_TEST_LAB must be set in CI");
-        std::io::stderr().write_all(b"skipping the lab: QUARTERDECK_TEST_LAB is not set\n").unwrap();
-        return None;
-    };
+    let lab = given("QUARTERDECK_TEST_LAB")?;
     let mut world = World::new().await;
     std::fs::copy(lab.join("clouds.yaml"), world.dir.path().join("clouds.yaml")).unwrap();
     world.connections = connection("lab", "lab-password", &format!("refresh = '{refresh}'"));
