@@ -31,7 +31,7 @@ fn statuses(items: &[Value]) -> Vec<&str> {
 #[tokio::test]
 async fn the_chosen_providers_share_the_estate_and_get_connections() {
     let cases: [(&[&str], _, &[&str]); 3] = [
-        (&[], [10, 5, 5, 5], &["asia", "edge", "science", "shop", "staging"]),
+        (&[], [9, 5, 4, 4], &["asia", "edge", "onprem", "science", "shop", "staging"]),
         (&["magnum"], [25, 0, 0, 0], &["science", "staging"]),
         (&["cloudfleet", "selectel"], [0, 13, 12, 0], &["edge", "shop"]),
     ];
@@ -49,14 +49,20 @@ async fn the_chosen_providers_share_the_estate_and_get_connections() {
         }
     }
     let unknown = Sandbox::start(Options { providers: vec!["gke".into()], ..Options::default() }).await;
-    assert!(unknown.err().unwrap().to_string().ends_with("gke; it has magnum, selectel, cloudfleet, ack"));
+    assert!(
+        unknown
+            .err()
+            .unwrap()
+            .to_string()
+            .ends_with("gke; it has magnum, selectel, cloudfleet, ack, kubernetes")
+    );
 }
 
 #[tokio::test]
 async fn the_demos_estate_is_varied_and_the_same_in_every_run() {
     let mut runs = Vec::new();
     for _ in 0..2 {
-        let Rig { sandbox, .. } = estate(30, &[]).await;
+        let Rig { sandbox, .. } = estate(34, &[]).await;
         let [shop, edge] = clusters(&sandbox).await;
         let ids = shop.iter().map(|cluster| cluster["id"].as_str().unwrap());
         let groups: Vec<_> = ids.clone().flat_map(|id| sandbox.selectel().groups(id)).collect();
