@@ -87,7 +87,7 @@ pub struct ServeArgs {
 #[derive(Args)]
 pub struct EstateArgs {
     /// How many clusters to simulate, in total
-    #[arg(long, value_name = "N", default_value_t = 30, value_parser = clap::value_parser!(u32).range(..=100_000))]
+    #[arg(long, value_name = "N", default_value_t = 34, value_parser = clap::value_parser!(u32).range(..=100_000))]
     pub clusters: u32,
     /// How many past tasks to invent besides the ready-made ones [default: 200 for demo, 0 for sandbox]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(..=10_000_000))]

@@ -130,7 +130,7 @@ pub struct Reading {
     pub kind: Kind,
     /// Unique among resources of this kind with this parent.
     pub provider_id: String,
-    /// The account or project that owns a cluster; empty for what is inside one.
+    /// The account or project that owns a cluster; empty for what is inside one, and where a listing cannot tell.
     pub account: String,
     pub summary: Summary,
     /// When the provider last changed its record, so the phase is at least that old.
@@ -143,6 +143,7 @@ pub struct Reading {
     #[serde(skip)]
     pub tasks: Option<Vec<ProviderTask>>,
     /// The kinds of item that a deep read could not read, and why. Their absence from `children` means nothing.
+    /// In a listing, `Cluster` says that the cluster is only known of, and that this credential cannot see how it is.
     #[serde(skip)]
     pub gaps: BTreeMap<Kind, String>,
 }

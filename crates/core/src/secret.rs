@@ -40,7 +40,7 @@ pub fn without_plain_secrets(text: &str) -> String {
     without_userinfo(&without_deploy_keys(text))
 }
 
-fn without_deploy_keys(text: &str) -> String {
+pub(crate) fn without_deploy_keys(text: &str) -> String {
     let mut pieces = text.split(DEPLOY_KEY);
     let first = pieces.next().unwrap_or_default().to_owned();
     let in_key = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_';

@@ -13,6 +13,11 @@ pub fn count(n: i64, noun: &str) -> String {
     format!("{n} {noun}{}", if n == 1 { "" } else { "s" })
 }
 
+/// "Label" for "Labels", and "Patch" for "Patches".
+pub fn singular(label: &str) -> &str {
+    label.strip_suffix(if label.ends_with("ches") { "es" } else { "s" }).unwrap_or(label)
+}
+
 /// Those of `parts` that are not empty, on one line.
 pub fn joined(parts: &[&str]) -> String {
     parts.iter().copied().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" · ")

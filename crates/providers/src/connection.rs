@@ -227,7 +227,7 @@ impl Connection {
                     return Err(Error::provider(message).with_remedy("Check the database."));
                 }
                 let entry = self.adapter.access(region, cluster).await?;
-                ApiServer::connect(entry, &self.settings).await
+                ApiServer::new(entry, &self.settings)
             };
             let server = self.keyring.server(region, cluster, self.settings.refresh, obtain).await?;
             Ok(Interior::new(self, server, self.adapter.authorization().await?))

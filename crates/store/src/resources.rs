@@ -59,6 +59,8 @@ pub struct Gap {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Visit {
+    /// Through which it was made.
+    pub connection_id: String,
     /// When the last try began.
     pub tried_at: Time,
     /// When the last one that worked did.
@@ -115,11 +117,18 @@ impl Reader {
 
     /// All that is in a cluster or on a shelf, with their documents, by name.
     pub async fn contents(&mut self, cluster_id: &str) -> Result<Vec<(Record, Value)>> {
-        let select = sql!(
+        self.some_contents(cluster_id, Kind::ALL).await
+    }
+
+    /// The same, of these kinds.
+    pub async fn some_contents(&mut self, cluster_id: &str, kinds: &[Kind]) -> Result<Vec<(Record, Value)>> {
+        let mut select = sql!(
             "SELECT r.body, d.body FROM resources r JOIN documents d ON d.resource_id = r.id
-             WHERE r.cluster_id = ? AND r.id <> r.cluster_id AND r.deleted_at IS NULL ORDER BY r.name_key, r.id",
+             WHERE r.cluster_id = ? AND r.id <> r.cluster_id AND r.deleted_at IS NULL AND r.kind",
             cluster_id
         );
+        select.among(kinds.iter().map(|kind| kind.as_str()));
+        sql!(select, " ORDER BY r.name_key, r.id");
         select.rows(self).await?.iter().map(|row| Ok((parse(row, 0)?, parse(row, 1)?))).collect()
     }
 

@@ -20,6 +20,9 @@ pub struct Sighting {
     pub digest: String,
     /// Set while listings lack the cluster: when one last had it.
     pub missing_since: Option<Time>,
+    /// Why the connection knows of the cluster, but cannot see how it is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub blind: Option<String>,
 }
 
 impl Reader {

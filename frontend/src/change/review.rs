@@ -6,7 +6,7 @@ use leptos::prelude::*;
 use quarterdeck_core::action::Style;
 use quarterdeck_core::api::{Apply, Offer, Plan, Subject};
 use quarterdeck_core::resource::Kind;
-use quarterdeck_core::task::TaskDetail;
+use serde_json::Value;
 
 use super::draft::Draft;
 use super::flow::{Exits, Flow};
@@ -122,7 +122,8 @@ pub fn review(flow: Flow, sheet: &Arc<Sheet>, plan: Plan, exits: Exits) -> AnyVi
                 flow.draft.set(Draft::default());
                 flow.file.set(Some(reply));
             } else {
-                (exits.applied)(&reply.json::<TaskDetail>()?.task.id);
+                // Not as a task, whose reader would add to the download of every form.
+                (exits.applied)(reply.json::<Value>()?["id"].as_str().unwrap_or_default());
             }
             live::refresh();
             Ok(())

@@ -86,6 +86,9 @@ pub fn of_cluster(id: &str, cluster: Query<ClusterDetail>) -> AnyView {
     };
     let rows = Signal::derive(move || fleets.map(|page| page.items.iter().map(row).collect()));
     let empty = Signal::derive(move || match read_at() {
+        _ if let Some(why) = cluster.map(|detail| detail.fleets_error.clone()) => {
+            Empty::new(Icon::Key, &format!("The {word}s cannot be listed"), &why)
+        }
         Some(_) => {
             Empty::new(Icon::Fleet, &format!("No {word}s"), "The provider lists none for this cluster.")
         }

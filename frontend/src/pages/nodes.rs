@@ -40,7 +40,11 @@ const WITH_KUBELETS: &[Of] = &[
 pub fn table(parent: String, provider: &str, cluster: Query<ClusterDetail>) -> AnyView {
     let nodes = Query::<Page<Node>>::live(ESTATE, move || list_path(&format!("{parent}/nodes"), &[]));
     let reason = no_nodes(provider);
+    let error = move || cluster.map(|detail| detail.nodes_error.clone());
     let empty = move || match reason {
+        _ if error().is_some_and(|fault| fault.code != "off") => {
+            Empty::new(Icon::Node, "The nodes are not known", "They could not be read from Kubernetes.")
+        }
         Some(reason) => Empty::new(Icon::Node, "No nodes to list", reason),
         None if cluster.map(|detail| detail.cluster.fleets_synced_at.is_none()) => {
             Empty::new(Icon::Clock, "Not read yet", "The nodes have yet to be read from the provider.")
@@ -55,10 +59,15 @@ pub fn table(parent: String, provider: &str, cluster: Query<ClusterDetail>) -> A
     let table = move |has: bool| {
         paged_table("Nodes", nodes, |it| &it.resource.id, if has { WITH_KUBELETS } else { COLUMNS }, empty)
     };
-    let why = notices(move || {
-        cluster.map(|detail| Vec::from_iter(detail.nodes_error.as_ref().map(resource::unreached)))
-    });
-    all([watch(has_kubelets, table), why])
+    // That access is off is only a hint, and so comes last.
+    let why = move |is_off: bool| {
+        notices(move || {
+            Vec::from_iter(
+                error().filter(|fault| (fault.code == "off") == is_off).as_ref().map(resource::unreached),
+            )
+        })
+    };
+    all([why(false), watch(has_kubelets, table), why(true)])
 }
 
 /// Some providers know a node only by its address.

@@ -13,6 +13,7 @@ use crate::wording::provider_title;
 pub fn status(resource: &Resource) -> Cell {
     let beside = match resource {
         Resource { deleted_at: Some(at), .. } => Cell::Since(*at),
+        Resource { stale: true, phase: Phase::Unknown, provider_status, .. } => Cell::note(provider_status),
         Resource { stale: true, phase, .. } => Cell::Dim(format!("was {phase}")),
         Resource { phase: Phase::Unknown, provider_status, .. } => Cell::note(provider_status),
         Resource { phase_since, .. } => Cell::Since(*phase_since),
@@ -53,6 +54,16 @@ pub fn warnings(resource: &Resource) -> Vec<Notice> {
             Notice::new(Tone::Neutral, &format!("The connection {} has been removed", resource.connection));
         let seen = resource.synced_at.map_or(Cell::Blank, |at| when("This was last seen on", at));
         return vec![notice.line(seen).say(Some("What follows is how it was then. It may still exist."))];
+    }
+    // All that is wrong is that it cannot be read.
+    if let (Some(stale), Some(reason), Phase::Unknown) =
+        (&resource.stale_reason, &resource.reason, resource.phase)
+        && stale.starts_with(reason)
+    {
+        let seen = resource.synced_at.map_or(Cell::Blank, |at| when("What follows was read on", at));
+        return vec![
+            Notice::new(Tone::Neutral, "This cannot be read at present").say(Some(stale)).line(seen),
+        ];
     }
     let stale = resource.stale.then(|| {
         let notice = Notice::new(Tone::Warn, "This may be out of date").say(resource.stale_reason.as_deref());

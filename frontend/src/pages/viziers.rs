@@ -27,7 +27,6 @@ const VERSION: Of = Of::new("Version", |it| Cell::maybe(&it.resource.version)).m
 const EVERYWHERE: &[Of] = &[
     Of::new("Cluster", |it| Cell::link(&Route::pixie(&it.cluster), &it.cluster_name)).sort(Sort::Cluster),
     STATUS.first_sort(Sort::Phase),
-    NAME.wide(),
     PHASE,
     RECONCILIATION,
     VERSION.sort(Sort::Version),
@@ -53,7 +52,7 @@ pub fn view() -> AnyView {
     let empty = || {
         let how = "Install one from a cluster's Pixie tab. Clusters at a provider are looked into only when their \
                    connection says kubernetes_access = true.";
-        lists::unless_filtered(RESOURCE_FILTERS, Empty::new(Icon::Pulse, "No Viziers seen so far", how))
+        lists::unless_filtered(RESOURCE_FILTERS, Empty::new(Icon::Telemetry, "No Viziers seen so far", how))
     };
     let phases = lists::options(&[
         (lists::TROUBLED, "Needs attention"),
@@ -121,7 +120,7 @@ fn table(cluster: String, viziers: Query<Viziers>) -> AnyView {
                     "A Vizier collects this cluster's telemetry, with no change to its applications.",
                 ),
             };
-            Empty::new(Icon::Pulse, title, text)
+            Empty::new(Icon::Telemetry, title, text)
                 .offer(shelf_actions(&read.actions, &cluster).into_iter().next())
         }
         _ => Empty::new(Icon::Clock, "Not read yet", "This cluster's Kubernetes has yet to be read."),

@@ -23,7 +23,7 @@ pub fn destinations() -> Vec<Destination> {
         ("Overview", Icon::Overview, Route::Overview, None),
         ("Clusters", Icon::Cluster, Route::Clusters, None),
         ("Fleets", Icon::Fleet, Route::Fleets, None),
-        ("Viziers", Icon::Pulse, Route::Viziers, None),
+        ("Viziers", Icon::Telemetry, Route::Viziers, None),
         ("Tasks", Icon::Task, Route::Tasks, None),
         ("Faults", Icon::Warning, Route::Faults, None),
         ("Connections", Icon::Connection, Route::Connections, None),

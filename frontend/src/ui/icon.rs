@@ -9,7 +9,7 @@ pub enum Icon {
     Fleet,
     Node,
     Shelf,
-    Pulse,
+    Telemetry,
     Task,
     Connection,
     People,
@@ -58,7 +58,7 @@ fn drawing(icon: Icon) -> (bool, &'static str) {
         Icon::Overview => {
             (false, "M2.5 2.5h4.25v6H2.5zM9.25 2.5h4.25V5H9.25zM9.25 7.5h4.25v6H9.25zM2.5 11h4.25v2.5H2.5z")
         }
-        Icon::Pulse => (false, "M1.5 8h3l2-5.25l3 10.5l2-5.25h3"),
+        Icon::Telemetry => (false, "M2.5 2.5v11h11M5.75 11V8M8.75 11V4.5M11.75 11V6.5"),
         Icon::Cluster => (false, "M8 1.75l5.5 3v6.5l-5.5 3l-5.5-3v-6.5zM2.75 5L8 8l5.25-3M8 8v6"),
         Icon::Fleet => (false, "M8 2l6 3l-6 3l-6-3zM2 8l6 3l6-3M2 11l6 3l6-3"),
         Icon::Node => (false, "M2.5 3h11v4h-11zM2.5 9h11v4h-11zM5 5h.01M5 11h.01"),

@@ -1,6 +1,7 @@
 //! `check`: tries everything that `serve` would, and changes nothing.
 
 use anyhow::{Result, bail};
+use futures_util::future::join_all;
 use quarterdeck_core::facts::Facts;
 use quarterdeck_core::provider::provider;
 use quarterdeck_core::resource::{Kind, Phase, Reading};
@@ -34,7 +35,7 @@ pub async fn check(file: &ConfigArg) -> Result<()> {
     if config.connections.is_empty() {
         findings.push(("connections".to_owned(), Err("none is configured".to_owned())));
     }
-    let tried = futures_util::future::join_all(config.connections.iter().map(try_connection)).await;
+    let tried = join_all(config.connections.iter().map(try_connection)).await;
     findings.extend(tried.into_iter().flatten());
 
     for (what, finding) in &findings {
@@ -69,12 +70,9 @@ async fn try_connection(connection: &Connection) -> Vec<(String, Result<String, 
             place.clone(),
             Ok(format!("{} in {}", count(clusters.len() as i64, "cluster"), login.account_name)),
         ));
-        // Without a provider, each cluster has a credential of its own.
-        let silent =
-            clusters.iter().filter(|it| !connection.issues_access() && it.summary.phase == Phase::Unknown);
-        findings.extend(silent.map(|it| {
-            (format!("{name} ({})", it.summary.name), Err(it.summary.reason.clone().unwrap_or_default()))
-        }));
+        // Without a provider, each cluster has a server and a credential of its own.
+        let own = clusters.iter().filter(|_| !connection.issues_access());
+        findings.extend(join_all(own.map(|cluster| try_cluster(connection, region, cluster))).await);
         let Some(first) = first else { continue };
         for (kind, why) in first.gaps {
             let said = format!("its first cluster is read without its {} list. {why}", kind.as_str());
@@ -87,12 +85,33 @@ async fn try_connection(connection: &Connection) -> Vec<(String, Result<String, 
     findings
 }
 
+async fn try_cluster(
+    connection: &Connection,
+    region: &str,
+    cluster: &Reading,
+) -> (String, Result<String, String>) {
+    let read =
+        connection.read_cluster(region, &cluster.provider_id, &Known::default()).await.map_err(explain);
+    let finding = read.and_then(|read| {
+        let Reading { summary, mut gaps, .. } = read.ok_or("it is not found")?;
+        let well = || {
+            format!(
+                "{}, with {}",
+                summary.version.unwrap_or_default(),
+                count(summary.size.unwrap_or_default(), "worker")
+            )
+        };
+        gaps.remove(&Kind::Node)
+            .map_or_else(|| Ok(well()), |why| Err(format!("its nodes cannot be listed. {why}")))
+    });
+    (format!("{} ({})", connection.settings().name, cluster.summary.name), finding)
+}
+
 /// Makes each kind of read that sync does. Returns the clusters, and the first as read in depth.
 async fn try_region(connection: &Connection, region: &str) -> Result<(Vec<Reading>, Option<Reading>), Error> {
     let clusters = connection.list_clusters(region).await?;
     let mut deep = None;
-    if let Some(first) =
-        clusters.iter().find(|it| connection.issues_access() || it.summary.phase != Phase::Unknown)
+    if let Some(first) = clusters.first().filter(|_| connection.issues_access())
         && let Some(cluster) = connection.read_cluster(region, &first.provider_id, &Known::default()).await?
     {
         if let Some(task) = cluster.tasks.iter().flatten().next_back() {

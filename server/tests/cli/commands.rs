@@ -59,10 +59,10 @@ async fn the_demo_shows_every_provider() {
     let demo = Running::start(dir.path(), "demo --listen 127.0.0.1:0", &[]);
     let admin = demo.admin(PASSWORD).await;
     admin.get_until("/connections", |page| column(page, "state") == ["ok"; 6]).await;
-    let clusters = admin.get_until("/clusters", |page| page["total"] == 30).await;
+    let clusters = admin.get_until("/clusters", |page| page["total"] == 34).await;
     let providers = column(&clusters, "provider");
     let shares = Sandbox::PROVIDERS.map(|name| providers.iter().filter(|one| **one == name).count());
-    assert_eq!(shares, [11, 5, 5, 5, 4]);
+    assert_eq!(shares, [12, 6, 6, 6, 4]);
     let viziers = admin.get_until("/viziers?sort=phase", |page| page["total"] == 3).await;
     assert_eq!(column(&viziers, "phase"), ["degraded", "ready", "ready"]);
 }

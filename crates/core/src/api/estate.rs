@@ -185,6 +185,8 @@ pub struct ClusterDetail {
     pub sections: Vec<Section>,
     pub actions: Vec<Offer>,
     pub kubeconfig: KubeconfigOffer,
+    /// Why the last read could not list its fleets.
+    pub fleets_error: Option<String>,
     /// Why its nodes cannot be read from Kubernetes. The code `off` means that its connection does not try.
     pub nodes_error: Option<Fault>,
     pub document: Value,

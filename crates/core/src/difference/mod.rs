@@ -19,7 +19,7 @@ use crate::form::{Control, Field};
 use crate::provider::Provider;
 use crate::resource::{Kind, Reading};
 use crate::task::Change;
-use crate::text::pointer;
+use crate::text::{pointer, singular};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Nature {
@@ -140,7 +140,7 @@ impl Walk<'_> {
         let tabled =
             self.shape.labels.iter().find(|(at, _)| *at == path).map(|(_, label)| (*label).to_owned());
         let own = || self.fields.iter().find(|field| field.path == path).map(|field| field.label.clone());
-        let entry = || Some(format!("{} {}", self.map_above(path)?.trim_end_matches('s'), last_key(path)));
+        let entry = || Some(format!("{} {}", singular(&self.map_above(path)?), last_key(path)));
         let part = || {
             let is_whole = |field: &&Field| field.control == Control::Json && is_below(path, &field.path);
             let field = self.fields.iter().find(is_whole)?;

@@ -55,7 +55,8 @@ pub struct FieldError {
 }
 
 impl FieldError {
+    /// A message may quote the input, and a key may have been pasted into the wrong field.
     pub fn new(path: impl Into<String>, message: impl Into<String>) -> Self {
-        Self { path: path.into(), message: message.into() }
+        Self { path: path.into(), message: crate::secret::without_deploy_keys(&message.into()) }
     }
 }

@@ -45,10 +45,12 @@ pub enum Right {
     Edit,
     Delete,
     CreateSecret,
+    DeleteSecret,
 }
 
 impl Right {
-    pub const ALL: [Self; 4] = [Self::Create, Self::Edit, Self::Delete, Self::CreateSecret];
+    pub const ALL: [Self; 5] =
+        [Self::Create, Self::Edit, Self::Delete, Self::CreateSecret, Self::DeleteSecret];
 
     /// As RBAC has it: the verb, the API group and the resource.
     pub fn rule(self) -> [&'static str; 3] {
@@ -57,10 +59,11 @@ impl Right {
             Self::Edit => ["patch", "px.dev", "viziers"],
             Self::Delete => ["delete", "px.dev", "viziers"],
             Self::CreateSecret => ["create", "", "secrets"],
+            Self::DeleteSecret => ["delete", "", "secrets"],
         }
     }
 
-    pub(super) fn in_words(self) -> String {
+    pub fn in_words(self) -> String {
         let [verb, _, resource] = self.rule();
         format!("{verb} {resource}")
     }

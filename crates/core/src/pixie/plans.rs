@@ -9,20 +9,24 @@ use super::fields;
 use super::objects::{Place, REVISION, is_ours, metadata, namespace_id};
 use super::rules::after;
 use super::{
-    ANNOTATIONS, CLOUD, DEPLOY_KEY, DEV_CLOUD, FLAGS, Ground, KEY_SECRET, LABELS, MEMORY_LIMIT,
-    MEMORY_REQUEST, NAME, NAMESPACE, OPERATORS_KEY, PATCHES, USUAL_CLOUD, checks, operation,
+    ANNOTATIONS, CLOUD, DEPLOY_KEY, DEV_CLOUD, FLAGS, Ground, KEY_SECRET, LABELS, LIMITS, MEMORY_LIMIT,
+    MEMORY_REQUEST, NAME, NAMESPACE, OPERATORS_KEY, PATCHES, REQUESTS, Right, TOLERATIONS, USUAL_CLOUD,
+    checks, operation,
 };
 use crate::api::CheckResult;
 use crate::document::{at, is_below, put, take, text};
 use crate::facts::Facts;
 use crate::form::Submission;
 use crate::plan::{Draft, Edit, Goal, Step, Wanted, Watched, creation};
+use crate::quantity::quantity;
 use crate::resource::Kind;
 use crate::text::{plain, pointer};
 
 /// The operator gives up on a deploy after 10 minutes.
 const DEPLOY: Duration = Duration::from_secs(20 * 60);
 const CHECKSUM: &str = "/status/checksum";
+/// What may not be read back as it was sent: we take secrets out of text, and the operator rewrites quantities and rows.
+const RESPELT: [&str; 6] = [PATCHES, FLAGS, ANNOTATIONS, LIMITS, REQUESTS, TOLERATIONS];
 
 pub fn create(submission: &Submission, facts: &Facts) -> Draft {
     let place = Place::of(&submission.input, facts);
@@ -88,8 +92,16 @@ pub fn edit(submission: &Submission, facts: &Facts) -> Draft {
     edit.changes
         .retain(|change| [LABELS, ANNOTATIONS].iter().all(|map| change.path != pointer(map, OPERATORS_KEY)));
 
-    // Free text may be read back with a secret taken out of it.
-    let is_free = |wanted: &Wanted| matches!(wanted, Wanted::Value { path, .. } if [PATCHES, FLAGS, ANNOTATIONS].iter().any(|map| is_below(path, map)));
+    // To the operator, 0.5 and 500m are the same, so it would deploy nothing.
+    edit.changes.retain(|change| {
+        let [from, to] = [&change.from, &change.to].map(|value| quantity(&plain(value)));
+        from.is_none() || from != to || ![LIMITS, REQUESTS].iter().any(|map| is_below(&change.path, map))
+    });
+
+    let is_free = |wanted: &Wanted| match wanted {
+        Wanted::Value { path, .. } => RESPELT.iter().any(|root| path == root || is_below(path, root)),
+        _ => false,
+    };
     let (free, mut wanted): (Vec<_>, Vec<_>) = edit.wanted().into_iter().partition(is_free);
     if !free.is_empty() {
         wanted.push(Wanted::Moved { path: "/metadata/generation".to_owned() });
@@ -116,6 +128,9 @@ pub fn edit(submission: &Submission, facts: &Facts) -> Draft {
         helm_release(facts)
             .map(|it| format!("It belongs to the Helm release {it}, whose next upgrade can undo this.")),
     );
+    let old_secret = edit.change(KEY_SECRET).and_then(|change| text(&change.from));
+    edit.consequences
+        .extend(old_secret.map(|it| format!("The Secret {it} stays, even when the Vizier is deleted.")));
     let draft = edit.draft(format!("Edit Vizier {}", place.name), vec![about(step, &place).deadline(DEPLOY)]);
     if draft.steps.is_empty() { draft } else { Draft { warnings, ..draft } }
 }
@@ -140,7 +155,8 @@ pub fn delete(_: &Submission, facts: &Facts) -> Draft {
         let users = facts
             .held(Kind::Vizier)
             .filter(|it| it.at(KEY_SECRET) == secret && *it.at(NAMESPACE) == place.namespace);
-        if is_ours(found) && users.count() == 1 {
+        let may_delete = Ground::of(facts).is_none_or(|ground| !ground.denied.contains(&Right::DeleteSecret));
+        if is_ours(found) && users.count() == 1 && may_delete {
             let mut step = Step::new(
                 "Delete the deploy key's Secret",
                 operation::DELETE_SECRET,

@@ -18,6 +18,7 @@ use crate::text::{plain, pointer};
 
 pub const GIBIBYTE: u128 = ONE << 30;
 const NOT_A_QUANTITY: &str = "Must be a quantity such as 2Gi, 1500Mi or 500m, and not negative.";
+const ASTRAY: &str = "This looks like a deploy key, which has its own field.";
 const NOT_A_LABEL: &str = "Use lower-case letters, digits and hyphens, with no hyphen at either end.";
 /// The operator pastes these values into YAML as they are.
 const NOT_PLAIN: &str = "Must not hold quotes, backslashes or line breaks.";
@@ -30,13 +31,14 @@ const TEXTS: &[TextRule] = &[
     (DEV_CLOUD, is_dns_label, NOT_A_LABEL),
     (KEY_SECRET, is_dns_name, "Must be the name of a Secret: lower-case letters, digits, hyphens and dots."),
     (DEPLOY_KEY, |key| !key.contains(char::is_whitespace), "Must not hold spaces."),
+    (DEPLOY_KEY, is_plain, NOT_PLAIN),
     (DEPLOY_KEY, |key| !key.starts_with("px-api-"), "This is an API key. A Vizier needs a deploy key."),
     (CLOUD, is_host_and_port, "Must be a host and a port, such as getcosmic.ai:443."),
     (VERSION, is_release, "Must be a version such as 0.14.15, with no v before it."),
     ("/spec/clusterName", is_plain, NOT_PLAIN),
     ("/spec/registry", is_registry, "Must be a host and perhaps a path, with no https:// before it."),
-    (MEMORY_LIMIT, |text| quantity(text).is_some(), NOT_A_QUANTITY),
-    (MEMORY_REQUEST, |text| quantity(text).is_some(), NOT_A_QUANTITY),
+    (MEMORY_LIMIT, is_bytes, NOT_A_QUANTITY),
+    (MEMORY_REQUEST, is_bytes, NOT_A_QUANTITY),
 ];
 
 type EntryRule = fn(&str, &Value) -> Option<String>;
@@ -58,14 +60,14 @@ pub fn check(Submission { input, .. }: &Submission, facts: &Facts) -> Vec<FieldE
     for (path, holds, message) in TEXTS {
         let Some(text) = at(input, path).as_str() else { continue };
         let is_astray = *path != DEPLOY_KEY && text.contains(secret::DEPLOY_KEY);
-        refuse(
-            path,
-            unless(!is_astray, "This looks like a deploy key, which has its own field.")
-                .or(unless(holds(text), message)),
-        );
+        refuse(path, unless(!is_astray, ASTRAY).or(unless(holds(text), message)));
     }
     for (path, problem) in MAPS {
         for (key, value) in at(input, path).as_object().into_iter().flatten() {
+            if key.contains(secret::DEPLOY_KEY) && !value.is_null() {
+                refuse(path, Some(ASTRAY.to_owned()));
+                continue;
+            }
             let is_operators = key == OPERATORS_KEY && [LABELS, ANNOTATIONS].contains(path);
             let own = || if value.is_null() { None } else { problem(key, value) };
             refuse(&pointer(path, key), unless(!is_operators, "The operator sets this one.").or_else(own));
@@ -154,13 +156,20 @@ fn is_plain(text: &str) -> bool {
     !text.contains(|c: char| c.is_control() || "\"'\\".contains(c))
 }
 
+/// Kubernetes counts them in 63 bits.
+fn is_bytes(text: &str) -> bool {
+    quantity(text).is_some_and(|amount| amount < ONE << 63)
+}
+
 fn is_host_and_port(text: &str) -> bool {
     let (host, port) = text.rsplit_once(':').unwrap_or_default();
     is_dns_name(&host.to_ascii_lowercase()) && port.parse::<u16>().is_ok_and(|port| port > 0)
 }
 
 fn is_registry(text: &str) -> bool {
-    !text.contains("://") && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_.:/".contains(c))
+    text.starts_with(|c: char| c.is_ascii_alphanumeric())
+        && !text.contains("://")
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_.:/".contains(c))
 }
 
 /// A pre-release has a suffix.
@@ -168,6 +177,7 @@ fn is_release(text: &str) -> bool {
     let (release, suffix) = text.split_once('-').unwrap_or((text, ""));
     let is_number = |part: &str| !part.is_empty() && part.chars().all(|c| c.is_ascii_digit());
     release.split('.').map(is_number).eq([true; 3])
+        && !text.ends_with('-')
         && suffix.chars().all(|c| c.is_ascii_alphanumeric() || "-.".contains(c))
 }
 

@@ -53,13 +53,16 @@ pub fn trouble(vizier: &Reading) -> Trouble {
 }
 
 fn explain(vizier: &serde_json::Value, phase: Phase) -> Trouble {
+    const GAVE_UP: &str = "The operator gave up deploying it after 10 minutes.";
     const LOG: &str = "Read the operator's log: kubectl -n px-operator logs deployment/vizier-operator";
     let word = |path| text(at(vizier, path));
     let (code, message) = (word("/status/vizierReason"), word("/status/message"));
     let known = REASONS.iter().find(|[known, ..]| code.as_deref() == Some(known));
+    let gave_up = at(vizier, RECONCILIATION) == "Failed";
     let (explanation, remedy) = match (known, word(HEALTH)) {
-        _ if at(vizier, RECONCILIATION) == "Failed" => (
-            "The operator gave up deploying it after 10 minutes.".to_owned(),
+        (Some([_, meaning, remedy]), _) if gave_up => (format!("{GAVE_UP} {meaning}"), *remedy),
+        _ if gave_up => (
+            GAVE_UP.to_owned(),
             "Check the version, and the cluster's route to the Pixie cloud. A first install that failed early has to be \
              deleted and made again.",
         ),

@@ -123,6 +123,12 @@ fn what_the_api_server_would_take_is_refused() {
             "/spec/pod/tolerations/0/tolerationSeconds: Seconds",
         ),
         (toleration(json!({"operator": "Exists"})), ""),
+        (json!({"version": "0.14.15-"}), "/spec/version: Must be a version"),
+        (json!({"registry": "/"}), "/spec/registry: Must be a host"),
+        (json!({"pemMemoryLimit": "99999Ei"}), "/spec/pemMemoryLimit: Must be a quantity"),
+        (json!({"deployKey": "a\"b"}), "/spec/deployKey: Must not hold quotes"),
+        (json!({"pod": {"labels": {"px-dep-2": "a"}}}), "/spec/pod/labels: This looks like a deploy key"),
+        (json!({"dataAccess": "px-dep-2"}), "/spec/dataAccess: `[redacted]` is not on offer"),
         (json!({"version": "v0.14.15"}), "/spec/version: Must be a version"),
         (json!({"cloudAddr": "https://px.example.com"}), "/spec/cloudAddr: Must be a host and a port"),
         (json!({"dataAccess": "PIIRestricted"}), "/spec/dataAccess: `PIIRestricted` is not on offer"),
@@ -185,6 +191,13 @@ fn the_operators_entry_is_hidden_and_kept_and_zero_is_nothing() {
     assert_eq!(patch(json!({"useEtcdOperator": false})).unwrap(), json!({"useEtcdOperator": null}));
     assert_eq!(patch(json!({"autopilot": false, "dataCollectorParams": {"datastreamBufferSize": 0}})), None);
     assert_eq!(patch(json!({"disableAutoUpdate": false})), None);
+}
+
+#[test]
+fn a_quantity_in_another_spelling_is_no_change() {
+    let limits = |cpu| json!({"spec": {"pod": {"resources": {"limits": {"cpu": cpu}}}}});
+    let changes = |cpu| try_plan("edit", &installed(limits("500m")), limits(cpu)).unwrap().changes.len();
+    assert_eq!([changes("0.5"), changes("0.6")], [0, 1]);
 }
 
 #[test]

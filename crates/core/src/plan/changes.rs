@@ -9,7 +9,7 @@ use crate::facts::{Facts, find_choice};
 use crate::form::{Control, Field, Submission};
 use crate::secret::holds_mark;
 use crate::task::Change;
-use crate::text::pointer;
+use crate::text::{pointer, singular};
 
 /// The body of a create, and the same as changes in the form's order. What is empty is left out.
 pub fn creation(fields: &[Field], submission: &Submission) -> (Value, Vec<Change>) {
@@ -94,7 +94,7 @@ fn field_changes(field: &Field, from: &Value, to: &Value) -> Vec<Change> {
     let edited = entries
         .map(|(key, _)| (key, &from[key], &to[key]))
         .filter(|(_, old, new)| old != new || holds_mark(new));
-    let noun = field.label.trim_end_matches('s');
+    let noun = singular(&field.label);
     edited
         .map(|(key, old, new)| {
             Change::new(&pointer(&field.path, key), &format!("{noun} {key}"), old.clone(), new.clone())

@@ -25,6 +25,10 @@ impl Engine {
         urgent: bool,
         mut reachable: watch::Receiver<bool>,
     ) {
+        // Without a provider each cluster has a server of its own, which may hang. So its own watch reads it.
+        if !link.connection.issues_access() {
+            return;
+        }
         // While listings fail, reading each cluster as well would only add to the provider's trouble.
         while reachable.wait_for(|reachable| *reachable).await.is_ok() {
             link.let_plans_go_first().await;

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use quarterdeck_core::resource::Summary;
+use quarterdeck_core::resource::{Kind, Phase, Summary};
 use quarterdeck_core::time::Time;
 use quarterdeck_store::{Record, RegionRecord, Sighting, digest, now};
 
@@ -26,7 +26,7 @@ impl Engine {
     }
 
     async fn take_listing(&self, link: &Link, region: &str, began: Time) -> Result<()> {
-        let (standing, clusters) = loop {
+        let (standing, mut clusters) = loop {
             let before = link.connection.standing(region).await?;
             let clusters = link.connection.list_clusters(region).await?;
             // A new login on the way may have brought other roles, and with them another view.
@@ -42,6 +42,13 @@ impl Engine {
             .and_then(|record| record.regions.get(region)?.synced_at);
         let sighted = reader.sighted(&link.id, region).await?;
         drop(reader);
+        // One that cannot say where it is, as a context with a slip in it, is taken for the one that it was.
+        for cluster in clusters.iter_mut().filter(|cluster| cluster.account.is_empty()) {
+            let was = sighted
+                .iter()
+                .find(|(old, seen)| old.provider_id == cluster.provider_id && seen.missing_since.is_none());
+            cluster.account = was.map(|(old, _)| old.account.clone()).unwrap_or_default();
+        }
         let mut unlisted: HashMap<_, (Record, Sighting)> = sighted
             .into_iter()
             .map(|pair| ((pair.0.account.clone(), pair.0.provider_id.clone()), pair))
@@ -53,18 +60,24 @@ impl Engine {
                 scope: standing.scope.clone(),
                 digest: digest(&cluster.document.to_string()),
                 missing_since: None,
+                blind: cluster.gaps.get(&Kind::Cluster).cloned(),
             };
             let known = unlisted.remove(&(cluster.account.clone(), cluster.provider_id.clone()));
-            if !known
-                .is_some_and(|(record, seen)| seen == sighting && agrees(&record.summary, &cluster.summary))
-            {
-                changed.push((cluster, sighting));
+            // How a cluster is, is for the connections that can see it to say.
+            let tells = match (&known, &sighting.blind) {
+                (Some((record, _)), Some(_)) => !self.is_seen_by_another(link, &record.id).await?,
+                (_, blind) => blind.is_none(),
+            };
+            if !known.is_some_and(|(record, seen)| {
+                seen == sighting && (!tells || agrees(&record.summary, &cluster.summary))
+            }) {
+                changed.push((cluster, sighting, tells));
             }
         }
         for batch in changed.chunks(BATCH) {
             let mut recorder = Recorder::begin(&self.store, link, region, began).await?;
-            for (cluster, sighting) in batch {
-                recorder.listed(cluster, sighting, last).await?;
+            for (cluster, sighting, tells) in batch {
+                recorder.listed(cluster, sighting, last, *tells).await?;
             }
             recorder.commit().await?;
         }
@@ -111,7 +124,15 @@ impl Engine {
 }
 
 /// Whether a listing says the same as what is stored. Its reason may be shorter than a deep read's,
-/// and it may not count nodes.
+/// and it may not count nodes, or know the version.
 fn agrees(stored: &Summary, listed: &Summary) -> bool {
-    *stored == Summary { reason: stored.reason.clone(), size: listed.size.or(stored.size), ..listed.clone() }
+    let version =
+        listed.version.clone().or(stored.version.clone().filter(|_| listed.phase == Phase::Unknown));
+    *stored
+        == Summary {
+            reason: stored.reason.clone(),
+            size: listed.size.or(stored.size),
+            version,
+            ..listed.clone()
+        }
 }

@@ -46,17 +46,24 @@ impl Engine {
 
     /// A cluster that has left this connection's scope, and that another keeps current, is that one's
     /// alone. Otherwise people limited to this connection would go on seeing its news.
+    ///
+    /// One that was never known to be anywhere just goes.
     async fn hand_over(&self, link: &Link, cluster: &Record) -> Result<()> {
-        let sightings = self.store.read().await?.sightings(&[&cluster.id]).await?;
-        let mut seers = sightings.values().flatten();
-        if seers.any(|(id, sighting)| {
-            *id != link.id && self.link(id).is_some() && sighting.missing_since.is_none()
-        }) {
+        if cluster.account.is_empty() || self.is_seen_by_another(link, &cluster.id).await? {
             let mut writer = self.store.write().await?;
             writer.remove_sighting(&cluster.id, &link.id).await?;
             writer.commit().await?;
         }
         Ok(())
+    }
+
+    pub(super) async fn is_seen_by_another(&self, link: &Link, cluster_id: &str) -> Result<bool> {
+        let sightings = self.store.read().await?.sightings(&[cluster_id]).await?;
+        let sees = |sighting: &Sighting| sighting.missing_since.is_none() && sighting.blind.is_none();
+        Ok(sightings
+            .values()
+            .flatten()
+            .any(|(id, sighting)| *id != link.id && self.link(id).is_some() && sees(sighting)))
     }
 
     pub(super) async fn mark_missing(

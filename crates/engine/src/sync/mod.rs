@@ -11,6 +11,7 @@ mod record;
 mod reports;
 mod shelves;
 mod unwatched;
+mod watch;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -21,7 +22,6 @@ use quarterdeck_core::api::Collection;
 use quarterdeck_providers::Login;
 use quarterdeck_store::{ConnectionRecord, Sighting, Writer, now};
 pub(crate) use shelves::holds;
-use tokio::sync::watch;
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::link::Link;
@@ -50,7 +50,7 @@ impl Engine {
     }
 
     async fn sync_region(self: Arc<Self>, link: Arc<Link>, region: String) {
-        let reachable = watch::Sender::new(false);
+        let reachable = tokio::sync::watch::Sender::new(false);
         let listings = async {
             let mut relist = link.relist.subscribe();
             loop {
@@ -71,7 +71,7 @@ impl Engine {
             listings,
             self.keep_reading(&link, &region, true, reachable.subscribe()),
             self.keep_reading(&link, &region, false, reachable.subscribe()),
-            self.keep_looking_inside(&link, &region, reachable.subscribe()),
+            self.keep_watching(&link, &region, reachable.subscribe()),
         );
     }
 

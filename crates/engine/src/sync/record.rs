@@ -72,15 +72,17 @@ impl<'a> Recorder<'a> {
     }
 
     /// A cluster's entry in a listing. `last_listing` is when the one before it began. What has changed is told by
-    /// the deep read that follows, which has the whole document and the provider's tasks.
+    /// the deep read that follows, which has the whole document and the provider's tasks. Unless it `tells`, only the
+    /// sighting is kept.
     pub async fn listed(
         &mut self,
         reading: &Reading,
         sighting: &Sighting,
         last_listing: Option<Time>,
+        tells: bool,
     ) -> Result<()> {
         let Some((before, mut cluster)) = self.find_cluster(reading).await? else { return Ok(()) };
-        if cluster.as_of <= self.began {
+        if cluster.as_of <= self.began && (tells || before.is_none()) {
             // A listing may say less than a deep read did; what it leaves out stays until the next one.
             let old_document = self.writer.document(&cluster.id).await?;
             let mut document = reading.document.clone();
@@ -96,10 +98,17 @@ impl<'a> Recorder<'a> {
                 Some(old) => {
                     cluster.last_read.overwritten.get_or_insert(old.snapshot(old_document).into());
                 }
+                // A new context is no new cluster.
+                None if !self.link.connection.issues_access() => {}
                 None => cluster.last_read.absent_at = last_listing.filter(born_since),
             }
             let size = reading.summary.size.or(cluster.summary.size);
-            self.take_summary(&mut cluster, &Summary { size, ..reading.summary.clone() });
+            let version = reading.summary.version.clone().or(cluster
+                .summary
+                .version
+                .clone()
+                .filter(|_| sighting.blind.is_some()));
+            self.take_summary(&mut cluster, &Summary { size, version, ..reading.summary.clone() });
             cluster.read_due = Time::default();
             cluster.read_urgent = last_listing.is_some() || cluster.summary.phase != Phase::Ready;
             self.writer.put_resource(&cluster).await?;
@@ -170,7 +179,8 @@ impl<'a> Recorder<'a> {
             [was, &reading.summary].iter().all(|it| !matches!(it.phase, Phase::Creating | Phase::Deleting));
         let since =
             |kind| earlier.gaps.get(&kind).map_or(earlier.read_at, |gap| gap.read_at).filter(|_| settled);
-        let read = Contents { reading, known_fleets, covers: &|kind| !kind.is_inside() };
+        let covers = Vec::from_iter(Kind::ALL.iter().copied().filter(|kind| !kind.is_inside()));
+        let read = Contents { reading, known_fleets, covers: &covers };
         changed |= self.contents(&cluster, read, since, &mut transitions).await?;
         // After the contents, since a task can name a fleet only once that is stored.
         let mut news = Vec::new();

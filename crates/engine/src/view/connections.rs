@@ -131,8 +131,13 @@ impl Viewpoint<'_> {
 
 impl Seen<'_> {
     /// Orders the connections that see a cluster, from the best view of it to the worst.
-    pub fn dimness(&self, sighting: &Sighting, region: &str, now: Time) -> [bool; 3] {
-        [self.link.is_none(), sighting.missing_since.is_some(), self.staleness(region, now).is_some()]
+    pub fn dimness(&self, sighting: &Sighting, region: &str, now: Time) -> [bool; 4] {
+        [
+            self.link.is_none(),
+            sighting.missing_since.is_some(),
+            sighting.blind.is_some(),
+            self.staleness(region, now).is_some(),
+        ]
     }
 
     /// Fleets and nodes that were read before this are stale.

@@ -1,6 +1,8 @@
 //! Whether a caller may do something now, and through which connection. The answer that disables a
 //! button is the one that refuses the request.
 
+use std::collections::HashMap;
+
 use quarterdeck_core::access::{Access, Role};
 use quarterdeck_core::action::{Action, Availability, Style};
 use quarterdeck_core::api::{KubeconfigOffer, Offer};
@@ -160,16 +162,20 @@ impl Route<'_> {
 
 /// The cluster or shelf as its last reads left it, with all that it holds.
 pub(crate) async fn stored_reading(reader: &mut Reader, cluster: &Record) -> Result<Reading> {
-    fn assemble(record: &Record, document: Value, all: &[(Record, Value)]) -> Reading {
-        let inside = all.iter().filter(|(child, _)| child.parent_id.as_ref() == Some(&record.id));
-        let children = inside.map(|(child, document)| assemble(child, document.clone(), all)).collect();
+    type ByParent = HashMap<Option<String>, Vec<(Record, Value)>>;
+    fn assemble(record: &Record, document: Value, all: &mut ByParent) -> Reading {
+        let inside = all.remove(&Some(record.id.clone())).unwrap_or_default().into_iter();
+        let children = inside.map(|(child, document)| assemble(&child, document, all)).collect();
         Reading { children, ..record.reading(document) }
     }
-    let contents = reader.contents(&cluster.id).await?;
+    let mut contents = ByParent::new();
+    for (record, document) in reader.contents(&cluster.id).await? {
+        contents.entry(record.parent_id.clone()).or_default().push((record, document));
+    }
     let gaps = cluster
         .inside
         .iter()
         .filter_map(|(kind, visit)| Some((*kind, visit.error.clone()?.message)))
         .collect();
-    Ok(Reading { gaps, ..assemble(cluster, reader.document(&cluster.id).await?, &contents) })
+    Ok(Reading { gaps, ..assemble(cluster, reader.document(&cluster.id).await?, &mut contents) })
 }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use quarterdeck_core::api::{Cluster, ClusterDetail, Fleet, FleetDetail, Page, Resource, Section};
 use quarterdeck_core::label::Labels;
 use quarterdeck_core::provider::provider;
-use quarterdeck_core::resource::{Kind, Phase};
+use quarterdeck_core::resource::Kind;
 use quarterdeck_core::time::Time;
 use quarterdeck_store::{Paging, Record, ResourceFilter, Sighting};
 use serde_json::Value;
@@ -58,6 +58,7 @@ impl<'a> Viewpoint<'a> {
                 .map(|provider| self.offers(Kind::Cluster, provider, &routes))
                 .unwrap_or_default(),
             kubeconfig: self.kubeconfig_offer(&routes),
+            fleets_error: record.gaps.get(&Kind::Fleet).map(|gap| gap.reason.clone()),
             nodes_error: self.nodes_error(&record, &context),
             document,
         })
@@ -181,8 +182,8 @@ impl<'a> Viewpoint<'a> {
             )
         };
         // A listing that cannot tell how it is confirms nothing.
-        let is_listed =
-            record.kind == Kind::Cluster && !(failure.is_some() && record.summary.phase == Phase::Unknown);
+        let blind = sighting.and_then(|sighting| sighting.blind.clone());
+        let is_listed = record.kind == Kind::Cluster && blind.is_none();
         let synced_at = if is_listed { listed_at } else { read_at };
         let overdue =
             record.kind != Kind::Cluster && synced_at < seen.map(|seen| seen.sweep_horizon(self.now));
@@ -194,6 +195,7 @@ impl<'a> Viewpoint<'a> {
                     "It is no longer visible to this connection, but not known to be deleted.".into()
                 })
             })
+            .or(blind)
             .or(failure)
             .or_else(|| overdue.then(|| "It has not been read for a while.".into()))
             // That it was deleted stays true.

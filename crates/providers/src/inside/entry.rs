@@ -3,7 +3,7 @@
 use std::time::{Duration, SystemTime};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use kube::config::{ExecInteractiveMode, Kubeconfig};
+use kube::config::Kubeconfig;
 use quarterdeck_core::document::{is_empty, text};
 use reqwest::header::HeaderValue;
 use serde::Deserialize;
@@ -17,10 +17,12 @@ use crate::{Download, Error};
 /// It holds a credential, so it has no `Debug`.
 #[derive(Clone, PartialEq)]
 pub(crate) struct Entry {
-    cluster: Value,
-    user: Value,
+    pub cluster: Value,
+    pub user: Value,
     /// The one that its context starts in.
-    pub(super) namespace: Option<String>,
+    pub namespace: Option<String>,
+    /// When its credential ends, where that is told beside it.
+    pub expires: Option<SystemTime>,
 }
 
 impl Entry {
@@ -29,11 +31,7 @@ impl Entry {
         for fields in [&mut cluster, &mut user].into_iter().filter_map(Value::as_object_mut) {
             fields.retain(|key, value| !is_empty(value) && key != "extensions");
         }
-        Self { cluster, user, namespace: None }
-    }
-
-    pub fn starting_in(self, namespace: Option<String>) -> Self {
-        Self { namespace, ..self }
+        Self { cluster, user, namespace: None, expires: None }
     }
 
     /// From a file that [`crate::kubeconfig::write`] made of a provider's access, and which so names no program or file.
@@ -66,6 +64,12 @@ impl Entry {
         if text(&self.user["token"]).is_some_and(|token| HeaderValue::from_str(&token).is_err()) {
             return Err(unusable("its token has a line break or another control character in it"));
         }
+        // kube would run these. An operator's own plugin has been run by now, and kubectl has dropped the other providers.
+        if !self.user["exec"].is_null()
+            || self.user.get("auth-provider").is_some_and(|it| it["name"] != "oidc")
+        {
+            return Err(unusable("its `auth-provider` is not supported; use a credential plugin"));
+        }
         let file = json!({
             "current-context": "one",
             "contexts": [{"name": "one", "context": {"cluster": "one", "user": "one"}}],
@@ -80,9 +84,6 @@ impl Entry {
         // It would send a write again.
         config.default_retry = false;
         config.proxy_url.take_if(|_| is_loopback(&server) && self.cluster["proxy-url"].is_null());
-        if let Some(plugin) = &mut config.auth_info.exec {
-            plugin.interactive_mode = Some(ExecInteractiveMode::Never);
-        }
         Ok(config)
     }
 }

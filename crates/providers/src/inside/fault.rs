@@ -1,16 +1,13 @@
-//! Kubernetes' failures, in words that are safe to keep. An error may quote a whole object, deploy key and all, and a
-//! credential plugin's output may hold a token.
+//! Kubernetes' failures, in words that are safe to keep. An error may quote a whole object, deploy key and all.
 
 use std::error::Error as _;
 
-use kube::client::AuthError;
 use quarterdeck_core::document::list;
 use quarterdeck_core::form::FieldError;
 use url::Url;
 
-use super::entry::unusable;
 use crate::transport::Reply;
-use crate::{Error, ErrorKind, SendError, without_secrets};
+use crate::{Error, ErrorKind, SendError};
 
 /// An object is quoted as JSON, or as Go prints a map.
 pub fn unquoted(message: &str) -> String {
@@ -53,20 +50,9 @@ pub fn nonsense(what: &str) -> Error {
         .with_remedy("Check the API server's address. A proxy or a login page may be in the way.")
 }
 
-/// A client could not be made.
-pub fn not_built(cause: &kube::Error) -> Error {
-    match cause {
-        kube::Error::Auth(cause) => no_credential(cause),
-        other => unusable(&other.to_string()),
-    }
-}
-
 /// Says whether the request may have arrived.
 pub fn no_reply(server: &Url, cause: &kube::Error) -> SendError {
     let chain = || std::iter::successors(cause.source(), |&cause| cause.source());
-    if let Some(cause) = chain().find_map(|cause| cause.downcast_ref::<AuthError>()) {
-        return SendError::NotNow(no_credential(cause));
-    }
     let why = chain().last().map_or_else(|| cause.to_string(), ToString::to_string);
     let mut error = unreachable(server, if why.contains("deadline") { "it timed out" } else { &why });
     if why.to_lowercase().contains("certificate") || why.contains("UnknownCA") {
@@ -86,25 +72,6 @@ pub fn unreachable(server: &Url, why: &str) -> Error {
         format!("The Kubernetes API at {} cannot be reached: {why}.", server.origin().ascii_serialization()),
         "The cluster may be well. If its endpoint is private, Quarterdeck needs a route to that network.",
     )
-}
-
-fn no_credential(cause: &AuthError) -> Error {
-    let problem = match cause {
-        AuthError::AuthExecRun { cmd, out } => {
-            let said = String::from_utf8_lossy(&out.stderr);
-            let last =
-                without_secrets(said.lines().rfind(|line| !line.trim().is_empty()).unwrap_or("nothing"));
-            format!(
-                "its credential plugin `{cmd}` failed ({}), and said: {}",
-                out.status,
-                last.trim_end_matches('.')
-            )
-        }
-        AuthError::AuthExecStart(cause) => format!("its credential plugin could not be started: {cause}"),
-        AuthError::AuthExecParse(_) => "its credential plugin did not print an ExecCredential".to_owned(),
-        other => without_secrets(&other.to_string()),
-    };
-    Error { kind: ErrorKind::Credential, ..unusable(&problem) }
 }
 
 #[cfg(test)]

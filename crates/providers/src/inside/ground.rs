@@ -92,7 +92,7 @@ async fn lacks(api: &Api) -> Result<Vec<String>, Error> {
 }
 
 /// A review is posted, but stores nothing. One that is not answered denies nothing.
-async fn denied(api: &Api, namespace: &str) -> Result<Vec<Right>, Error> {
+pub async fn denied(api: &Api, namespace: &str) -> Result<Vec<Right>, Error> {
     let mut denied = Vec::new();
     for right in Right::ALL {
         let [verb, group, resource] = right.rule();

@@ -9,7 +9,6 @@ use tokio::time::Instant;
 
 use super::ApiServer;
 use crate::Error;
-use crate::transport::renew_at;
 
 /// Each try may mint a credential that cannot be revoked, so the wait between them doubles up to this.
 const LONGEST_WAIT: Duration = Duration::from_secs(60 * 60);
@@ -34,7 +33,6 @@ struct Held {
     server: Arc<ApiServer>,
     /// The cluster's, when this was issued.
     address: Option<String>,
-    renew_at: Option<Instant>,
 }
 
 impl Keyring {
@@ -52,9 +50,7 @@ impl Keyring {
         if slot.held.as_ref().is_some_and(|held| held.address != cluster.summary.address) {
             *slot = Slot::default();
         }
-        let is_due = slot.held.as_ref().is_none_or(|held| {
-            held.server.time_left() == Some(Duration::ZERO) || held.renew_at.is_some_and(|at| at <= now)
-        });
+        let is_due = slot.held.as_ref().is_none_or(|held| held.server.is_due());
         if is_due && slot.not_before.is_none_or(|at| at <= now) {
             slot.tries = if slot.not_before.is_some_and(|at| now < at + CALM) {
                 slot.tries.saturating_add(1)
@@ -67,9 +63,7 @@ impl Keyring {
             slot.failure = Some(Error::provider("The provider has not given access to the cluster yet."));
             match obtain.await {
                 Ok(server) => {
-                    let renew_at = server.time_left().map(|left| renew_at(now + left, left));
-                    let held =
-                        Held { server: server.into(), address: cluster.summary.address.clone(), renew_at };
+                    let held = Held { server: server.into(), address: cluster.summary.address.clone() };
                     (slot.held, slot.failure) = (Some(held), None);
                 }
                 Err(error) => slot.failure = Some(error),
@@ -77,9 +71,7 @@ impl Keyring {
         }
         // Access that still holds outlasts a failed renewal.
         match (&slot.held, &slot.failure) {
-            (Some(held), failure) if failure.is_none() || held.server.time_left() != Some(Duration::ZERO) => {
-                Ok(held.server.clone())
-            }
+            (Some(held), failure) if failure.is_none() || !held.server.is_spent() => Ok(held.server.clone()),
             (_, failure) => Err(failure.clone().unwrap_or_else(|| Error::unknown_step("access"))),
         }
     }

@@ -10,17 +10,20 @@ use http_body_util::{BodyExt, Limited};
 use quarterdeck_core::document::text;
 use quarterdeck_core::pixie::Ground;
 use serde_json::Value;
+use tokio::time::Instant;
 use url::Url;
 
 use super::Entry;
 use super::entry::unusable;
-use super::fault::{error_of, no_reply, nonsense, not_built, unreachable};
+use super::fault::{error_of, no_reply, nonsense, unreachable};
 use crate::redact::Redactor;
-use crate::transport::{Budget, MAX_REPLY_MIB, Reply, join};
+use crate::transport::{Budget, MAX_REPLY_MIB, Reply, join, renew_at};
 use crate::{Error, ErrorKind, SendError, Settings};
 
 const SERVICE: &str = "Kubernetes";
 const PATIENCE: Duration = Duration::from_secs(15);
+/// A certificate may claim to last for ever.
+const YEAR: Duration = Duration::from_secs(365 * 24 * 60 * 60);
 const PAGE: &str = "250";
 const MAX_PAGES: usize = 100;
 
@@ -31,7 +34,8 @@ pub(crate) struct ApiServer {
     budget: Budget,
     redactor: Redactor,
     namespace: Option<String>,
-    ends: Option<SystemTime>,
+    ends: Option<Instant>,
+    renew_at: Option<Instant>,
     refused: AtomicBool,
     /// As it was last seen.
     ground: Mutex<Option<Ground>>,
@@ -51,21 +55,17 @@ pub(super) struct Call<'a> {
 }
 
 impl ApiServer {
-    /// Calls nothing, but may run the credential plugin of an operator's own kubeconfig.
-    pub async fn connect(entry: Entry, settings: &Settings) -> Result<Self, Error> {
+    /// Calls nothing yet.
+    pub fn new(entry: Entry, settings: &Settings) -> Result<Self, Error> {
         let (url, redactor) = (entry.server()?, Redactor::default());
         entry.secrets().for_each(|secret| redactor.remember_credential(&secret));
         let config = entry.config(settings.allow_http)?;
-        // On a thread of its own, since a plugin that hangs would keep the runtime's blocking pool from stopping.
-        let (runtime, (done, built)) = (tokio::runtime::Handle::current(), tokio::sync::oneshot::channel());
-        let build = move || {
-            let _inside = runtime.enter();
-            done.send(kube::Client::try_from(config).map_err(|cause| not_built(&cause))).ok()
-        };
-        std::thread::Builder::new().spawn(build).map_err(|cause| unusable(&cause.to_string()))?;
-        let client = built.await.map_err(|_| unusable("no client could be made from it"))??;
+        let client = kube::Client::try_from(config).map_err(|cause| unusable(&cause.to_string()))?;
+        let (ends, now) = (entry.expires.or(entry.ends()), Instant::now());
+        let left = ends.map(|end| end.duration_since(SystemTime::now()).unwrap_or_default().min(YEAR));
         Ok(Self {
-            ends: client.valid_until().map(SystemTime::from).or(entry.ends()),
+            ends: left.map(|left| now + left),
+            renew_at: left.map(|left| renew_at(now + left, left)),
             client,
             url,
             budget: Budget::new(settings.requests_per_second),
@@ -76,12 +76,14 @@ impl ApiServer {
         })
     }
 
-    /// How long its credential has left, if that is known. One that has been refused has nothing.
-    pub fn time_left(&self) -> Option<Duration> {
-        if self.refused.load(Ordering::Relaxed) {
-            return Some(Duration::ZERO);
-        }
-        Some(self.ends?.duration_since(SystemTime::now()).unwrap_or_default())
+    /// Whether its credential has been refused, or has run out.
+    pub fn is_spent(&self) -> bool {
+        self.refused.load(Ordering::Relaxed) || self.ends.is_some_and(|end| end <= Instant::now())
+    }
+
+    /// Whether it is time for another.
+    pub fn is_due(&self) -> bool {
+        self.is_spent() || self.renew_at.is_some_and(|at| at <= Instant::now())
     }
 }
 
@@ -150,7 +152,7 @@ impl Api {
 
     /// A call that changes nothing. The server may have closed an idle connection just then, so that is tried once more.
     pub(super) async fn ask(&self, call: &Call<'_>) -> Result<Reply, Error> {
-        let began = tokio::time::Instant::now();
+        let began = Instant::now();
         match self.send(call).await {
             Err(SendError::Unknown(_)) if began.elapsed() < Duration::from_secs(1) => self.send(call).await,
             other => other,

@@ -3,7 +3,7 @@
 use quarterdeck_core::document::{self, at, take, text};
 use quarterdeck_core::pixie::{self, DEPLOY_KEY, Ground, KEY_SECRET, NAMESPACE};
 use quarterdeck_core::resource::{Kind, Reading, Summary};
-use quarterdeck_core::secret::REDACTED;
+use quarterdeck_core::secret::{REDACTED, is_secret_key};
 use serde_json::Value;
 
 use super::fault::nonsense;
@@ -58,6 +58,13 @@ pub fn is_public(path: &str, _: &Value) -> bool {
         || path.starts_with("/spec/pod/nodeSelector/")
 }
 
+/// Whether a patch names a secret and is not JSON, so that the secret's value cannot be picked out.
+fn is_opaque(patch: &Value) -> bool {
+    let text = patch.as_str().unwrap_or_default();
+    !text.parse().is_ok_and(|patch: Value| patch.is_object())
+        && text.split(|c: char| !c.is_alphanumeric() && !"_-.".contains(c)).any(is_secret_key)
+}
+
 async fn has_group(api: &Api) -> Result<bool, Error> {
     let listed = api.get(&["apis"]).await?;
     if listed["kind"] != "APIGroupList" {
@@ -86,6 +93,13 @@ fn translate(api: &Api, mut vizier: Value, ground: &Ground) -> Reading {
             .filter(|it| *it != "")
             .into_iter()
             .for_each(|secret| *secret = REDACTED.into());
+    }
+    let patches = vizier.pointer_mut("/spec/patches").and_then(Value::as_object_mut);
+    for patch in patches.into_iter().flat_map(|all| all.values_mut()).filter(|patch| is_opaque(patch)) {
+        *patch = REDACTED.into();
+    }
+    if let Some(Value::String(message)) = vizier.pointer_mut("/status/message") {
+        *message = api.redactor().scrubber().message(message);
     }
     let created_at = time(&vizier["metadata"]["creationTimestamp"]);
     let summary = Summary { created_at, ..pixie::summary(&vizier, ground.operator, age(&vizier)) };

@@ -7,7 +7,7 @@ use http::{Method, StatusCode};
 use quarterdeck_core::document::{at, is_empty, merge, put, text};
 use quarterdeck_core::form::FieldError;
 use quarterdeck_core::pixie::{
-    self, DEPLOY_KEY, KEY_NAME, NAMESPACE, is_ours, namespace_id, operation, secret_id,
+    self, DEPLOY_KEY, KEY_NAME, NAMESPACE, Right, is_ours, namespace_id, operation, secret_id,
 };
 use quarterdeck_core::plan::Step;
 use quarterdeck_core::resource::{Kind, Reading};
@@ -17,7 +17,7 @@ use serde_json::{Value, json};
 use super::fault::{causes, error_of, unquoted};
 use super::server::Call;
 use super::viziers::GROUP;
-use super::{Api, Rehearsal};
+use super::{Api, Rehearsal, ground};
 use crate::transport::Reply;
 use crate::{Error, ErrorKind, Receipt, SendError};
 
@@ -38,6 +38,15 @@ pub async fn send(api: &Api, cluster: &Reading, step: &Step) -> Result<Receipt, 
     let (answer, request_id) = (reply.json(), reply.header("audit-id").map(str::to_owned));
     let error = || Error { request_id: request_id.clone(), ..error_of(&reply) };
     match reply.status {
+        // A plan cannot know this, as it has no secrets. There is no deploy to wait for.
+        status
+            if status.is_success()
+                && step.operation == operation::EDIT
+                && is_idle(cluster, step, &answer) =>
+        {
+            let message = "Nothing was changed: the hidden values were already as you typed them.";
+            Err(SendError::Refused(Error::new(ErrorKind::Invalid, message, "There is nothing to do.")))
+        }
         status if status.is_success() => {
             let created_id =
                 write.object_id.or(text(&answer["metadata"]["uid"])).filter(|_| write.method == Method::POST);
@@ -61,6 +70,7 @@ pub async fn rehearse(api: &Api, cluster: &Reading, steps: &[Step]) -> Result<Re
         let mut step = step.clone();
         let stands_in = is_homeless && step.operation != operation::CREATE_NAMESPACE;
         if stands_in {
+            may_create(api, &step).await?;
             put(&mut step.options, "/namespace", "default".into());
             step.body.pointer_mut(NAMESPACE).into_iter().for_each(|namespace| *namespace = "default".into());
         }
@@ -97,6 +107,27 @@ pub async fn rehearse(api: &Api, cluster: &Reading, steps: &[Step]) -> Result<Re
         }
     }
     Ok(rehearsal)
+}
+
+/// Rights can be asked about in a namespace that does not exist yet.
+async fn may_create(api: &Api, step: &Step) -> Result<(), Error> {
+    let right = if step.operation == operation::CREATE { Right::Create } else { Right::CreateSecret };
+    let namespace = plain(&step.options["namespace"]);
+    if !ground::denied(api, &namespace).await?.contains(&right) {
+        return Ok(());
+    }
+    let message = format!(
+        "This connection's credential has no permission to {} in the namespace {namespace}.",
+        right.in_words()
+    );
+    Err(Error::new(ErrorKind::Invalid, message, ""))
+}
+
+/// The API server raises the generation with each real change of the spec.
+fn is_idle(cluster: &Reading, step: &Step, written: &Value) -> bool {
+    const GENERATION: &str = "/metadata/generation";
+    let stored = step.item_id.as_ref().and_then(|id| cluster.child(Kind::Vizier, id));
+    stored.is_some_and(|it| it.at(GENERATION).is_number() && it.at(GENERATION) == at(written, GENERATION))
 }
 
 /// An older CRD takes a field that it does not know, and drops it.

@@ -119,7 +119,7 @@ fn context(file: &Value, own_name: String, dir: &Path) -> Context {
     let entry = site.and_then(|mut site| {
         let mut user = user.as_deref().map_or(Ok(json!({})), |user| find("user", user))?;
         resolve_files(&mut site, &mut user, dir)?;
-        Ok(Entry::new(site, user).starting_in(namespace.clone()))
+        Ok(Entry { namespace: namespace.clone(), ..Entry::new(site, user) })
     });
     let document = json!({"context": own_name, "cluster": cluster, "user": user, "namespace": namespace, "server": server});
     Context { name: own_name, server, document, entry }

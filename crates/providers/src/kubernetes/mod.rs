@@ -1,6 +1,7 @@
 //! Any cluster, by kubeconfig: each context is one. There is no provider to change it through.
 
 mod file;
+mod plugin;
 mod pools;
 mod probe;
 
@@ -138,7 +139,8 @@ impl Adapter for Contexts {
 
     async fn own_server(&self, cluster: &Reading) -> Option<Result<Arc<ApiServer>, Error>> {
         Some(match self.probe(&cluster.provider_id) {
-            Ok(probe) if probe.context.server == cluster.account => probe.answering().await,
+            // One without a server fails with its own cause.
+            Ok(probe) if [&*cluster.account, ""].contains(&&*probe.context.server) => probe.answering().await,
             Ok(_) => {
                 Err(Error::gone(format!("The context {} now leads to another cluster.", cluster.provider_id)))
             }

@@ -10,13 +10,12 @@ use tokio::sync::watch;
 use tokio::time::Instant;
 
 use super::file::Context;
+use super::plugin;
 use crate::inside::{Api, ApiServer};
 use crate::{Error, ErrorKind, Settings};
 
-/// A question that has been out for this long counts as unanswered. Only a credential plugin can take longer.
+/// A question that has been out for this long counts as unanswered.
 const SILENCE: Duration = Duration::from_secs(8);
-/// How long before a plugin's certificate ends it is run again.
-const RENEW_EARLY: Duration = Duration::from_secs(120);
 
 pub struct Probe {
     pub context: Context,
@@ -56,12 +55,13 @@ impl Probe {
                 .await;
     }
 
-    /// Fails at once if it did not answer the latest listing. A server that does not list has to ask for itself.
+    /// Fails at once if it did not answer the latest listing. Without a recent one, it is asked now.
     pub async fn answering(self: &Arc<Self>) -> Result<Arc<ApiServer>, Error> {
-        let State { answered_at, asked_at, .. } = *self.state.borrow();
-        let is_old = answered_at.is_none_or(|at| at.elapsed() > 2 * self.settings.refresh);
-        if is_old && asked_at.is_none() {
-            self.knock(SILENCE).await;
+        let State { answered_at, server, outcome, .. } = self.state.borrow().clone();
+        let has_run_out = outcome == Some(Ok(())) && server.is_some_and(|server| server.is_spent());
+        if has_run_out || answered_at.is_none_or(|at| at.elapsed() > 2 * self.settings.refresh) {
+            // A question ends by itself.
+            self.knock(Duration::MAX).await;
         }
         self.outcome()?;
         self.state.borrow().server.clone().ok_or_else(|| silent("yet"))
@@ -81,7 +81,7 @@ impl Probe {
                 }
                 .to_owned(),
             ),
-            reason: outcome.err().map(|error| error.message),
+            reason: outcome.as_ref().err().map(|error| error.message.clone()),
             version: text(&version["gitVersion"]),
             address: Some(server.clone()).filter(|server| !server.is_empty()),
             ..Summary::default()
@@ -91,8 +91,15 @@ impl Probe {
             &mut document,
             &json!({"version": summary.version, "platform": text(&version["platform"])}),
         );
+        let unread = outcome
+            .err()
+            .map(|error| (Kind::Cluster, format!("{error} {}", error.remedy.as_deref().unwrap_or_default())));
         // The server is part of its identity: many files call their one context `default`.
-        Reading { account: server.clone(), ..Reading::new(Kind::Cluster, name.clone(), summary, document) }
+        Reading {
+            account: server.clone(),
+            gaps: unread.into_iter().collect(),
+            ..Reading::new(Kind::Cluster, name.clone(), summary, document)
+        }
     }
 
     fn outcome(&self) -> Result<(), Error> {
@@ -108,12 +115,12 @@ impl Probe {
 
     async fn ask(self: Arc<Self>) {
         let held = self.state.borrow().server.clone();
-        let server = match held.filter(|server| server.time_left().is_none_or(|left| left > RENEW_EARLY)) {
+        let renew = async {
+            Ok(Arc::new(ApiServer::new(plugin::resolve(self.context.entry.clone()?).await?, &self.settings)?))
+        };
+        let server = match held.filter(|server| !server.is_due()) {
             Some(server) => Ok(server),
-            None => {
-                async { Ok(Arc::new(ApiServer::connect(self.context.entry.clone()?, &self.settings).await?)) }
-                    .await
-            }
+            None => renew.await,
         };
         let version = async { version(&Api::new(server.clone()?, None)).await }.await;
         self.state.send_modify(|state| {

@@ -153,10 +153,12 @@ fn new_version(before: &Snapshot, after: &Summary) -> Option<Change> {
 
 /// A Vizier reports its health apart from the work on it, so each new word is told, unless the first is a good one.
 fn reported_health(before: &Snapshot, after: &Record) -> Option<Change> {
+    if after.summary.outcome() == Phase::Failed && before.summary.outcome() != Phase::Failed {
+        return Some(Change::new(pixie::RECONCILIATION, "Deployment", Value::Null, "Failed"));
+    }
     let (from, to) = (&before.summary.provider_status, after.summary.provider_status.as_ref()?);
     let is_news = from.as_ref().map_or(to != "Healthy", |from| from != to);
-    (after.kind == Kind::Vizier && is_news)
-        .then(|| Change::new(pixie::HEALTH, "Phase", from.clone(), to.as_str()))
+    is_news.then(|| Change::new(pixie::HEALTH, "Phase", from.clone(), to.as_str()))
 }
 
 /// Whether it came to rest in another state. A failure is told as one, and never as health.

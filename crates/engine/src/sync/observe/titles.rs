@@ -35,6 +35,9 @@ pub(super) fn of_one(
         },
         Verb::Fields => format!("{} on {name}", novelty(changes)),
         Verb::Health => match changes {
+            [one] if one.path == quarterdeck_core::pixie::RECONCILIATION => {
+                format!("The operator gave up deploying Vizier {name}")
+            }
             [phase] if kind == Kind::Vizier => format!("Vizier {name} became {}", plain(&phase.to)),
             _ if transition.before.as_ref().is_some_and(|old| old.summary.phase != summary.phase) => {
                 format!(

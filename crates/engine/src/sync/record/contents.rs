@@ -22,7 +22,7 @@ pub(super) struct Contents<'r, 'a> {
     /// Those that it looked for directly.
     pub known_fleets: &'a [String],
     /// The kinds that it looked for at all.
-    pub covers: &'a (dyn Fn(Kind) -> bool + Sync),
+    pub covers: &'a [Kind],
 }
 
 impl Recorder<'_> {
@@ -35,8 +35,7 @@ impl Recorder<'_> {
         since: impl Fn(Kind) -> Option<Time>,
         transitions: &mut Vec<Transition<'r>>,
     ) -> Result<bool> {
-        let mut stored = self.writer.contents(&cluster.id).await?;
-        stored.retain(|(record, _)| covers(record.kind));
+        let stored = self.writer.some_contents(&cluster.id, covers).await?;
         let mut unseen: HashMap<String, (Record, Value)> =
             stored.into_iter().map(|pair| (pair.0.identity.clone(), pair)).collect();
         let mut changed = false;

@@ -25,7 +25,12 @@ impl Recorder<'_> {
             return Ok(());
         }
         let read_at = if read.is_ok() { Some(self.began) } else { last.read_at };
-        let visit = Visit { tried_at: self.began, read_at, error: read.as_ref().err().cloned() };
+        let visit = Visit {
+            connection_id: self.link.id.clone(),
+            tried_at: self.began,
+            read_at,
+            error: read.as_ref().err().cloned(),
+        };
         // After a long time without a read, pages have been showing it as stale.
         let was_overdue = last.read_at.is_none_or(|at| self.began.since(at) > self.link.sweep_limit());
         let mut changed = visit.error != last.error || (read.is_ok() && was_overdue);
@@ -34,7 +39,7 @@ impl Recorder<'_> {
 
         if let Ok(children) = read {
             let reading = Reading { children: children.clone(), ..cluster.reading(Value::Null) };
-            let covers = |held| held == kind || (held, kind) == (Kind::Ground, Kind::Vizier);
+            let covers = if kind == Kind::Vizier { vec![kind, Kind::Ground] } else { vec![kind] };
             let (contents, mut transitions) =
                 (Contents { reading: &reading, known_fleets: &[], covers: &covers }, vec![]);
             changed |= self.contents(&cluster, contents, |_| last.read_at, &mut transitions).await?;

@@ -183,6 +183,6 @@ async fn cloudfleets_nodes_come_from_kubernetes_with_a_token_that_is_renewed() {
     nodes_until(&api, &cluster, |nodes| nodes.len() == 4 && nodes.iter().all(|it| it["stale"] == false))
         .await;
     assert!(asked(&api).await == 1 && world.sandbox.writes().is_empty());
-    let told = api.transcript.lock().unwrap().clone() + &world.store.dump().await.unwrap();
+    let told = world.store.dump().await.unwrap() + &api.transcript.lock().unwrap();
     assert!(world.sandbox.secrets().iter().all(|secret| !told.contains(secret)));
 }

@@ -43,7 +43,8 @@ async fn each_context_stands_alone() {
         ("plugin-missing", "lab", plugin("./absent"), "could not be started"),
         ("refused", "lab", json!({"token": "wrong"}), "refused the credential"),
         ("two-lines", "lab", json!({"token": "a\nb"}), "line break"),
-        ("odd", "lab", json!({"exec": token}), "wrong type"),
+        ("odd", "lab", json!({"exec": token}), "names no `command`"),
+        ("typed", "lab", json!({"as-groups": token}), "wrong type"),
         ("no-file", "lab", json!({"tokenFile": "absent"}), "cannot be read"),
         ("no-cluster", "absent", json!({}), "has no cluster `absent`"),
         ("stranger", "untrusted", json!({"token": token}), "certificate"),
@@ -97,7 +98,7 @@ async fn each_context_stands_alone() {
         .get_until(&format!("/tasks?cluster={}&kind=fleet.scale", id(&cluster)), |page| page["total"] == 1)
         .await;
     assert_eq!(tasks["items"][0]["title"], "Scale general from 3 to 2");
-    let told = api.transcript.lock().unwrap().clone() + &world.store.dump().await.unwrap();
+    let told = world.store.dump().await.unwrap() + &api.transcript.lock().unwrap();
     assert!(!told.contains(&token));
 }
 
@@ -129,8 +130,6 @@ async fn a_context_that_leaves_the_file_or_is_pointed_elsewhere_is_not_deleted()
     api.task_until(&task, |task| says(&task["note"], "leads to another cluster")).await;
     assert!(world.sandbox.writes().is_empty());
 
-    // The new cluster is the one thing to be observed.
-    world.sandbox.kubernetes().patch_vizier("rack-prod", &json!({})).unwrap();
     std::fs::write(&path, "").unwrap();
     api.get_until("/connections", |page| says(&page["items"][0]["error"], "has no contexts")).await;
     assert_eq!(api.get("/clusters").await["total"], 5);
@@ -169,4 +168,111 @@ async fn a_kubeconfig_as_people_save_it() {
     assert_eq!(api.get("/clusters").await["total"], 3);
     api.get_until("/connections", |page| says(page, "tabs, line 1")).await;
     assert!(!api.transcript.lock().unwrap().contains(token));
+}
+
+fn edit_kubeconfig(world: &World, from: &str, to: &str, edit: impl FnOnce(&mut Value)) {
+    let mut file = std::fs::read_to_string(world.dir.path().join(from)).unwrap().parse().unwrap();
+    edit(&mut file);
+    std::fs::write(world.dir.path().join("next"), file.to_string()).unwrap();
+    std::fs::rename(world.dir.path().join("next"), world.dir.path().join(to)).unwrap();
+}
+
+#[tokio::test]
+async fn a_slip_in_a_context_leaves_no_second_cluster_behind() {
+    let world = simulated().await;
+    let point = |index: usize, cluster: &str| {
+        edit_kubeconfig(&world, "kubeconfig", "kubeconfig", |file| {
+            file["contexts"][index]["context"]["cluster"] = cluster.into()
+        });
+    };
+    point(0, "typo");
+    let api = world.serve().await;
+    let known = api.cluster("rack-prod").await;
+    point(1, "typo");
+    let page = api.get_until("/clusters?stale=true", |page| page["total"] == 2).await;
+    assert_eq!(
+        json!([page["items"][1]["id"], page["items"][1]["version"]]),
+        json!([known["id"], known["version"]])
+    );
+    assert!(says(&page["items"][1]["stale_reason"], "has no cluster `typo`"));
+
+    point(0, "factory");
+    point(1, "rack-prod");
+    let page = api
+        .get_until("/clusters", |page| {
+            page["total"] == 4 && items(page).iter().all(|it| it["phase"] == "ready" && it["stale"] == false)
+        })
+        .await;
+    assert_eq!(page["items"][1]["id"], known["id"]);
+}
+
+#[tokio::test]
+async fn a_connection_that_is_refused_does_not_spoil_anothers_view() {
+    let mut world = simulated().await;
+    edit_kubeconfig(&world, "kubeconfig", "expired", |file| {
+        file["users"][0]["user"]["token"] = "expired".into()
+    });
+    world.connections +=
+        &world.connections.replace("onprem", "a-refused").replace("'kubeconfig'", "'expired'");
+    let api = world.serve().await;
+    let cluster = api.cluster("rack-prod").await;
+    let is_well = |it: &Value| it["phase"] == "ready" && it["stale"] == false && it["connection"] == "onprem";
+    pixie_until(&api, &cluster, |page| is_well(&page["items"][0])).await;
+    for _ in 0..5 {
+        api.refreshes(1).await;
+        assert!(is_well(&api.get(&format!("/clusters/{}", id(&cluster))).await));
+        assert!(is_well(&pixie_until(&api, &cluster, |_| true).await["items"][0]));
+    }
+    let refused = api.as_role("viewer", json!(["a-refused"])).await;
+    assert!(says(
+        &refused.get(&format!("/clusters/{}", id(&cluster))).await["stale_reason"],
+        "refused the credential"
+    ));
+}
+
+#[tokio::test]
+async fn contexts_whose_nodes_hang_hold_up_no_other() {
+    let world = simulated().await;
+    for name in ["factory", "rack-prod", "rack-staging"] {
+        world.sandbox.inject(Fault::new(format!("{name}/api/v1/nodes"), Effect::Hang));
+    }
+    let api = world.serve().await;
+    let first = api.cluster("workshop").await;
+    api.get_until(&format!("/clusters/{}", id(&first)), |it| {
+        it["fleets_synced_at"] != first["fleets_synced_at"]
+    })
+    .await;
+    // It has been read twice, and no other has had the time to fail.
+    assert_eq!(api.get("/clusters?stale=true").await["total"], 0);
+}
+
+#[tokio::test]
+async fn a_plugin_is_run_once_for_each_token_and_one_that_hangs_is_stopped() {
+    let mut world = simulated().await;
+    let dir = world.dir.path().to_owned();
+    edit_kubeconfig(&world, "kubeconfig", "kubeconfig", |file| {
+        let soon = quarterdeck_store::now() + Duration::from_secs(4);
+        let credential =
+            |end| json!({"status": {"token": file["users"][0]["user"]["token"], "expirationTimestamp": end}});
+        let script = format!(
+            "echo $$ >>{dir:?}/runs; case $(wc -l <{dir:?}/runs) in *1) echo '{}';; *2) exec sleep 600;; *) echo '{}';; esac",
+            credential(json!(soon)),
+            credential(Value::Null)
+        );
+        file["users"][0]["user"] = json!({"exec": {"command": "sh", "args": ["-c", script]}});
+    });
+    world.connections += "contexts = ['workshop']\n";
+    let api = world.serve().await;
+    api.get_until("/clusters", |page| {
+        page["items"][0]["phase"] == "unknown" && says(page, "has not answered for a while")
+    })
+    .await;
+    api.get_until("/clusters", |page| {
+        page["items"][0]["phase"] == "ready" && page["items"][0]["stale"] == false
+    })
+    .await;
+    api.refreshes(2).await;
+    let runs = std::fs::read_to_string(dir.join("runs")).unwrap();
+    let [_, hung, _] = Vec::from_iter(runs.lines()).try_into().unwrap();
+    assert!(!std::process::Command::new("ps").args(["-p", hung]).output().unwrap().status.success());
 }

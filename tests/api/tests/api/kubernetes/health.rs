@@ -59,6 +59,14 @@ async fn an_unhealthy_vizier_is_shown_everywhere_and_its_cluster_stays_well() {
     report("Healthy", Value::Null).await;
     api.picture_until(|picture| !says(picture, "rack-prod: Pixie")).await;
     assert_eq!(api.get("/tasks?state=failed").await["total"], 0, "illness is no failed work");
+
+    let status = json!({"status": {"reconciliationPhase": "Failed", "vizierReason": "NATSPodPending"}});
+    world.sandbox.kubernetes().patch_vizier("rack-prod", &status).unwrap();
+    api.get_until("/tasks", |page| says(page, "The operator gave up deploying Vizier pixie")).await;
+    let vizier = vizier_until(&api, &cluster, "failed").await;
+    assert!(
+        says(&vizier["explanation"], "10 minutes. The message bus") && says(&vizier["remedy"], "pl-nats-0")
+    );
 }
 
 #[tokio::test]

@@ -75,6 +75,33 @@ async fn each_obstacle_has_its_own_message() {
 }
 
 #[tokio::test]
+async fn a_credential_that_may_only_read_secrets_leaves_nothing_half_made() {
+    let Some(lab) = KubeLab::start() else { return };
+    lab.start_operator();
+    let mut world = world_on(&lab).await;
+    world.connections = lab.connection("onprem", "readonly");
+    let rule = |group, resource, verbs: &[&str]| json!({"apiGroups": [group], "resources": [resource], "verbs": verbs});
+    let rules =
+        [rule("px.dev", "viziers", &["*"]), rule("", "namespaces", &["*"]), rule("", "secrets", &["get"])];
+    lab.apply(&json!({"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "ClusterRole", "metadata": {"name": "more"}, "rules": rules}));
+    lab.kubectl("create clusterrolebinding more --clusterrole more --group system:authenticated");
+    let api = world.serve().await;
+    let cluster = api.cluster("readonly@lab").await;
+    let refused = try_install(&api, &cluster, json!({"deployKey": KEY})).await.expect(409);
+    assert!(says(&refused, "no permission to create secrets in the namespace pl"), "{refused}");
+
+    lab.kubectl("create namespace pl");
+    lab.kubectl("-n pl create secret generic pixie-deploy-key --from-literal=deploy-key=k");
+    lab.kubectl("-n pl label secret pixie-deploy-key app.kubernetes.io/managed-by=quarterdeck");
+    let spec = json!({"customDeployKeySecret": "pixie-deploy-key"});
+    lab.apply(&json!({"apiVersion": "px.dev/v1alpha1", "kind": "Vizier", "metadata": {"name": "pixie", "namespace": "pl"}, "spec": spec}));
+    lab.deploy("MQ==");
+    let plan = api.plan("vizier.delete", &vizier_until(&api, &cluster, "ready").await, json!({})).await;
+    assert!(says(&plan["consequences"], "pixie-deploy-key is not deleted"));
+    api.outcome(&api.apply(&plan).await, "succeeded").await;
+}
+
+#[tokio::test]
 async fn a_reply_that_is_not_kubernetes_deletes_nothing() {
     let world = simulated().await;
     let api = world.serve().await;

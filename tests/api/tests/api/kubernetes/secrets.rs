@@ -10,6 +10,13 @@ async fn an_error_that_quotes_the_object_or_the_key_shows_neither() {
     // An older key has no prefix to be known by.
     let old = json!({"spec": {"deployKey": "0b9d-marker-without-prefix"}, "status": {"message": "refused 0b9d-marker-without-prefix"}});
     world.sandbox.kubernetes().patch_vizier("rack-prod", &old).unwrap();
+    let patches = json!({
+        "yaml": "env:\n- name: DB_PASSWORD\n  value: marker-1",
+        "cut": r#"{"env":[{"name":"PL_DEPLOY_KEY","value":"marker-2"}]"#,
+        "harmless": "replicas: 2",
+    });
+    world.sandbox.kubernetes().patch_vizier("rack-prod", &json!({"spec": {"patches": patches}})).unwrap();
+    api.get_until("/viziers", |page| says(page, "replicas: 2")).await;
     let secrets = world.sandbox.secrets();
     let edit = json!({"spec": {"pemMemoryLimit": "3Gi"}});
 
@@ -32,7 +39,7 @@ async fn an_error_that_quotes_the_object_or_the_key_shows_neither() {
     assert!(says(&task["error"], "denied [redacted], or [redacted]"), "{task:#}");
     api.get("/viziers").await;
 
-    let told = api.transcript.lock().unwrap().clone() + &world.store.dump().await.unwrap();
+    let told = world.store.dump().await.unwrap() + &api.transcript.lock().unwrap();
     for secret in secrets.iter().map(String::as_str).chain(["marker"]) {
         assert_eq!(told.lines().find(|line| line.contains(secret)), None, "{secret}");
     }

@@ -67,6 +67,15 @@ async fn a_viziers_whole_life() {
     lab.deploy("Mg==");
     api.outcome(&task, "succeeded").await;
 
+    // The operator writes quantities and rows back in its own spelling.
+    let pod = |cpu, row| json!({"pod": {"resources": {"limits": {"cpu": cpu}}, "tolerations": [row]}});
+    let input = json!({"spec": pod("0.5", json!({"key": "a", "value": ""}))});
+    let task = api.start("vizier.edit", &vizier, input).await;
+    sent(&api, &task).await;
+    lab.set_spec(pod("500m", json!({"key": "a"})));
+    lab.deploy("Mw==");
+    api.outcome(&task, "succeeded").await;
+
     let plan = api.plan("vizier.edit", &vizier, json!({"spec": {"version": "0.14.16"}})).await;
     lab.set_spec(json!({"version": "0.15.0"}));
     assert_eq!(api.outcome(&api.apply(&plan).await, "failed").await["error"]["code"], "conflict");
@@ -202,4 +211,27 @@ async fn a_change_inside_a_cluster_and_one_at_its_provider_do_not_wait_for_each_
 
     world.sandbox.cloudfleet().remove_cluster("edge").unwrap();
     api.get_until("/viziers", |page| page["total"] == 0).await;
+}
+
+#[tokio::test]
+async fn a_hidden_value_typed_again_as_it_is_waits_for_no_deploy() {
+    let Some(lab) = KubeLab::start() else { return };
+    let flag = |value| json!({"dataCollectorParams": {"customPEMFlags": {"API_TOKEN": value}}});
+    lab.kubectl("create namespace pl");
+    lab.apply(&json!({"apiVersion": "px.dev/v1alpha1", "kind": "Vizier", "metadata": {"name": "pixie", "namespace": "pl"}, "spec": flag("first-token")}));
+    lab.deploy("MQ==");
+    let world = world_on(&lab).await;
+    let api = world.serve().await;
+    let vizier = vizier_until(&api, &api.cluster("admin@lab").await, "ready").await;
+    let retype = async |value| {
+        let plan = api.plan("vizier.edit", &vizier, json!({"spec": flag(value)})).await;
+        let secrets = json!({"secrets": {plan["secrets"][0].as_str().unwrap(): value}});
+        api.post(&format!("/plans/{}/apply", id(&plan)), secrets).await.expect(202)
+    };
+    let task = api.outcome(&retype("first-token").await, "failed").await;
+    assert!(says(&task["error"], "already as you typed them"), "{task:#}");
+    let task = retype("second-token").await;
+    sent(&api, &task).await;
+    lab.deploy("Mg==");
+    api.outcome(&task, "succeeded").await;
 }
