@@ -140,7 +140,9 @@ test("a missing CRD, a read-only user and a dead API server each get their own m
   await keepPicture(page, "lab-read-only");
 
   await lab.stop();
-  await expect(page.getByText("Kubernetes cannot be reached from here")).toBeVisible();
+  await expect(page.getByText("This cannot be read at present")).toBeVisible();
   await expect(needs).toHaveCount(0);
+  const why = page.getByRole("paragraph").filter({ hasText: /The Kubernetes API at \S+ cannot be reached/ });
+  await expect(why).toHaveCount(1);
   await keepPicture(page, "lab-dead");
 });

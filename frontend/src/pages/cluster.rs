@@ -67,7 +67,7 @@ fn content(id: &str, provider: &str, tab: Tab, cluster: Query<ClusterDetail>) ->
         ]),
         Tab::Fleets => fleets::of_cluster(id, cluster),
         Tab::Nodes => nodes::table(format!("/clusters/{id}"), provider, cluster),
-        Tab::Shelf(Kind::Vizier) => viziers::of_cluster(id),
+        Tab::Shelf(Kind::Vizier) => viziers::of_cluster(id, cluster),
         Tab::Shelf(kind) => items::view(provider, kind, id.to_owned()),
         Tab::Tasks => tasks::of_resource(id, ""),
         Tab::Document => document_view(move || cluster.map(|detail| detail.document.clone())),

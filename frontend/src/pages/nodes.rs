@@ -63,7 +63,11 @@ pub fn table(parent: String, provider: &str, cluster: Query<ClusterDetail>) -> A
     let why = move |is_off: bool| {
         notices(move || {
             Vec::from_iter(
-                error().filter(|fault| (fault.code == "off") == is_off).as_ref().map(resource::unreached),
+                error()
+                    .filter(|fault| (fault.code == "off") == is_off)
+                    .filter(|fault| !cluster.map(|it| resource::is_told(&it.cluster.resource, fault)))
+                    .as_ref()
+                    .map(resource::unreached),
             )
         })
     };

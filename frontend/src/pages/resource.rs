@@ -84,6 +84,11 @@ pub fn warnings(resource: &Resource) -> Vec<Notice> {
     stale.into_iter().chain(trouble).collect()
 }
 
+/// Whether the cluster's own warnings say this already, as they do for a context whose API server is away.
+pub fn is_told(cluster: &Resource, fault: &Fault) -> bool {
+    cluster.stale_reason.as_ref().is_some_and(|reason| reason.starts_with(&fault.message))
+}
+
 /// Why a cluster's own Kubernetes API is not read. That is no fault of the cluster.
 pub fn unreached(fault: &Fault) -> Notice {
     let title = match fault.code.as_str() {

@@ -1,7 +1,7 @@
 //! Pixie's Viziers: across all clusters, and as one cluster's tab.
 
 use leptos::prelude::*;
-use quarterdeck_core::api::{Check, CheckResult, Page, Sort, Vizier, Viziers};
+use quarterdeck_core::api::{Check, CheckResult, ClusterDetail, Page, Sort, Vizier, Viziers};
 use quarterdeck_core::resource::Phase;
 
 use super::lists::{self, ESTATE, RESOURCE_FILTERS};
@@ -71,13 +71,13 @@ pub fn view() -> AnyView {
     )
 }
 
-pub fn of_cluster(id: &str) -> AnyView {
+pub fn of_cluster(id: &str, cluster: Query<ClusterDetail>) -> AnyView {
     let (id, path) = (id.to_owned(), format!("/clusters/{id}/viziers"));
     let viziers = Query::<Viziers>::live(ESTATE, move || path.clone());
     loaded(viziers.source, move || {
         let (id, work) = (id.clone(), tasks::open_in_cluster(&id));
         all([
-            notices(move || viziers.map(warnings)),
+            notices(move || viziers.map(|it| warnings(it, cluster))),
             when(
                 move || viziers.map(|it| it.synced_at.is_some() || it.error.is_none()),
                 move || table(id.clone(), viziers),
@@ -88,7 +88,7 @@ pub fn of_cluster(id: &str) -> AnyView {
     })
 }
 
-fn warnings(Viziers { page, error, .. }: &Viziers) -> Vec<Notice> {
+fn warnings(Viziers { page, error, .. }: &Viziers, cluster: Query<ClusterDetail>) -> Vec<Notice> {
     let trouble = |it: &Vizier| {
         let tone = if it.resource.phase == Phase::Failed { Tone::Bad } else { Tone::Warn };
         let code = it
@@ -104,7 +104,9 @@ fn warnings(Viziers { page, error, .. }: &Viziers) -> Vec<Notice> {
         Notice::new(Tone::Warn, "Pixie's operator is not running")
             .say(Some("Only it updates the status, which may so be out of date."))
     });
-    error.iter().map(resource::unreached).chain(current().filter_map(trouble)).chain(frozen).collect()
+    let untold =
+        error.iter().filter(|fault| !cluster.map(|it| resource::is_told(&it.cluster.resource, fault)));
+    untold.map(resource::unreached).chain(current().filter_map(trouble)).chain(frozen).collect()
 }
 
 fn table(cluster: String, viziers: Query<Viziers>) -> AnyView {
