@@ -28,8 +28,13 @@ async fn each_obstacle_has_its_own_message() {
     lab.kubectl("create namespace pl");
     lab.apply(&json!({"apiVersion": "px.dev/v1alpha1", "kind": "Vizier", "metadata": {"name": "pixie", "namespace": "pl"}, "spec": {}}));
     lab.deploy("MQ==");
+    // A page is not one snapshot: the first that has the Vizier may have judged it by the read before.
+    pixie_until(&api, &readers, |page| check(page, "CRD")["result"] == "passed").await;
     let vizier = vizier_until(&api, &readers, "ready").await;
-    assert!(says(&vizier["actions"][0]["unavailable"], "no permission to patch viziers in the namespace pl"));
+    assert!(
+        says(&vizier["actions"][0]["unavailable"], "no permission to patch viziers in the namespace pl"),
+        "{vizier:#}"
+    );
     assert!(says(
         &api.try_plan("vizier.delete", &vizier, json!({})).await.expect(409),
         "no permission to delete"
