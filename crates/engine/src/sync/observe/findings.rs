@@ -153,6 +153,9 @@ fn new_version(before: &Snapshot, after: &Summary) -> Option<Change> {
 
 /// A Vizier reports its health apart from the work on it, so each new word is told, unless the first is a good one.
 fn reported_health(before: &Snapshot, after: &Record) -> Option<Change> {
+    if after.kind != Kind::Vizier {
+        return None;
+    }
     if after.summary.outcome() == Phase::Failed && before.summary.outcome() != Phase::Failed {
         return Some(Change::new(pixie::RECONCILIATION, "Deployment", Value::Null, "Failed"));
     }

@@ -259,3 +259,19 @@ async fn the_providers_tasks_from_our_downtime_are_kept_even_if_the_cluster_is_n
     assert_eq!(column(&page, "origin"), ["provider"; 4]);
     assert!(page["items"][0]["kind"] == "cluster.delete" && says(&page["items"][1]["error"], "No stock"));
 }
+
+#[tokio::test]
+async fn the_end_of_a_creation_is_no_change_of_health() {
+    for (status, phase) in [("CREATE_FAILED", "failed"), ("CREATE_COMPLETE", "ready")] {
+        let world = World::new().await;
+        world.sandbox.magnum().set_cluster("web", "status", "CREATE_IN_PROGRESS").unwrap();
+        let api = world.serve().await;
+        let path = format!("/clusters/{}", id(&api.cluster("web").await));
+        api.get_until(&path, |it| it["phase"] == "creating" && !it["fleets_synced_at"].is_null()).await;
+        world.sandbox.magnum().set_cluster("web", "status", status).unwrap();
+        api.get_until(&path, |it| it["phase"] == phase).await;
+        api.refreshes(3).await;
+        let tasks = api.get("/tasks").await;
+        assert!(!column(&tasks, "kind").contains(&"cluster.health"), "{:?}", column(&tasks, "title"));
+    }
+}
