@@ -63,7 +63,15 @@ impl Right {
         }
     }
 
-    pub fn in_words(self) -> String {
+    /// Says that our credential lacks it there.
+    pub fn denial(self, namespace: &str) -> String {
+        format!(
+            "This connection's credential has no permission to {} in the namespace {namespace}.",
+            self.in_words()
+        )
+    }
+
+    pub(super) fn in_words(self) -> String {
         let [verb, _, resource] = self.rule();
         format!("{verb} {resource}")
     }

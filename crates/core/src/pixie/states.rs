@@ -48,11 +48,7 @@ fn permitted(facts: &Facts, right: Right) -> Availability {
             "{NO_CRD} It comes with Pixie's operator: the cluster's Pixie tab has the helm commands."
         ))
     } else if denied.contains(&right) && !is_elsewhere {
-        Never(format!(
-            "This connection's credential has no permission to {} in the namespace {}.",
-            right.in_words(),
-            namespace.name
-        ))
+        Never(right.denial(&namespace.name))
     } else {
         Now
     }

@@ -65,12 +65,13 @@ impl Viewpoint<'_> {
 
     pub(super) async fn kubelets(&self, cluster: &Record, context: &Context) -> Result<Kubelets> {
         let reaches = self.insider(cluster, context).is_some_and(|seen| seen.reaches_inside());
-        let mut contents = self.engine.store.read().await?.contents(&cluster.id).await?;
+        let kinds = [Kind::Fleet, Kind::Node, Kind::Kubelet];
+        let mut contents = self.engine.store.read().await?.some_contents(&cluster.id, &kinds).await?;
         let mut take = |kind| {
             let held = contents.extract_if(.., |(record, _)| record.kind == kind);
             Vec::from_iter(held.map(|(record, document)| (record.clone(), record.reading(document))))
         };
-        let [fleets, nodes, mut listed] = [Kind::Fleet, Kind::Node, Kind::Kubelet].map(&mut take);
+        let [fleets, nodes, mut listed] = kinds.map(&mut take);
         listed.retain(|_| reaches);
 
         let readings = |all| Vec::from_iter(<[(Record, Reading)]>::iter(all).map(|(_, reading)| reading));

@@ -116,11 +116,7 @@ async fn may_create(api: &Api, step: &Step) -> Result<(), Error> {
     if !ground::denied(api, &namespace).await?.contains(&right) {
         return Ok(());
     }
-    let message = format!(
-        "This connection's credential has no permission to {} in the namespace {namespace}.",
-        right.in_words()
-    );
-    Err(Error::new(ErrorKind::Invalid, message, ""))
+    Err(Error::new(ErrorKind::Invalid, right.denial(&namespace), ""))
 }
 
 /// The API server raises the generation with each real change of the spec.
