@@ -15,7 +15,12 @@ pub enum Route {
     Viziers,
     Tasks,
     Task(String),
+    Approvals,
     Faults,
+    Versions,
+    Rollouts,
+    Rollout(String),
+    Guards,
     Connections,
     /// By its id or its name.
     Connection(String, Tab),
@@ -24,6 +29,7 @@ pub enum Route {
     People,
     Tokens,
     Screens,
+    Alerts,
     Audit,
     Account,
     Welcome,
@@ -40,13 +46,18 @@ pub enum Tab {
     Shelf(Kind),
 }
 
-const FIXED: [(Route, &str); 14] = [
+const FIXED: [(Route, &str); 19] = [
     (Route::Overview, "/"),
     (Route::Clusters, "/clusters"),
     (Route::NewCluster, "/clusters/new"),
     (Route::Fleets, "/fleets"),
     (Route::Viziers, "/viziers"),
     (Route::Tasks, "/tasks"),
+    (Route::Approvals, "/approvals"),
+    (Route::Versions, "/versions"),
+    (Route::Rollouts, "/rollouts"),
+    (Route::Guards, "/guards"),
+    (Route::Alerts, "/alerts"),
     (Route::Faults, "/faults"),
     (Route::Connections, "/connections"),
     (Route::People, "/people"),
@@ -61,6 +72,8 @@ const FIXED: [(Route, &str); 14] = [
 pub const WALL: &str = "/wall";
 /// The signed-in person's, even in a browser that is paired.
 pub const OWN_WALL: &str = "/wall?as=person";
+/// The server sends the browser on from here to the identity provider.
+pub const SSO: &str = "/sso/start";
 
 const TABS: [(Tab, &str); 5] = [
     (Tab::Summary, ""),
@@ -121,6 +134,7 @@ impl Route {
             ("fleets", tab @ (Tab::Summary | Tab::Nodes | Tab::Tasks | Tab::Document)) => {
                 Some(Self::Fleet(id, tab))
             }
+            ("rollouts", Tab::Summary) => Some(Self::Rollout(id)),
             ("tasks", Tab::Summary) => Some(Self::Task(id)),
             _ => None,
         }
@@ -136,6 +150,7 @@ impl Route {
             Self::Item(id, _) => format!("/items/{id}{suffix}"),
             Self::Cluster(id, _) => format!("/clusters/{id}{suffix}"),
             Self::Fleet(id, _) => format!("/fleets/{id}{suffix}"),
+            Self::Rollout(id) => format!("/rollouts/{id}"),
             Self::Task(id) => format!("/tasks/{id}"),
             _ => FIXED.iter().find(|(route, _)| route == self).map_or("/", |(_, path)| path).to_owned(),
         }

@@ -7,7 +7,7 @@ use leptos::ev;
 use leptos::prelude::*;
 use wasm_bindgen::{JsCast, JsValue};
 
-use crate::route::{Address, Overlay, Route, WALL, with_params};
+use crate::route::{Address, Overlay, Route, SSO, WALL, with_params};
 use crate::scroll;
 
 static ADDRESS: LazyLock<ArcRwSignal<Address>> = LazyLock::new(|| ArcRwSignal::new(in_address_bar()));
@@ -63,6 +63,10 @@ pub fn start() {
 
 pub fn route() -> Route {
     ADDRESS.with(Address::route)
+}
+
+pub fn address() -> String {
+    ADDRESS.with(Address::to_string)
 }
 
 pub fn overlay() -> Overlay {
@@ -136,7 +140,7 @@ fn resolve(href: &str) -> Address {
     ADDRESS.with_untracked(|here| here.follow(href))
 }
 
-fn at_stake() -> Option<Loss> {
+pub fn at_stake() -> Option<Loss> {
     GUARDS.with_borrow(|guards| {
         guards
             .iter()
@@ -184,5 +188,6 @@ fn own_link(click: &ev::MouseEvent) -> Option<String> {
         return None;
     }
     let link = click.target()?.dyn_into::<web_sys::Element>().ok()?.closest("a:not([download])").ok()??;
-    link.get_attribute("href").filter(|href| href.starts_with(['/', '?']) && !href.starts_with(WALL))
+    link.get_attribute("href")
+        .filter(|href| href.starts_with(['/', '?']) && !href.starts_with(WALL) && !href.starts_with(SSO))
 }

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use leptos::prelude::*;
-use quarterdeck_core::access::Access;
+use quarterdeck_core::access::{Access, Role};
 use quarterdeck_core::api::{Problem, Session};
 use quarterdeck_core::time::Time;
 
@@ -34,6 +34,11 @@ pub fn standing() -> Standing {
 
 pub fn may(test: fn(&Access) -> bool) -> bool {
     SESSION.with(|session| session.as_ref().is_some_and(|session| test(&session.actor.access)))
+}
+
+/// On some connection. The server says whether it is the right one.
+pub fn holds(role: Role) -> bool {
+    SESSION.with(|session| session.as_ref().is_some_and(|session| session.actor.access.holds_somewhere(role)))
 }
 
 /// Asks the server who we are, and returns whether it knows us.

@@ -1,12 +1,13 @@
 //! Runs the server, from binding its port to a clean stop.
 
 use std::io::Write;
+use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Result, anyhow};
-use quarterdeck_api::{Asset, Site, accounts, screens};
+use anyhow::{Error, Result, anyhow};
+use quarterdeck_api::{Asset, Site, accounts, screens, sso};
 use quarterdeck_core::api::{NewScreen, WallScope};
-use quarterdeck_engine::{Engine, Timing};
+use quarterdeck_engine::{Engine, Policy, Timing};
 use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
@@ -50,6 +51,9 @@ pub async fn run(
     config.public_url = args.public_url.or(config.public_url);
     // Before the port is opened to anyone.
     config.site_url(config.listen.0.port())?;
+    let sso = config.sso.take().transpose().map_err(Error::msg)?;
+    let webhooks =
+        config.webhooks.drain(..).map(|(_, hook)| hook).collect::<Result<_, _>>().map_err(Error::msg)?;
     let listener = TcpListener::bind(config.listen.0).await.map_err(|error| {
         anyhow!("cannot listen on {}: {error}; choose another address with --listen", config.listen.0)
     })?;
@@ -57,13 +61,17 @@ pub async fn run(
         behind_proxy: config.behind_proxy,
         simulated: config.simulated,
         notice: environment_notice(&config),
+        sso: sso.map(Arc::new),
         assets: CONSOLE,
         ..Site::at(config.site_url(listener.local_addr()?.port())?)
     };
     let store = config.open_store().await?;
     let nothing_configured = config.connections.is_empty();
     let timing = Timing { retention: config.retention.map(|period| period.0), ..Timing::default() };
-    let engine = Engine::new(store.clone(), config.connections, timing).await?;
+    let origin = site.public_url.origin().ascii_serialization();
+    let policy = Policy { ends_of_life: config.ends_of_life, webhooks, origin };
+    let engine = Engine::new(store.clone(), config.connections, timing, policy).await?;
+    sso::regrade_all(&engine, site.sso.as_deref()).await?;
 
     let setup_link = accounts::setup_link(&store, &site).await?;
     tracing::info!(listen = %listener.local_addr()?, database = %config.database, "serving");

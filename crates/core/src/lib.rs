@@ -16,6 +16,8 @@ pub mod facts;
 pub mod form;
 pub mod kubernetes;
 pub mod label;
+pub mod ladder;
+pub mod lifecycle;
 pub mod magnum;
 pub mod pixie;
 pub mod plan;

@@ -6,6 +6,7 @@ use crate::action::Action;
 use crate::api::{Detail, Section};
 use crate::difference::Habits;
 use crate::facts::Facts;
+use crate::ladder::Ladder;
 use crate::resource::{Kind, Reading};
 use crate::{IN_BROWSER, kubernetes, pixie};
 
@@ -40,6 +41,7 @@ pub struct Provider {
     pub shelves: &'static [Shelf],
     /// What to make of a difference between two reads.
     pub habits: &'static Habits,
+    pub ladder: Ladder,
     /// Why it lists no nodes, if it never does.
     pub no_nodes: Option<&'static str>,
     /// Turns a resource's document into the input that would create one like it.
@@ -65,6 +67,7 @@ impl Provider {
             actions: &[],
             shelves: &[],
             habits: &Habits::NONE,
+            ladder: Ladder::NONE,
             no_nodes: None,
             copy: |_| {},
             describe: |_| vec![],
@@ -82,6 +85,10 @@ impl Provider {
 
     pub const fn habits(self, habits: &'static Habits) -> Self {
         if IN_BROWSER { self } else { Self { habits, ..self } }
+    }
+
+    pub const fn ladder(self, ladder: Ladder) -> Self {
+        if IN_BROWSER { self } else { Self { ladder, ..self } }
     }
 
     pub const fn no_nodes(self, reason: &'static str) -> Self {

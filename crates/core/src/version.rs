@@ -1,5 +1,48 @@
 //! Kubernetes versions, compared as numbers.
 
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+/// A line of releases, such as 1.35. Upgrades and ends of life go by these.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Minor(pub u32, pub u32);
+
+impl fmt::Display for Minor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}", self.0, self.1)
+    }
+}
+
+impl FromStr for Minor {
+    type Err = &'static str;
+
+    /// A patch number is refused, since it would be ignored.
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let is_bare = text.split(['.', '-', '+']).count() == 2;
+        Version::parse(text)
+            .filter(|_| is_bare)
+            .map(Version::line)
+            .ok_or("must be a minor version, such as 1.35")
+    }
+}
+
+impl TryFrom<String> for Minor {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        text.parse()
+    }
+}
+
+impl From<Minor> for String {
+    fn from(minor: Minor) -> Self {
+        minor.to_string()
+    }
+}
+
 /// The numbers of a version such as `1.9`, `v1.35.10` or `1.35.7-aliyun.1`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Version {
@@ -19,6 +62,10 @@ impl Version {
         let patch = parts.next().unwrap_or(Ok(0)).ok()?;
         let build = suffix.rsplit(|c: char| !c.is_ascii_digit()).next().and_then(|n| n.parse().ok());
         parts.next().is_none().then_some(Self { major, minor, patch, build: build.unwrap_or(0) })
+    }
+
+    pub fn line(self) -> Minor {
+        Minor(self.major, self.minor)
     }
 
     /// Whether both are the same upstream release, whatever their vendors add.

@@ -16,6 +16,9 @@ pub enum Error {
     /// A lasting state forbids it.
     #[error("{0}")]
     Unavailable(String),
+    /// A lock or a freeze forbids it.
+    #[error("{0}")]
+    Guarded(String),
     #[error("Someone else has changed the same fields.")]
     Conflict(Vec<Conflict>),
     #[error("The plan has expired. Make it again.")]

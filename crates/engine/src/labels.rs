@@ -15,13 +15,15 @@ impl Engine {
         caller.require(Role::Operator, "change labels")?;
         check(&request)?;
         let ids = Vec::from_iter(request.clusters.iter().map(String::as_str).collect::<BTreeSet<_>>());
-        let clusters = self.viewpoint(&caller.actor.access).await?.labellable(&ids).await?;
+        let wanted = &ids;
+        let find = |access| async move { self.viewpoint(&access).await?.these_clusters(wanted).await };
+        let clusters = caller.find_as(Role::Operator, "change labels", find).await?;
 
         let mut writer = self.store.write().await?;
         let mut changed = 0;
         let mut stored = writer.labels(Some(&ids)).await?;
-        for (id, cluster) in ids.into_iter().zip(clusters) {
-            let (name, connection_id) = cluster.ok_or(Error::NotFound("cluster"))?;
+        for (id, (cluster, connection_id)) in ids.into_iter().zip(clusters) {
+            let name = cluster.resource.name;
             let before = stored.remove(id).unwrap_or_default();
             let mut after = before.clone();
             after.retain(|name, _| !request.remove.contains(name));
@@ -31,7 +33,12 @@ impl Engine {
             }
             if after != before {
                 changed += 1;
+                let guards = self.guards_on_cluster(&mut writer, id).await?;
                 writer.put_labels(id, &after).await?;
+                if let Some(freeze) = guards.lost_in(&self.guards_on_cluster(&mut writer, id).await?) {
+                    let summary = freeze.summary(&caller.actor.access);
+                    return Err(Error::Guarded(format!("That would take {name} out of a freeze. {summary}")));
+                }
                 let summary = format!("Changed its own labels from {} to {}", list(&before), list(&after));
                 let entry = caller.entry("cluster.label", &name, summary);
                 writer.audit(Entry { connection_id: Some(connection_id), ..entry }).await?;

@@ -1,26 +1,32 @@
-//! The work between the providers and the store: sync, planning, sending, following, and turning
-//! what is stored into what one caller may see.
+//! The work between the providers and the store: sync, planning, sending, following, rollouts, alerts,
+//! and turning what is stored into what one caller may see.
 //!
-//! This crate names no provider, knows nothing of HTTP, and cannot read a provider's credential.
+//! This crate names no provider, serves no HTTP, and cannot read a provider's credential.
 
 mod acknowledge;
+mod alerts;
 mod change;
 mod error;
+mod guards;
 mod history;
 mod labels;
 mod link;
 mod notes;
 mod retention;
+mod rollout;
 mod supervisor;
 mod sync;
 mod view;
+mod words;
 
 use std::sync::Arc;
 use std::time::Duration;
 
+pub use alerts::Hook;
 pub use change::{Caller, Download};
 pub use error::{Error, Result};
 pub use history::PastTask;
+use quarterdeck_core::lifecycle::Ends;
 use quarterdeck_core::time::Time;
 use quarterdeck_providers::Connection;
 use quarterdeck_store::{ConnectionRecord, Store, new_id};
@@ -42,6 +48,8 @@ pub struct Timing {
     pub queue_limit: Duration,
     /// How long a server counts as alive after it last said so.
     pub lease: Duration,
+    /// Between looks for something to alert about.
+    pub alert_round: Duration,
     /// How long the history is kept; for ever if `None`.
     pub retention: Option<Duration>,
 }
@@ -54,26 +62,44 @@ impl Default for Timing {
             plan_lifetime: Duration::from_secs(15 * 60),
             queue_limit: Duration::from_secs(60 * 60),
             lease: Duration::from_secs(6),
+            alert_round: Duration::from_secs(10),
             retention: None,
         }
     }
+}
+
+/// What the config file says besides connections.
+#[derive(Clone, Default)]
+pub struct Policy {
+    /// They take the place of upstream's dates.
+    pub ends_of_life: Ends,
+    pub webhooks: Vec<Hook>,
+    /// The console's, for the links in alerts.
+    pub origin: String,
 }
 
 pub struct Engine {
     store: Store,
     links: Vec<Arc<Link>>,
     timing: Timing,
+    policy: Policy,
     /// This run of this process.
     server_id: String,
     started_at: Time,
     secrets: HeldSecrets,
     /// Tells the queue to look now.
     queue_changed: Notify,
+    rollouts_changed: Notify,
 }
 
 impl Engine {
     /// Gives each connection its id. Nothing is asked of a provider until [`Engine::run`].
-    pub async fn new(store: Store, connections: Vec<Connection>, timing: Timing) -> Result<Arc<Self>> {
+    pub async fn new(
+        store: Store,
+        connections: Vec<Connection>,
+        timing: Timing,
+        policy: Policy,
+    ) -> Result<Arc<Self>> {
         let mut writer = store.write().await?;
         let known = writer.connections().await?;
         let mut links = Vec::new();
@@ -95,8 +121,17 @@ impl Engine {
         let now = quarterdeck_store::now();
         writer.keep_alive(&server_id, now, now + timing.lease).await?;
         writer.commit().await?;
-        let (secrets, queue_changed) = (HeldSecrets::default(), Notify::new());
-        Ok(Arc::new(Self { store, links, timing, server_id, started_at: now, secrets, queue_changed }))
+        Ok(Arc::new(Self {
+            store,
+            links,
+            timing,
+            policy,
+            server_id,
+            started_at: now,
+            secrets: HeldSecrets::default(),
+            queue_changed: Notify::new(),
+            rollouts_changed: Notify::new(),
+        }))
     }
 
     pub fn store(&self) -> &Store {

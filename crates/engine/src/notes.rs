@@ -12,8 +12,7 @@ const MOST_NOTES: usize = 200;
 
 impl Engine {
     pub async fn add_note(&self, caller: &Caller, task_id: &str, new: NewNote) -> Result<Note> {
-        caller.require(Role::Support, "write notes")?;
-        let task = self.viewpoint(&caller.actor.access).await?.task_record(task_id).await?;
+        let task = self.task_as(caller, Role::Support, "write notes", task_id).await?;
         let text = written("/text", Some(&new.text), MAX_NOTE)?;
         let text = text.ok_or_else(|| Error::invalid("/text", "Write something."))?;
 
@@ -34,13 +33,15 @@ impl Engine {
     pub async fn remove_note(&self, caller: &Caller, id: &str) -> Result<()> {
         caller.require(Role::Support, "write notes")?;
         let (note, task_id) = self.store.read().await?.note(id).await?.ok_or(Error::NotFound("note"))?;
-        let task = match self.viewpoint(&caller.actor.access).await?.task_record(&task_id).await {
-            Err(Error::NotFound(_)) => return Err(Error::NotFound("note")),
-            other => other?,
+        let absent =
+            |error| if matches!(error, Error::NotFound(_)) { Error::NotFound("note") } else { error };
+        let task = if note.author_id == caller.actor.id {
+            self.task_as(caller, Role::Support, "write notes", &task_id).await
+        } else {
+            self.viewpoint(&caller.actor.access).await?.task_record(&task_id).await.map_err(absent)?;
+            self.task_as(caller, Role::Admin, "remove another's note", &task_id).await
         };
-        if note.author_id != caller.actor.id && caller.actor.access.role < Role::Admin {
-            return Err(Error::Forbidden("Only its author or an admin can remove a note.".to_owned()));
-        }
+        let task = task.map_err(absent)?;
         let mut writer = self.store.write().await?;
         writer.remove_note(&task_id, id).await?;
         let deed = format!("Removed a note by {} from", note.author);

@@ -34,6 +34,7 @@ impl Engine {
             let more =
                 writer.prune_tasks(before, BATCH).await? || writer.prune_resources(before, BATCH).await?;
             writer.remove_gaps_before(before).await?;
+            writer.remove_rollouts_before(before).await?;
             writer.commit().await?;
             if !more {
                 return Ok(());

@@ -9,12 +9,18 @@ use tokio_util::task::AbortOnDropHandle;
 
 use crate::{Engine, Result};
 
+/// Leases on work that belongs to no connection.
+pub(crate) const ROLLOUTS: &str = "rollouts";
+pub(crate) const ALERTS: &str = "alerts";
+
 impl Engine {
     /// Syncs and carries out changes until `stop`. A write in flight is given time to be answered.
     pub async fn run(self: Arc<Self>, stop: CancellationToken) {
         tokio::select! {
             () = self.run_queue(&stop) => {}
             () = self.keep_leases(&stop) => {}
+            () = self.keep_rolling() => {}
+            () = self.keep_alerting() => {}
             () = self.keep_pruning() => {}
             () = self.keep_closing_unwatched() => {}
         }
@@ -60,8 +66,16 @@ impl Engine {
                 writer.take_lease(&link.id, &self.server_id).await?.map(|epoch| (link.id.clone(), epoch)),
             );
         }
+        writer.take_lease(ROLLOUTS, &self.server_id).await?;
+        if !self.policy.webhooks.is_empty() {
+            writer.take_lease(ALERTS, &self.server_id).await?;
+        }
         writer.commit().await?;
         Ok(held)
+    }
+
+    pub(crate) async fn leads(&self, work: &str) -> Result<bool> {
+        Ok(self.store.read().await?.lease_epoch(work, &self.server_id).await?.is_some())
     }
 
     async fn retire(&self) -> Result<()> {

@@ -19,6 +19,8 @@ pub struct Settings {
     pub refresh: Duration,
     pub requests_per_second: f64,
     pub read_only: bool,
+    /// Whether a second person must approve each change.
+    pub require_approval: bool,
     pub allow_http: bool,
     pub labels: Labels,
     /// The least role that may download a kubeconfig.
@@ -43,6 +45,7 @@ impl Settings {
             refresh: Duration::from_secs(30),
             requests_per_second: 10.0,
             read_only: false,
+            require_approval: false,
             allow_http: false,
             labels: Labels::new(),
             kubeconfig_role: Role::Admin,
@@ -83,6 +86,7 @@ impl Settings {
             refresh: refresh.unwrap_or(defaults.refresh),
             requests_per_second: rate.unwrap_or(defaults.requests_per_second),
             read_only: table.flag("read_only")?.unwrap_or(defaults.read_only),
+            require_approval: table.flag("require_approval")?.unwrap_or(defaults.require_approval),
             allow_http: table.flag("allow_http")?.unwrap_or(defaults.allow_http),
             labels: labels.unwrap_or_default(),
             kubeconfig_role: role.unwrap_or(defaults.kubeconfig_role),

@@ -32,7 +32,7 @@ pub use environment::Environment;
 pub use error::{Error, ErrorKind, SendError};
 pub use inside::{Interior, Look, Rehearsal};
 pub use redact::without_secrets;
-pub use secret::{Secret, TypedSecrets};
+pub use secret::{Secret, Spelling, TypedSecrets};
 
 #[rustfmt::skip]
 static PROVIDERS: &[adapter::Registration] = &[

@@ -25,11 +25,22 @@ enum Origin {
 
 /// A secret as the config file spells it.
 #[derive(Deserialize)]
-#[serde(untagged, deny_unknown_fields)]
-pub(crate) enum Spelling {
+#[serde(
+    untagged,
+    deny_unknown_fields,
+    expecting = "must be a string, { env = \"NAME\" } or { file = \"PATH\" }"
+)]
+pub enum Spelling {
     Inline(String),
     Variable { env: String },
     File { file: String },
+}
+
+impl Spelling {
+    /// For the config file's secrets that are no provider's. `key` is for errors.
+    pub fn read(self, key: &str, dir: &Path, environment: &Environment) -> Result<SecretString, Error> {
+        Secret::new(self, dir, environment).reveal(key)
+    }
 }
 
 impl Secret {

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use quarterdeck_core::api::{Acknowledgement, Collection, Condition};
+use quarterdeck_core::api::{Acknowledgement, Condition};
 use quarterdeck_core::resource::Kind;
 use serde::{Deserialize, Serialize};
 use sqlx::Row;
@@ -30,7 +30,7 @@ impl Reader {
 }
 
 impl Writer {
-    /// `None` removes it.
+    /// `None` removes it. Announcing it is the caller's concern, who knows whose fault it is.
     pub async fn put_acknowledgement(
         &mut self,
         subject_id: &str,
@@ -45,6 +45,6 @@ impl Writer {
             );
             insert.run(self).await?;
         }
-        self.announce_everywhere(Collection::Clusters).await
+        Ok(())
     }
 }

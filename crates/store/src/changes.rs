@@ -8,7 +8,8 @@ use sqlx::Row;
 use crate::sql::sql;
 use crate::{Reader, Result, Writer};
 
-/// By connection id, which is empty for what belongs to no connection.
+/// By connection id. That is empty for what belongs to no connection, and several joined by commas for what
+/// is visible only with all of them.
 pub type Counters = BTreeMap<(String, Collection), i64>;
 
 impl Reader {

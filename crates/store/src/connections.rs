@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use quarterdeck_core::api::Collection;
+use quarterdeck_core::lifecycle::Ends;
 use quarterdeck_core::task::Fault;
 use quarterdeck_core::time::Time;
 use serde::{Deserialize, Serialize};
@@ -40,6 +41,8 @@ pub struct RegionRecord {
     pub tried_at: Option<Time>,
     pub late_at: Option<Time>,
     pub outage: Option<Outage>,
+    /// The provider's own dates, if it gives any.
+    pub ends_of_life: Ends,
 }
 
 /// Tries that have failed, one after another, up to the last.
@@ -78,6 +81,9 @@ impl Writer {
         for statement in [
             sql!("UPDATE tasks SET connection_id = ? WHERE connection_id = ?", new_id, old_id),
             sql!("UPDATE gaps SET connection_id = ? WHERE connection_id = ?", new_id, old_id),
+            sql!("UPDATE guards SET connection_id = ? WHERE connection_id = ?", new_id, old_id),
+            sql!("UPDATE handouts SET connection_id = ? WHERE connection_id = ?", new_id, old_id),
+            sql!("UPDATE rollout_connections SET connection_id = ? WHERE connection_id = ?", new_id, old_id),
             sql!("UPDATE audit SET connection_id = ? WHERE connection_id = ?", new_id, old_id),
             sql!(
                 "UPDATE sightings SET connection_id = ? WHERE connection_id = ?

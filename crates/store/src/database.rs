@@ -22,6 +22,7 @@ const MIGRATIONS: &[(&str, &str)] = &[
     ("gaps", include_str!("../migrations/0005_gaps.sql")),
     ("search", include_str!("../migrations/0006_search.sql")),
     ("walls", include_str!("../migrations/0007_walls.sql")),
+    ("teams", include_str!("../migrations/0008_teams.sql")),
 ];
 
 /// What the migration of the same name goes on to do in SQLite, and in PostgreSQL.

@@ -4,14 +4,18 @@
 //! other writer overlaps, so reading, deciding and writing inside one is a compare-and-set.
 //!
 //! This crate knows no provider and decides nothing about sync or tasks. It never sees a provider's
-//! credential, and keeps only hashes of our own secrets.
+//! credential, keeps only hashes of our own secrets, and is given refresh tokens already encrypted.
 
 mod acknowledgements;
+mod alerts;
 mod audit;
 mod changes;
 mod connections;
 mod database;
 mod gaps;
+mod guards;
+mod handouts;
+mod identities;
 mod ids;
 mod labels;
 mod last_read;
@@ -24,6 +28,7 @@ mod people;
 mod plans;
 mod resources;
 mod retention;
+mod rollouts;
 mod screens;
 mod search;
 mod sightings;
@@ -35,19 +40,22 @@ pub mod testing;
 mod tokens;
 
 pub use acknowledgements::Acknowledged;
+pub use alerts::Raised;
 pub use audit::Entry;
 pub use changes::Counters;
 pub use connections::{ConnectionRecord, Outage, RegionRecord};
 pub use database::{Location, Reader, Store, Writer};
 pub use gaps::GapRecord;
+pub use guards::GuardRecord;
 pub use ids::{digest, new_id, new_secret, now, ordered_id};
 pub use labels::Inherited;
 pub use last_read::{LastRead, Snapshot};
-pub use lists::{Current, ResourceFilter, View};
+pub use lists::{Current, MinorCount, ResourceFilter, View};
 pub use paging::Paging;
 pub use pairings::Waiting;
 pub use plans::PlanRecord;
 pub use resources::{Gap, Record, Visit};
+pub use rollouts::RolloutRecord;
 pub use sightings::Sighting;
 pub use sign_in::{Attempts, Link};
 pub use tasks::{TaskFilter, TaskRecord};

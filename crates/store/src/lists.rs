@@ -4,6 +4,7 @@ use quarterdeck_core::api::{Page, PhaseCount, Sort};
 use quarterdeck_core::label::Selector;
 use quarterdeck_core::resource::{Kind, Phase};
 use quarterdeck_core::time::Time;
+use quarterdeck_core::version::{Minor, Version};
 use sqlx::Row;
 
 use crate::labels::require_labels;
@@ -38,6 +39,8 @@ pub struct ResourceFilter {
     pub cluster_phases: Vec<Phase>,
     /// Of the cluster, for what is inside one too.
     pub labels: Selector,
+    /// Of the cluster, too.
+    pub minor: Option<Minor>,
     pub cluster_id: Option<String>,
     pub parent_id: Option<String>,
     /// Ids that are listed too, whatever their kind and their parent.
@@ -50,7 +53,39 @@ pub struct ResourceFilter {
     pub descending: bool,
 }
 
+/// How many clusters of a connection's region run a minor version.
+#[derive(Clone, Debug)]
+pub struct MinorCount {
+    pub minor: Option<Minor>,
+    pub connection_id: String,
+    pub region: String,
+    pub count: i64,
+}
+
 impl Reader {
+    /// A cluster that several of the connections see counts for the first by name.
+    pub async fn count_minors(&mut self, view: &View) -> Result<Vec<MinorCount>> {
+        let mut select = sql!(
+            "SELECT minor, seer, region, COUNT(*) FROM (SELECT SUBSTR(r.version_key, 1, 21) AS minor, r.region AS region,
+                 (SELECT n.id FROM sightings s JOIN connections n ON n.id = s.connection_id
+                  WHERE s.cluster_id = r.id AND s.forgotten = 0 AND s.connection_id"
+        );
+        select.among(&view.connection_ids);
+        sql!(select, " ORDER BY n.name LIMIT 1) AS seer");
+        select.append(&source(Kind::Cluster, view, &ResourceFilter::default()));
+        sql!(select, ") AS seen GROUP BY minor, seer, region");
+        let count = |row: &sqlx::any::AnyRow| {
+            let minor = Version::parse(&row.try_get::<String, _>(0)?).map(Version::line);
+            Ok(MinorCount {
+                minor,
+                connection_id: row.try_get(1)?,
+                region: row.try_get(2)?,
+                count: row.try_get(3)?,
+            })
+        };
+        select.rows(self).await?.iter().map(count).collect()
+    }
+
     pub async fn list(
         &mut self,
         kind: Kind,
@@ -122,6 +157,10 @@ fn source(kind: Kind, view: &View, filter: &ResourceFilter) -> Sql {
     }
     if let Some(id) = &filter.cluster_id {
         sql!(source, " AND r.cluster_id = ?", id);
+    }
+    if let Some(Minor(major, minor)) = filter.minor {
+        let [first, last] = [0, u32::MAX].map(|it| Version { major, minor, patch: it, build: it }.sort_key());
+        sql!(source, " AND c.version_key BETWEEN ? AND ?", first, last);
     }
     if let Some(stale) = filter.stale {
         sql!(source, if stale { " AND NOT" } else { " AND" });

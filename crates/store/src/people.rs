@@ -1,7 +1,7 @@
 //! People's accounts.
 
 use quarterdeck_core::access::Actor;
-use quarterdeck_core::api::{Collection, Page, Person};
+use quarterdeck_core::api::{Collection, Page, Person, Token};
 use quarterdeck_core::text::fold;
 use quarterdeck_core::time::Time;
 use sqlx::Row;
@@ -33,22 +33,48 @@ impl Reader {
 
     /// Whether anyone can sign in and manage accounts.
     pub async fn has_admin(&mut self) -> Result<bool> {
-        let people: Vec<Person> =
-            sql!("SELECT body FROM people WHERE password_hash IS NOT NULL").bodies(self).await?;
-        Ok(people.iter().any(|person| person.access.manages_accounts()))
+        let people: Vec<Person> = sql!("SELECT body FROM people").bodies(self).await?;
+        Ok(people.iter().any(Person::can_manage_accounts))
     }
 
     /// The person or unexpired token with this id, with the access that it has now.
     pub async fn actor(&mut self, id: &str, now: Time) -> Result<Option<Actor>> {
         if let Some(person) = self.person(id).await? {
-            return Ok(Some(person.actor()));
+            return Ok(person.is_admitted(now).then(|| person.actor()));
         }
-        Ok(self.token(id).await?.filter(|token| token.expires_at > now).map(|token| token.actor()))
+        let Some(token) = self.token(id).await? else { return Ok(None) };
+        Ok(self.is_valid(&token, now).await?.then(|| token.actor()))
+    }
+
+    /// A token lapses for as long as the person behind it does.
+    pub async fn is_valid(&mut self, token: &Token, now: Time) -> Result<bool> {
+        let behind = self.behind(&token.id).await?;
+        Ok(token.expires_at > now && self.person(&behind).await?.is_none_or(|person| person.is_admitted(now)))
+    }
+
+    /// The id of whoever made this token, or the token that made it. A person stands for themselves, as does a token
+    /// from the command line.
+    pub async fn behind(&mut self, actor_id: &str) -> Result<String> {
+        let mut id = actor_id.to_owned();
+        while let Some(maker) = sql!("SELECT maker_id FROM tokens WHERE id = ? AND maker_id IS NOT NULL", &id)
+            .texts(self)
+            .await?
+            .pop()
+        {
+            id = maker;
+        }
+        Ok(id)
     }
 }
 
 impl Writer {
     pub async fn put_person(&mut self, person: &Person) -> Result<()> {
+        self.put_person_quietly(person).await?;
+        self.announce("", Collection::Accounts).await
+    }
+
+    /// For what happens all the time, and takes nothing away.
+    pub async fn put_person_quietly(&mut self, person: &Person) -> Result<()> {
         let upsert = sql!(
             "INSERT INTO people (id, name_key, body) VALUES (?, ?, ?)
              ON CONFLICT (id) DO UPDATE SET body = excluded.body",
@@ -56,8 +82,7 @@ impl Writer {
             fold(&person.name),
             json(person)?,
         );
-        upsert.run(self).await?;
-        self.announce("", Collection::Accounts).await
+        upsert.run(self).await.map(drop)
     }
 
     /// Sets the password, and ends every session and link that the old one stood behind.
@@ -74,8 +99,13 @@ impl Writer {
         self.revoke_made_by(id).await
     }
 
-    async fn end_sessions_and_links(&mut self, person_id: &str) -> Result<()> {
+    pub async fn end_sessions(&mut self, person_id: &str) -> Result<()> {
         sql!("DELETE FROM sessions WHERE person_id = ?", person_id).run(self).await?;
+        self.announce("", Collection::Accounts).await
+    }
+
+    async fn end_sessions_and_links(&mut self, person_id: &str) -> Result<()> {
+        self.end_sessions(person_id).await?;
         sql!("DELETE FROM links WHERE person_id = ?", person_id).run(self).await.map(drop)
     }
 }

@@ -67,6 +67,7 @@ impl Writer {
         for statement in [
             sql!("DELETE FROM documents WHERE resource_id"),
             sql!("DELETE FROM acknowledgements WHERE subject_id"),
+            sql!("DELETE FROM guards WHERE cluster_id"),
             sql!("DELETE FROM labels WHERE cluster_id"),
             sql!("DELETE FROM names WHERE resource_id"),
             sql!("DELETE FROM sightings WHERE cluster_id"),

@@ -36,7 +36,7 @@ impl Reader {
             digest(secret),
             now,
         );
-        select.body(self).await
+        Ok(select.body(self).await?.filter(|person: &Person| person.is_admitted(now)))
     }
 
     pub async fn link(&mut self, secret: &str, now: Time) -> Result<Option<Link>> {

@@ -231,6 +231,7 @@ async fn secrets_are_hashed_expire_and_go_with_their_person(backend: Backend) {
         has_password: false,
         created_at: start,
         signed_in_at: None,
+        sso: None,
     };
     let token = |id: &str| Token {
         id: id.into(),

@@ -29,7 +29,7 @@ pub use offers::{
     CREATE_CLUSTER, cluster_actions, connection_actions, create_cluster, fleet_actions, item_actions, known,
     node_actions, shelf_actions, try_again, vizier_actions,
 };
-pub use purpose::at_most;
+pub use purpose::{Purpose, at_most};
 use quarterdeck_core::resource::Kind;
 pub use report::{Followed, read_task};
 

@@ -37,9 +37,15 @@ impl Purpose {
         errors_of(vec![("/ticket", at_most(MAX_TICKET, &ticket)), ("/reason", at_most(MAX_REASON, &reason))])
     }
 
-    pub fn add_to(self, apply: Apply) -> Apply {
+    /// The reason and the ticket.
+    pub fn given(self) -> (Option<String>, Option<String>) {
         let given = |text: RwSignal<String>| Some(text.get_untracked()).filter(|it| !it.trim().is_empty());
-        Apply { ticket: given(self.ticket), reason: given(self.reason), ..apply }
+        (given(self.reason), given(self.ticket))
+    }
+
+    pub fn add_to(self, apply: Apply) -> Apply {
+        let (reason, ticket) = self.given();
+        Apply { ticket, reason, ..apply }
     }
 
     pub fn fields(self, form: Form) -> AnyView {

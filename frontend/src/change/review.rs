@@ -83,12 +83,17 @@ pub fn review(flow: Flow, sheet: &Arc<Sheet>, plan: Plan, exits: Exits) -> AnyVi
     // A change to the resource as a whole says nothing that the title does not.
     let changes: Vec<_> = plan.changes.into_iter().filter(|change| !change.path.is_empty()).collect();
     let tone = if danger { Tone::Bad } else { Tone::Neutral };
+    let consequences: Vec<_> =
+        plan.consequences.into_iter().filter(|line| !plan.managed.contains(line)).collect();
+    let managed = all(plan
+        .managed
+        .iter()
+        .map(|line| Notice::new(Tone::Warn, "Managed elsewhere").say(Some(line)).view()));
     let mut parts = vec![
         (!changes.is_empty()).then(|| {
             part("Changes", diff::changes(&changes, &sheet.context.fields, Some(sheet.action.style)))
         }),
-        (!plan.consequences.is_empty())
-            .then(|| part("What happens", diff::consequences(plan.consequences, tone))),
+        (!consequences.is_empty()).then(|| part("What happens", diff::consequences(consequences, tone))),
     ];
     if changes.len() > FEW_CHANGES {
         parts.reverse();
@@ -100,6 +105,7 @@ pub fn review(flow: Flow, sheet: &Arc<Sheet>, plan: Plan, exits: Exits) -> AnyVi
     };
     let body = all([
         subject.into_any(),
+        managed,
         fact_list(subject_facts(&plan.subject, sheet.context.regions.len() == 1)),
         if sheet.has_form() { nothing() } else { notes(sheet) },
         all(parts.into_iter().flatten()),
@@ -114,7 +120,11 @@ pub fn review(flow: Flow, sheet: &Arc<Sheet>, plan: Plan, exits: Exits) -> AnyVi
     ]);
     // On its own, "Edit" or the name of some settings would promise another form.
     let is_vague = sheet.action.style == Style::Edit && !sheet.action.label.starts_with("Edit ");
-    let verb = if is_vague { "Apply the changes" } else { sheet.action.label };
+    let verb = match (plan.needs_approval, is_vague) {
+        (true, _) => "Ask for approval",
+        (false, true) => "Apply the changes",
+        (false, false) => sheet.action.label,
+    };
     form.view(body, Buttons::new(verb).danger(danger).back(label, leave), move || {
         presses.update(|count| *count += u32::from(!form.is_busy() && !plan.download));
         form.send(request(), move |reply| {

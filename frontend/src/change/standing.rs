@@ -49,6 +49,7 @@ fn notice(detail: &TaskDetail, stage: Option<String>) -> Notice {
             "It is not done until the provider shows the result. You can leave this page.",
         ),
         TaskState::Running => (Tone::Busy, "In progress", "The provider is working on it."),
+        TaskState::Paused if detail.awaits_approval() => (Tone::Warn, "Not sent yet", ""),
         TaskState::Paused if detail.is_held() => (Tone::Warn, "Paused", "It is paused at the provider."),
         TaskState::Paused => (Tone::Warn, "Paused", "Nothing more is sent until someone confirms it."),
         TaskState::Succeeded if task.failed_items > 0 => (Tone::Warn, "Done, with failed items", ""),

@@ -12,12 +12,20 @@ use crate::wording::{capital, role_summary};
 use crate::{live, router};
 
 pub fn role(access: &Access) -> Cell {
-    Cell::Text(capital(access.role.as_str()))
+    if access.is_nothing() {
+        return Cell::dim("None");
+    }
+    let higher = access
+        .higher
+        .iter()
+        .map(|one| Cell::Dim(format!("{} on {}", capital(one.role.as_str()), one.connection)));
+    Cell::Stack([Cell::Text(capital(access.role.as_str()))].into_iter().chain(higher).collect())
 }
 
 pub fn reach(access: &Access) -> Cell {
     match &access.connections {
         None => Cell::dim("All"),
+        Some(names) if names.is_empty() => Cell::Absent,
         Some(names) => Cell::Line(names.iter().cloned().map(Cell::Tag).collect()),
     }
 }

@@ -38,7 +38,11 @@ pub fn view() -> AnyView {
     let password = watch(move || changes.get(), move |count| password_form(changes, count > 0));
     let cards = all([
         card("Signed in", button, all([leaving.failure(), about])),
-        card("Password", nothing(), password),
+        if session::current().is_some_and(|it| it.has_password) {
+            card("Password", nothing(), password)
+        } else {
+            nothing()
+        },
     ]);
     page(|| Head::new("Your account", ""), vec![view! { <div class="cards">{cards}</div> }.into_any()])
 }

@@ -5,7 +5,7 @@ use quarterdeck_core::text::count;
 
 use super::{lists, tasks};
 use crate::route::Route;
-use crate::ui::{Cell, Empty, Icon, Row, Status, Tone};
+use crate::ui::{Cell, Empty, Icon, Notice, Row, Status, Tone};
 use crate::wording::place;
 
 pub fn rows(overview: &Overview) -> Vec<Row> {
@@ -58,11 +58,31 @@ pub fn rows(overview: &Overview) -> Vec<Row> {
         tasks::feed_row(task, &Some(detail))
     });
 
+    let rollouts = overview.stopped_rollouts.iter().map(|it| {
+        let name = Cell::link(&Route::Rollout(it.id.clone()), &format!("The rollout of {}", it.version));
+        let status = Status::new(Tone::Bad, Icon::Paused, "stopped");
+        row(&it.id, name, it.note.as_deref().unwrap_or_default(), status, Cell::Blank)
+    });
     let is_bad = |row: &Row| matches!(row.cells.get(1), Some(Cell::Status(Status { tone: Tone::Bad, .. })));
-    let (worst, rest): (Vec<_>, Vec<_>) =
-        connections.chain(stale).chain(clusters).chain(fleets).chain(viziers).partition(is_bad);
+    let (worst, rest): (Vec<_>, Vec<_>) = connections
+        .chain(rollouts)
+        .chain(stale)
+        .chain(clusters)
+        .chain(fleets)
+        .chain(viziers)
+        .partition(is_bad);
     // What is broken now comes before what went wrong earlier.
     worst.into_iter().chain(stalled).chain(rest).chain(tasks).collect()
+}
+
+/// It is apart from the faults, since it may stand for months.
+pub fn ending_versions(overview: &Overview) -> Vec<Notice> {
+    let minors: Vec<&str> = overview.ending_versions.iter().map(|it| it.minor.as_str()).collect();
+    let Some(latest) = overview.ending_versions.last() else { return vec![] };
+    let title = format!("Kubernetes {}: at or near the end of life", minors.join(", "));
+    let line =
+        Cell::Line(vec![Cell::text(&latest.summary), Cell::link(&Route::Versions, "See all versions")]);
+    vec![Notice::new(Tone::Warn, &title).line(line)]
 }
 
 /// Links to what did not fit.

@@ -5,7 +5,7 @@ use quarterdeck_core::api::ClusterDetail;
 use quarterdeck_core::resource::Kind;
 
 use super::lists::{self, ESTATE};
-use super::{fleets, items, labels, nodes, resource, tasks, viziers};
+use super::{fleets, guards, items, labels, nodes, resource, tasks, viziers};
 use crate::change::cluster_actions;
 use crate::query::Query;
 use crate::route::{Route, Tab};
@@ -28,12 +28,17 @@ pub fn view(id: String) -> AnyView {
     let head = move || {
         let parents = vec![Cell::link(&Route::Clusters, "Clusters")];
         let Some(detail) = cluster.get() else { return Head { parents, ..Head::new("Cluster", "") } };
-        let actions = cluster_actions(&detail, connections.get().as_ref().map_or(&[], |page| &page.items));
+        let mut actions =
+            cluster_actions(&detail, connections.get().as_ref().map_or(&[], |page| &page.items));
+        actions.extend(guards::cluster_actions(&detail));
         // The buttons come all at once, as a late one would close an open menu.
         let actions = if connections.source.has_answered() { actions } else { vec![] };
         resource::head(&detail.cluster.resource, parents, actions)
     };
-    page(head, vec![loaded(cluster.source, move || body(id.clone(), cluster)), labels::overlay()])
+    page(
+        head,
+        vec![loaded(cluster.source, move || body(id.clone(), cluster)), labels::overlay(), guards::dialogs()],
+    )
 }
 
 fn body(id: String, cluster: Query<ClusterDetail>) -> AnyView {
@@ -46,6 +51,7 @@ fn body(id: String, cluster: Query<ClusterDetail>) -> AnyView {
     titles.extend([("Tasks", Tab::Tasks), ("Document", Tab::Document)]);
     all([
         notices(move || cluster.map(|detail| resource::warnings(&detail.cluster.resource))),
+        guards::lines(move || cluster.map(|detail| detail.guards.clone())),
         tabs(
             titles
                 .into_iter()

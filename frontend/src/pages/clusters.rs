@@ -5,7 +5,7 @@ use quarterdeck_core::api::{Cluster, Connection, ConnectionState, Page, Sort};
 use quarterdeck_core::text::count;
 
 use super::lists::{self, ESTATE, RESOURCE_FILTERS};
-use super::{labels, resource};
+use super::{labels, resource, rollouts, selection};
 use crate::change::create_cluster;
 use crate::query::Query;
 use crate::route::{Route, adjust};
@@ -36,7 +36,8 @@ pub fn view() -> AnyView {
     let by_name = || !router::param("q").is_empty() && router::param("deleted").is_empty();
     let unlisted = Query::<Page<Cluster>>::live(&[], move || {
         let none = clusters.map(|page| page.items.is_empty()) && !clusters.source.is_behind();
-        let path = list_path("/clusters", &["q", "connection", "label", "phase", "stale"]) + "&deleted=true";
+        let path = list_path("/clusters", &["q", "connection", "label", "phase", "version", "stale"])
+            + "&deleted=true";
         if none && by_name() { path } else { String::new() }
     });
     let empty = move || {
@@ -51,7 +52,7 @@ pub fn view() -> AnyView {
         paged_table("Clusters", clusters, |it| &it.resource.id, &COLUMNS[usize::from(!may)..], empty)
     });
     let filters = lists::resource_filters("Search clusters", connections);
-    page(head, vec![filters, table, labels::selection(clusters), labels::overlay()])
+    page(head, vec![filters, table, selection::bar(clusters), labels::overlay(), rollouts::overlay()])
 }
 
 fn only_gone(total: i64) -> Empty {

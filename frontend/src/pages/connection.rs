@@ -5,11 +5,11 @@ use quarterdeck_core::api::Connection;
 use quarterdeck_core::resource::Kind;
 
 use super::lists::{self, Connections};
-use super::{connections, items};
+use super::{connections, guards, items};
 use crate::change::connection_actions;
 use crate::route::{Route, Tab};
 use crate::router;
-use crate::ui::{Cell, Empty, Head, Icon, Status, all, loaded, page, tabs, watch};
+use crate::ui::{self, Cell, Empty, Head, Icon, Status, all, loaded, page, tabs, watch};
 use crate::wording::provider_title;
 
 /// `called` is its id or its name.
@@ -26,22 +26,24 @@ pub fn view(called: String) -> AnyView {
     let content = move || {
         let called = called.clone();
         watch(
-            move || own.get().map(|it| (it.id, it.provider)),
+            move || own.get().map(|it| (it.id, it.name, it.provider)),
             move |found| match found {
-                Some((id, provider)) => body(all, &called, id, provider),
+                Some((id, name, provider)) => {
+                    ui::all([guards::of_connection(name), body(all, &called, id, provider)])
+                }
                 None => {
                     Empty::new(Icon::Search, "Not found", "It does not exist, or is not yours to see.").view()
                 }
             },
         )
     };
-    page(head, vec![loaded(all.source, content), connections::dialogs()])
+    page(head, vec![loaded(all.source, content), connections::dialogs(), guards::dialogs()])
 }
 
 fn head(connection: &Connection) -> Head {
     Head {
         status: Cell::Status(Status::of_connection(connection.state)),
-        actions: connection_actions(connection),
+        actions: [connection_actions(connection), guards::connection_actions(&connection.id)].concat(),
         ..Head::new(&connection.name, provider_title(&connection.provider))
     }
 }

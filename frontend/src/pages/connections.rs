@@ -85,7 +85,7 @@ pub fn connection_card(connections: Connections, id: String, own_page: bool) -> 
     let label = Signal::derive(move || if asked.get() { "Requested" } else { "Read now" }.to_owned());
     let button = move || button(Some(Icon::Refresh), label, retry);
     let status = cell(move || show(|it| Cell::Status(Status::of_connection(it.state))));
-    let is_admin = || session::may(|access| access.role == Role::Admin);
+    let is_admin = || session::holds(Role::Admin);
     let missing = move || own.get().filter(|it| it.missing > 0 && is_admin()).map(|it| it.id);
     let forget = watch(missing, |id| {
         id.map_or_else(nothing, |id| {

@@ -42,8 +42,7 @@ const COLUMNS: &[Of] = &[
     Of::new("Where", |it| Cell::text(&it.pin.place)).minor(),
     Of::new("Acknowledged", acknowledged).minor(),
     Of::new("", |it| {
-        let refusal = (!session::may(|access| access.role >= Role::Support))
-            .then(|| "This needs the support role.".into());
+        let refusal = (!session::holds(Role::Support)).then(|| "This needs the support role.".into());
         let known = it.pin.acknowledgement.is_some();
         let offers: &[_] = if known {
             &[("Edit", ACKNOWLEDGE), ("Withdraw", WITHDRAW)]

@@ -1,28 +1,22 @@
-//! Our own labels: showing them, and selecting clusters to change them on.
+//! Our own labels: showing them, and the way to change them.
 
 mod form;
 
 use leptos::prelude::*;
-use leptos::task::spawn_local;
 use quarterdeck_core::access::Role;
-use quarterdeck_core::api::{Cluster, ClusterDetail, MAX_LABELLED, MAX_LIMIT, Page};
+use quarterdeck_core::api::ClusterDetail;
 use quarterdeck_core::label::{Labels, write_label};
-use quarterdeck_core::text::count;
 
-use super::lists::RESOURCE_FILTERS;
-use crate::api::{Method, Outcome, Request};
 use crate::parts::{self, part};
 use crate::query::Query;
-use crate::route::{Address, Overlay, Route, adjust};
-use crate::ui::{
-    Action, Cell, Look, Picks, button, cell, nothing, pick_only, picked, unpick_all, watch, when,
-};
+use crate::route::{Overlay, Route};
+use crate::ui::{Cell, cell, nothing, watch};
 use crate::{router, session};
 
-const EDIT: &str = "labels";
+pub const EDIT: &str = "labels";
 
 pub fn may_label() -> bool {
-    session::may(|access| access.role >= Role::Operator)
+    session::holds(Role::Operator)
 }
 
 pub fn tags(labels: &Labels) -> Cell {
@@ -65,47 +59,4 @@ pub fn of_cluster(cluster: Query<ClusterDetail>) -> AnyView {
         )
     };
     cell(move || cluster.map(line))
-}
-
-/// The bar that shows while clusters are selected. The selection ends with the page.
-pub fn selection(clusters: Query<Page<Cluster>>) -> AnyView {
-    on_cleanup(unpick_all);
-    let total = move || clusters.map(|page| page.total);
-    let failure = RwSignal::new(String::new());
-    let pick_all = Callback::new(move |()| {
-        spawn_local(async move {
-            match all_matching().await {
-                // The page may have been left meanwhile.
-                Ok(all) if failure.try_set(String::new()).is_none() => pick_only(all),
-                Ok(_) => {}
-                Err(problem) => _ = failure.try_set(problem.detail),
-            }
-        });
-    });
-    let bar = move || {
-        let all = move || button(None, Signal::derive(move || format!("Select all {}", total())), pick_all);
-        view! {
-            <div class="selection" role="region" aria-label="Selection">
-                <strong role="status">{move || count(picked().len() as i64, "cluster") + " selected"}</strong>
-                <span role="alert">{failure}</span>
-                {when(move || (2..=MAX_LABELLED as i64).contains(&total()), all)}
-                {button(None, "Clear".into(), Callback::new(|()| unpick_all()))}
-                {Action::new("Change labels", Overlay::link(EDIT, ""), Look::Primary).button()}
-            </div>
-        }
-        .into_any()
-    };
-    when(|| !picked().is_empty(), bar)
-}
-
-async fn all_matching() -> Outcome<Picks> {
-    let list = Address::default().follow(&untrack(|| router::forward("/clusters", RESOURCE_FILTERS)));
-    let (mut all, mut cursor) = (vec![], Some(String::new()));
-    while let Some(at) = cursor {
-        let path = list.follow(&adjust(&[("cursor", &at), ("limit", &MAX_LIMIT.to_string())])).to_string();
-        let page: Page<Cluster> = Request::new(Method::GET, path).send().await?.json()?;
-        all.extend(page.items.into_iter().map(|it| (it.resource.id, it.resource.name)));
-        cursor = page.next;
-    }
-    Ok(all)
 }

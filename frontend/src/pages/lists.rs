@@ -10,7 +10,7 @@ use crate::route::{adjust, with_params};
 use crate::router;
 use crate::ui::{
     Action, Empty, Icon, Look, Options, Shape, choice_filter, list_path, loaded, nothing, overlay,
-    search_filter, toggle_filter, toolbar, watch,
+    search_filter, toggle_filter, toolbar, watch, when,
 };
 use crate::wording::capital;
 
@@ -18,7 +18,7 @@ pub type Connections = Query<Page<Connection>>;
 
 /// Whether a resource is stale depends on its connection, so both are followed.
 pub const ESTATE: &[Collection] = &[Collection::Clusters, Collection::Connections];
-pub const RESOURCE_FILTERS: &[&str] = &["q", "connection", "label", "phase", "stale", "deleted"];
+pub const RESOURCE_FILTERS: &[&str] = &["q", "connection", "label", "phase", "version", "stale", "deleted"];
 pub const TROUBLED: &str = "failed,degraded,unknown";
 pub const BUSY: &str = "creating,updating,deleting";
 
@@ -39,6 +39,11 @@ pub fn resource_filters(label: &'static str, connections: Connections) -> AnyVie
         connection_filter(connections, Signal::default()),
         label_filter(),
         choice_filter("Status", "phase", "Any status", phases.into()),
+        // The page of versions leads here.
+        when(
+            || !router::param("version").is_empty(),
+            || choice_filter("Version", "version", "Any version", Signal::default()),
+        ),
         toggle_filter("Only stale", "stale"),
         toggle_filter("Include deleted", "deleted"),
     ])

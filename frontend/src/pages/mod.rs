@@ -2,15 +2,19 @@
 
 mod access;
 mod account;
+mod alerts;
+mod approvals;
 mod attention;
 mod audit;
 mod cluster;
 mod clusters;
 mod connection;
 mod connections;
+mod departure;
 mod faults;
 mod fleet;
 mod fleets;
+mod guards;
 mod item;
 mod items;
 mod labels;
@@ -20,8 +24,10 @@ mod nodes;
 mod overview;
 mod people;
 mod resource;
+mod rollouts;
 mod screen_form;
 mod screens;
+mod selection;
 mod task;
 mod task_facts;
 mod task_links;
@@ -29,6 +35,7 @@ mod task_notes;
 mod task_report;
 mod tasks;
 mod tokens;
+mod versions;
 mod viziers;
 
 pub use items::tabs as shelf_tabs;
@@ -55,6 +62,12 @@ pub fn view(route: Route) -> AnyView {
         Route::Faults => (part!(estate, |_| faults::view()), None),
         Route::Tasks => (part!(history, |_| tasks::view()), None),
         Route::Task(id) => (part!(history, task::view), Some(id)),
+        Route::Approvals => (part!(guards, |_| approvals::view()), None),
+        Route::Guards => (part!(guards, |_| guards::view()), None),
+        Route::Versions => (part!(upgrades, |_| versions::view()), None),
+        Route::Rollouts => (part!(upgrades, |_| rollouts::view()), None),
+        Route::Rollout(id) => (part!(upgrades, rollouts::one), Some(id)),
+        Route::Alerts => (part!(accounts, |_| alerts::view()), None),
         Route::People => (part!(accounts, |_| people::view()), None),
         Route::Tokens => (part!(accounts, |_| tokens::view()), None),
         Route::Screens => (part!(accounts, |_| screens::view()), None),

@@ -9,14 +9,15 @@ use super::{attention, connections, lists, tasks};
 use crate::change::create_cluster;
 use crate::query::Query;
 use crate::route::Route;
-use crate::ui::{Cell, Empty, Head, Icon, Row, Status, all, card, cell, loaded, page, watch};
+use crate::ui::{Cell, Empty, Head, Icon, Row, Status, all, card, cell, loaded, notices, page, watch};
 use crate::wording;
 
 /// The most rows in one card.
 const SHOWN: usize = 6;
 
 pub fn view() -> AnyView {
-    const FOLLOWS: &[Collection] = &[Collection::Connections, Collection::Clusters, Collection::Tasks];
+    const FOLLOWS: &[Collection] =
+        &[Collection::Connections, Collection::Clusters, Collection::Tasks, Collection::Rollouts];
     let overview = Query::<Overview>::live(FOLLOWS, || "/overview".to_owned());
     let head = move || Head::new("Overview", "").offer(overview.map(|it| create_cluster(&it.connections)));
     let unconnected = move || overview.map(|it| it.connections.is_empty());
@@ -52,6 +53,7 @@ fn body(overview: Query<Overview>) -> AnyView {
     );
     view! {
         {watch(move || overview.map(shares), tally)}
+        {notices(move || overview.map(attention::ending_versions))}
         <div class="split"><div>{attention}{recent}</div><div>{running}{connections}</div></div>
     }
     .into_any()

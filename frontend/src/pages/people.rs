@@ -5,19 +5,21 @@ use quarterdeck_core::access::{Access, Role};
 use quarterdeck_core::api::{Collection, Grant, IssuedLink, NewPerson, Page, Person, check_name};
 
 use super::access::{self, Issued};
-use super::lists;
+use super::{departure, lists};
 use crate::api::{Method, Outcome, Reply, Request};
 use crate::query::Query;
 use crate::route::Overlay;
 use crate::ui::{
     Action, Buttons, Cell, Column, Confirmation, Empty, Form, Head, Icon, Input, Look, Notice, Shape, Status,
-    Tone, all, confirm, errors_of, finish, list_path, nothing, overlay, page, paged_table, watch,
+    Tone, all, confirm, errors_of, list_path, nothing, overlay, page, paged_table, watch,
 };
-use crate::{router, session};
+use crate::{clock, router, session, wording};
 
 const INVITE: &str = "person.invite";
 const CHANGE: &str = "person.edit";
 const RESET: &str = "person.reset";
+const TAKEN: &str = "person.kubeconfigs";
+const READMIT: &str = "person.readmit";
 const REMOVE: &str = "person.remove";
 
 type Of = Column<Person>;
@@ -29,23 +31,42 @@ const COLUMNS: &[Of] = &[
     }),
     Of::new("Role", |it| access::role(&it.access)).minor(),
     Of::new("Connections", |it| access::reach(&it.access)).minor(),
-    Of::new("Status", |it| match it.has_password {
-        true => Cell::Status(Status::new(Tone::Good, Icon::Done, "active")),
-        false => Cell::Status(Status::new(Tone::Neutral, Icon::Clock, "link not used")),
-    }),
+    Of::new("Status", status),
     Of::new("Last sign-in", |it| Cell::ago(it.signed_in_at)).minor(),
     Of::new("", |it| {
-        let items = [
-            ("Change access", CHANGE, Look::Item),
-            ("Reset password", RESET, Look::Item),
-            ("Remove", REMOVE, Look::Danger),
-        ];
-        Cell::Actions(
-            it.name.clone(),
-            items.map(|(label, name, look)| Action::new(label, Overlay::link(name, &it.id), look)).into(),
-        )
+        let items: &[_] = match &it.sso {
+            None => &[
+                ("Change access", CHANGE),
+                ("Reset password", RESET),
+                ("Kubeconfigs taken", TAKEN),
+                ("Remove", REMOVE),
+            ],
+            Some(identity) if identity.removed => &[("Kubeconfigs taken", TAKEN), ("Let back in", READMIT)],
+            Some(_) => &[("Kubeconfigs taken", TAKEN), ("Remove", REMOVE)],
+        };
+        let action = |&(label, name)| {
+            Action::new(
+                label,
+                Overlay::link(name, &it.id),
+                if name == REMOVE { Look::Danger } else { Look::Item },
+            )
+        };
+        Cell::Actions(it.name.clone(), items.iter().map(action).collect())
     }),
 ];
+
+fn status(person: &Person) -> Cell {
+    let (tone, icon, word) = match &person.sso {
+        None if !person.has_password => (Tone::Neutral, Icon::Clock, "link not used"),
+        Some(identity) if identity.removed => (Tone::Neutral, Icon::Off, "removed"),
+        _ if person.access.is_nothing() => (Tone::Neutral, Icon::Off, "no group has a role"),
+        _ if !person.is_admitted(untrack(clock::now)) => (Tone::Neutral, Icon::Clock, "must sign in again"),
+        _ => (Tone::Good, Icon::Done, "active"),
+    };
+    let how =
+        person.sso.as_ref().map(|identity| wording::place(&["Single sign-on", &identity.groups.join(", ")]));
+    Cell::Stack(vec![Cell::Status(Status::new(tone, icon, word)), Cell::note(&how)])
+}
 
 pub fn view() -> AnyView {
     let people = Query::<Page<Person>>::live(&[Collection::Accounts], || list_path("/people", &[]));
@@ -62,6 +83,8 @@ pub fn view() -> AnyView {
             CHANGE => change,
             RESET => reset,
             REMOVE => remove,
+            READMIT => readmit,
+            TAKEN => departure::taken,
             _ => return nothing(),
         };
         lists::about_one("/people", on, |it: &Person| &it.id, dialog)
@@ -93,36 +116,33 @@ fn invite(issued: RwSignal<Option<Issued>>) -> AnyView {
         access::fields(form, given),
     ]);
     form.view(body, Buttons::new("Invite").cancel(), move || {
-        let Access { role, connections } = given.get();
+        let Access { role, connections, .. } = given.get();
         let request = Request::post("/people").body(&NewPerson { name: name.get(), role, connections });
         form.send(request, move |reply| show_link(&reply, issued));
     })
 }
 
 fn change(person: Person) -> AnyView {
+    let title = format!("Access for {}", person.name);
+    overlay(Shape::Panel, title.into(), departure::reporting(move |done| access_form(person.clone(), done)))
+}
+
+fn access_form(person: Person, done: departure::Done) -> AnyView {
     let given = RwSignal::new(person.access.clone());
     let form = Form::new(Signal::derive(move || {
         errors_of(vec![("/connections", access::check(&given.get().connections))])
     }))
     .guarded();
-    let warning = Notice::new(Tone::Warn, "")
-        .say(Some("Changing their access also revokes the tokens and links that they made."));
-    let form = form.view(
-        all([access::fields(form, given), warning.view()]),
-        Buttons::new("Change access").cancel(),
-        move || {
-            let Access { role, connections } = given.get();
-            form.send(
-                Request::new(Method::PUT, format!("/people/{}", person.id)).body(&Grant {
-                    role,
-                    connections,
-                    base: Some(person.access.clone()),
-                }),
-                finish,
-            );
-        },
-    );
-    overlay(Shape::Panel, format!("Access for {}", person.name).into(), form)
+    let warning = "If they lose a role, they are signed out, their tokens and links are revoked, and the changes that \
+                   they may no longer make are not sent.";
+    let body = all([access::fields(form, given), Notice::new(Tone::Warn, "").say(Some(warning)).view()]);
+    form.view(body, Buttons::new("Change access").cancel(), move || {
+        let Access { role, connections, .. } = given.get();
+        let grant = Grant { role, connections, base: Some(person.access.clone()) };
+        form.send(Request::new(Method::PUT, format!("/people/{}", person.id)).body(&grant), move |reply| {
+            done.take(reply)
+        });
+    })
 }
 
 fn reset(person: Person) -> AnyView {
@@ -142,12 +162,33 @@ fn reset(person: Person) -> AnyView {
 }
 
 fn remove(person: Person) -> AnyView {
-    let text = "They are signed out at once, and the tokens and links that they made are revoked.";
-    confirm(Confirmation {
+    let ended = "They are signed out at once, their tokens and links are revoked, and their waiting changes are not sent.";
+    let sso = person
+        .sso
+        .is_some()
+        .then_some("They are kept out whatever their groups, until an admin lets them back in.");
+    let kept = "A kubeconfig that they downloaded keeps working. Any are listed next.";
+    let confirmation = Confirmation {
         title: format!("Remove {}?", person.name),
-        lines: vec![text.to_owned(), "A kubeconfig that they downloaded keeps working.".to_owned()],
+        lines: [ended].into_iter().chain(sso).chain([kept]).map(str::to_owned).collect(),
         verb: "Remove",
         danger: true,
         request: Request::new(Method::DELETE, format!("/people/{}", person.id)),
+    };
+    let title = confirmation.title.clone().into();
+    overlay(
+        Shape::Centred,
+        title,
+        departure::reporting(move |done| confirmation.clone().form(move |reply| done.take(reply))),
+    )
+}
+
+fn readmit(person: Person) -> AnyView {
+    confirm(Confirmation {
+        title: format!("Let {} back in?", person.name),
+        lines: vec!["At their next sign-in they get the roles of their groups.".to_owned()],
+        verb: "Let back in",
+        danger: false,
+        request: Request::post(format!("/people/{}/readmit", person.id)),
     })
 }

@@ -7,7 +7,7 @@ use quarterdeck_core::document::is_empty;
 use quarterdeck_core::task::{Origin, Task, TaskDetail, TaskState};
 use quarterdeck_core::text::count;
 
-use super::{task_facts, task_links, task_notes, task_report, tasks};
+use super::{approvals, task_facts, task_links, task_notes, task_report, tasks};
 use crate::api::Request;
 use crate::change::Followed;
 use crate::query::Query;
@@ -33,17 +33,22 @@ pub fn view(id: String) -> AnyView {
         let head = task.map(|detail| Some(head(detail, is_gone))).unwrap_or_else(|| Head::new("Task", ""));
         Head { parents: vec![Cell::link(&Route::Tasks, "Tasks")], ..head }
     };
-    page(head, vec![loaded(task.source, move || body(&id, followed, context))])
+    page(head, vec![loaded(task.source, move || body(&id, followed, context)), approvals::dialogs()])
 }
 
 /// `is_gone` if its cluster or its connection is, so that it cannot be tried again.
 fn head(detail: &TaskDetail, is_gone: bool) -> Head {
     let task = &detail.task;
-    let refusal = (!session::may(|access| access.role >= Role::Operator))
-        .then(|| "This needs the operator role.".to_owned());
+    let refusal = (!session::holds(Role::Operator)).then(|| "This needs the operator role.".to_owned());
     let action =
         |label, name, look| Action::new(label, Overlay::link(name, ""), look).unless(refusal.clone());
     let (ours, state) = (task.origin == Origin::Console, state_here(detail));
+    let awaited = detail.approval.as_ref().filter(|_| detail.awaits_approval());
+    let is_resumable = ours && state == TaskState::Paused && awaited.is_none();
+    let decision = |label, name, look| {
+        awaited
+            .map(|it| Action::new(label, Overlay::link(name, &task.id), look).unless(it.unavailable.clone()))
+    };
     let head = Head {
         title: task.title.clone(),
         status: Cell::task(task),
@@ -52,9 +57,9 @@ fn head(detail: &TaskDetail, is_gone: bool) -> Head {
     };
     head.offer(change::try_again(detail).filter(|_| !is_gone).map(|again| again.unless(refusal.clone())))
         .offer((ours && state.is_open()).then(|| action(cancel_verb(state), CANCEL, Look::Button)))
-        .offer(
-            (ours && state == TaskState::Paused).then(|| action("Confirm and send", RESUME, Look::Primary)),
-        )
+        .offer(is_resumable.then(|| action("Confirm and send", RESUME, Look::Primary)))
+        .offer(decision("Reject", approvals::REJECT, Look::Button))
+        .offer(decision("Approve", approvals::APPROVE, Look::Primary))
 }
 
 fn body(id: &str, followed: Followed, context: Query<TaskContext>) -> AnyView {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use leptos::prelude::*;
-use quarterdeck_core::api::TaskContext;
+use quarterdeck_core::api::{ApprovalState, TaskContext};
 use quarterdeck_core::task::{Origin, Task, TaskDetail};
 use quarterdeck_core::text::count;
 
@@ -34,7 +34,17 @@ const FACTS: &[Column<Known>] = &[
     Column::new("Part of", |it| {
         it.parent.as_ref().map_or(Cell::Blank, |parent| task_links::parent(&it.detail.task, &parent.task))
     }),
+    Column::new("Rollout", |it| {
+        it.detail
+            .rollout
+            .clone()
+            .map_or(Cell::Blank, |id| Cell::link(&Route::Rollout(id), "Open the rollout"))
+    }),
     Column::new("By", actor),
+    Column::new("Approved by", |it| {
+        let approval = it.detail.approval.as_ref().filter(|it| it.state == ApprovalState::Approved);
+        approval.map_or(Cell::Blank, |it| Cell::maybe(&it.by))
+    }),
     Column::new("Ticket", |it| {
         let search = |text: String| Cell::Link { href: Route::Tasks.with(&[("q", &text)]), text };
         it.request().ticket.clone().map_or(Cell::Blank, search)

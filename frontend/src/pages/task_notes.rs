@@ -32,7 +32,7 @@ static DRAFTS: LazyLock<ArcRwSignal<BTreeMap<String, String>>> = LazyLock::new(|
 
 pub fn view(id: String, context: Query<TaskContext>) -> AnyView {
     let adding = watch(
-        || session::may(|access| access.role >= Role::Support),
+        || session::holds(Role::Support),
         move |may| match may {
             true => form(&id),
             false => {
@@ -57,7 +57,7 @@ fn find(context: Query<TaskContext>, id: &str) -> Option<Note> {
 
 fn may_remove(note: &Note) -> bool {
     session::current().is_some_and(|session| {
-        let role = session.actor.access.role;
+        let role = session.actor.access.highest();
         role == Role::Admin || (role >= Role::Support && session.actor.id == note.author_id)
     })
 }

@@ -79,7 +79,7 @@ fn create(issued: RwSignal<Option<Issued>>) -> AnyView {
         Input::of(days).numeric().field(form, "/expires_in_days", "Expires after (days)", ""),
     ]);
     form.view(body, Buttons::new("Create token").cancel(), move || {
-        let Access { role, connections } = given.get();
+        let Access { role, connections, .. } = given.get();
         let new = NewToken { name: name.get(), role, connections, expires_in_days: lifetime().ok() };
         form.send(Request::post("/tokens").body(&new), move |reply| {
             let IssuedToken { token, secret } = reply.json()?;

@@ -2,9 +2,12 @@
 
 use leptos::prelude::*;
 use quarterdeck_core::access::{Access, Role};
+use quarterdeck_core::api::Collection;
+use serde_json::Value;
 
+use crate::query::Query;
 use crate::route::{OWN_WALL, Route};
-use crate::ui::{Icon, all, icon, watch};
+use crate::ui::{Cell, Icon, all, cell, icon, nothing, watch};
 use crate::{browser, router, session};
 
 #[derive(Clone, PartialEq)]
@@ -18,18 +21,22 @@ pub struct Destination {
 /// The pages that this person's role opens.
 pub fn destinations() -> Vec<Destination> {
     let accounts = session::may(Access::manages_accounts);
-    let audit = session::may(|access| access.role == Role::Admin);
+    let audit = session::holds(Role::Admin);
     let pages = [
         ("Overview", Icon::Overview, Route::Overview, None),
         ("Clusters", Icon::Cluster, Route::Clusters, None),
         ("Fleets", Icon::Fleet, Route::Fleets, None),
         ("Viziers", Icon::Telemetry, Route::Viziers, None),
         ("Tasks", Icon::Task, Route::Tasks, None),
+        ("Approvals", Icon::Inbox, Route::Approvals, None),
+        ("Upgrades", Icon::Upgrade, Route::Versions, None),
         ("Faults", Icon::Warning, Route::Faults, None),
+        ("Guards", Icon::Lock, Route::Guards, None),
         ("Connections", Icon::Connection, Route::Connections, None),
         ("People", Icon::People, Route::People, Some(accounts)),
         ("Tokens", Icon::Key, Route::Tokens, Some(accounts)),
         ("Screens", Icon::Screen, Route::Screens, Some(accounts)),
+        ("Alerts", Icon::Bell, Route::Alerts, Some(accounts)),
         ("Audit log", Icon::Audit, Route::Audit, Some(audit)),
     ];
     let open = pages.into_iter().filter(|(.., allowed)| *allowed != Some(false));
@@ -38,7 +45,8 @@ pub fn destinations() -> Vec<Destination> {
 }
 
 pub fn view(open: RwSignal<bool>, searching: RwSignal<bool>) -> AnyView {
-    let account = move || session::current().map(|session| (session.actor.name, session.actor.access.role));
+    let account =
+        move || session::current().map(|session| (session.actor.name, session.actor.access.highest()));
     let class = move || if open.get() { "sidebar open" } else { "sidebar" };
     view! {
         <nav id="sidebar" class=class aria-label="Main" on:click=move |_| open.set(false)>
@@ -67,7 +75,8 @@ pub fn view(open: RwSignal<bool>, searching: RwSignal<bool>) -> AnyView {
 fn links(pages: Vec<Destination>) -> AnyView {
     let link = |Destination { title, icon: symbol, route, .. }| {
         let href = route.href();
-        view! { <a class="nav-link" href=href aria-current=move || current(&route)>{icon(symbol)}{title}</a> }
+        let waiting = if route == Route::Approvals { waiting() } else { nothing() };
+        view! { <a class="nav-link" href=href aria-current=move || current(&route)>{icon(symbol)}{title}{waiting}</a> }
             .into_any()
     };
     let (admin, everyday): (Vec<_>, Vec<_>) = pages.into_iter().partition(|page| page.admin);
@@ -77,11 +86,31 @@ fn links(pages: Vec<Destination>) -> AnyView {
     all(everyday.into_iter().map(link).chain([wall]).chain(heading).chain(admin.into_iter().map(link)))
 }
 
+/// How many changes wait for this person's approval.
+fn waiting() -> AnyView {
+    let path = || if session::holds(Role::Operator) { "/approvals" } else { "" }.to_owned();
+    // Not as requests, whose reader would add to the first download.
+    let inbox = Query::<Value>::live(&[Collection::Tasks], path);
+    let count = |page: &Value| {
+        page["items"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter(|it| it["approval"]["unavailable"].is_null())
+            .count()
+    };
+    cell(move || match inbox.map(count) {
+        0 => Cell::Blank,
+        some => Cell::Styled("waiting", vec![Cell::Text(format!(" {some}"))]),
+    })
+}
+
 fn current(section: &Route) -> Option<&'static str> {
     let own = match router::route() {
         Route::Cluster(..) | Route::NewCluster => Route::Clusters,
         Route::Fleet(..) => Route::Fleets,
         Route::Connection(..) => Route::Connections,
+        Route::Rollouts | Route::Rollout(_) => Route::Versions,
         Route::Task(_) => Route::Tasks,
         other => other,
     };

@@ -77,9 +77,18 @@ pub struct Confirmation {
 impl Confirmation {
     /// The body of the dialog, for a caller that has something to show afterwards.
     pub fn form(self, done: impl Fn(Reply) -> Outcome<()> + Copy + Send + Sync + 'static) -> AnyView {
+        self.form_leading(Callback::new(|()| router::close_overlay()), done)
+    }
+
+    /// The same, where cancelling leads somewhere else than out of an overlay.
+    pub fn form_leading(
+        self,
+        back: Callback<()>,
+        done: impl Fn(Reply) -> Outcome<()> + Copy + Send + Sync + 'static,
+    ) -> AnyView {
         let form = Form::unchecked();
         let lines = all(self.lines.into_iter().map(|line| view! { <p>{line}</p> }.into_any()));
-        let buttons = Buttons::new(self.verb).danger(self.danger).cancel();
+        let buttons = Buttons::new(self.verb).danger(self.danger).back("Cancel", back);
         form.view(lines, buttons, move || form.send(self.request.clone(), done))
     }
 }

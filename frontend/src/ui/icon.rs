@@ -42,6 +42,10 @@ pub enum Icon {
     Off,
     Globe,
     Eye,
+    Lock,
+    Upgrade,
+    Inbox,
+    Bell,
 }
 
 pub fn icon(icon: Icon) -> AnyView {
@@ -107,6 +111,10 @@ fn drawing(icon: Icon) -> (bool, &'static str) {
         Icon::Paused => (true, "M6.5 6v4M9.5 6v4"),
         Icon::Off => (true, "M5.5 8h5"),
         Icon::Globe => (true, "M2 8h12M8 2c-3.4 3-3.4 9 0 12c3.4-3 3.4-9 0-12"),
+        Icon::Lock => (false, "M3.5 7.25h9v6.25h-9zM5.25 7.25V5a2.75 2.75 0 0 1 5.5 0v2.25"),
+        Icon::Upgrade => (true, "M8 11V5.25M5.5 7.5L8 5l2.5 2.5"),
+        Icon::Inbox => (false, "M2 9l2-6h8l2 6v4H2zM2 9h3.5l1 1.75h3l1-1.75H14"),
+        Icon::Bell => (false, "M2.75 11.5h10.5L12 9.5v-3a4 4 0 0 0-8 0v3zM6.75 13.75h2.5"),
         Icon::Eye => (false, "M1.5 8c3-5.6 10-5.6 13 0c-3 5.6-10 5.6-13 0zM8 6.4a1.6 1.6 0 1 0 .01 0"),
     }
 }

@@ -37,6 +37,12 @@ pub async fn recover_admin(store: &Store, site: &Site, name: &str) -> Result<Iss
     let mut writer = store.write().await?;
     let access = Access::everywhere(Role::Admin);
     let person = match writer.person_named(name).await? {
+        Some(person) if person.sso.is_some() => {
+            return Err(ApiError::invalid(
+                "/name",
+                "That person comes by single sign-on. Choose another name.",
+            ));
+        }
         Some(person) => Person { access, ..person },
         None => new_person(&mut writer, name, access).await?,
     };
@@ -88,7 +94,7 @@ pub(crate) fn checked_name(name: &str) -> Result<String> {
 }
 
 pub(crate) fn access(role: Role, connections: Option<Vec<String>>, configured: &[&str]) -> Result<Access> {
-    Ok(Access { role, connections: self::connections("/connections", connections, configured)? })
+    Ok(Access::new(role, self::connections("/connections", connections, configured)?))
 }
 
 /// The names in order, each once. `None` means all, and `path` is the field that an error is about.
@@ -111,8 +117,12 @@ pub(crate) fn connections(
 }
 
 pub(crate) fn describe(access: &Access) -> String {
+    if access.is_nothing() {
+        return "no access".to_owned();
+    }
     let place = access.connections.as_ref().map_or("all connections".to_owned(), |names| names.join(", "));
-    format!("{} on {place}", access.role)
+    let higher = access.higher.iter().map(|one| format!("; {} on {}", one.role, one.connection));
+    format!("{} on {place}{}", access.role, higher.collect::<String>())
 }
 
 /// An account with a valid name that nobody has. It is not stored yet.
@@ -121,7 +131,15 @@ pub(crate) async fn new_person(writer: &mut Writer, name: &str, access: Access) 
     if writer.person_named(&name).await?.is_some() {
         return Err(ApiError::invalid("/name", "Someone already has this name."));
     }
-    Ok(Person { id: new_id("u"), name, access, has_password: false, created_at: now(), signed_in_at: None })
+    Ok(Person {
+        id: new_id("u"),
+        name,
+        access,
+        has_password: false,
+        created_at: now(),
+        signed_in_at: None,
+        sso: None,
+    })
 }
 
 /// An invitation for someone with no password yet, and otherwise a reset link.

@@ -84,7 +84,7 @@ impl<S: Send + Sync> FromRequestParts<S> for Id {
     }
 }
 
-/// A caller who may manage people, tokens and screens.
+/// A caller who may manage people, tokens, screens and alerts.
 pub(crate) struct AccountAdmin(pub Caller);
 
 impl<S: Send + Sync> FromRequestParts<S> for AccountAdmin {
@@ -94,7 +94,7 @@ impl<S: Send + Sync> FromRequestParts<S> for AccountAdmin {
         let caller = parts.extensions.get::<Caller>().filter(|caller| caller.actor.access.manages_accounts());
         let refusal = || {
             ApiError::forbidden(
-                "It takes the admin role on all connections to manage people, tokens and screens.",
+                "It takes the admin role on all connections to manage people, tokens, screens and alerts.",
             )
         };
         caller.cloned().map(Self).ok_or_else(refusal)

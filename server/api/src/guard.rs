@@ -20,6 +20,8 @@ use crate::{ApiError, App};
 /// What can be posted to without a credential.
 const SIGNING_IN: [&str; 4] =
     ["/api/v1/session", "/api/v1/session/link", "/api/v1/session/redeem", "/api/v1/wall/pairing"];
+/// What the page for signing in reads.
+const METHODS: &str = "/api/v1/session/methods";
 /// All that a screen's credential opens.
 pub(crate) const WALL: &str = "/api/v1/wall";
 /// How closely a token's last use is recorded.
@@ -51,7 +53,7 @@ pub(crate) async fn admit(State(app): State<App>, mut request: Request, next: Ne
         && let Some(paired) = Paired::presented(&app, headers, request.uri()).await?
     {
         request.extensions_mut().insert(paired);
-    } else if path.starts_with("/api/") || path == "/metrics" {
+    } else if (path.starts_with("/api/") && path != METHODS) || path == "/metrics" {
         let credential = Credential::presented(&app, headers).ok_or_else(ApiError::signed_out)?;
         let actor = credential.actor(&app).await?.ok_or_else(ApiError::signed_out)?;
         if matches!(credential, Credential::Session(_)) && !request.method().is_safe() {
@@ -115,8 +117,11 @@ impl Credential {
             }
             Self::Token(secret) => reader.token_by_secret(secret).await?,
         };
+        let Some(token) = token else { return Ok(None) };
+        if !reader.is_valid(&token, now()).await? {
+            return Ok(None);
+        }
         drop(reader);
-        let Some(token) = token.filter(|token| token.expires_at > now()) else { return Ok(None) };
         if token.used_at.is_none_or(|used| now().since(used) > USE_PRECISION) {
             let mut writer = app.store().write().await?;
             writer.update_token(&Token { used_at: Some(now()), ..token.clone() }).await?;

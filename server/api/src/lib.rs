@@ -5,6 +5,7 @@
 
 pub mod accounts;
 mod assets;
+mod departure;
 mod extract;
 mod gallery;
 mod guard;
@@ -17,6 +18,7 @@ mod roll;
 mod routes;
 pub mod screens;
 mod site;
+pub mod sso;
 
 use std::net::SocketAddr;
 use std::sync::Arc;
@@ -28,9 +30,10 @@ pub use problem::ApiError;
 use quarterdeck_core::api::MAX_BODY;
 use quarterdeck_engine::Engine;
 use quarterdeck_store::Store;
-pub use site::Site;
+pub use site::{Site, is_private};
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
+use tokio_util::task::AbortOnDropHandle;
 use tower_http::catch_panic::CatchPanicLayer;
 use tower_http::compression::CompressionLayer;
 
@@ -57,6 +60,8 @@ pub async fn serve(
     site: Site,
     stop: CancellationToken,
 ) -> std::io::Result<()> {
+    let _checker =
+        site.sso.clone().map(|sso| AbortOnDropHandle::new(tokio::spawn(sso.keep_checking(engine.clone()))));
     let (pulse, _watcher) = live::watch_store(engine.clone());
     let (gallery, _painter) = gallery::Gallery::open(engine.clone());
     let (roll, _keeper) = roll::Roll::open(engine.store().clone());

@@ -24,28 +24,48 @@ pub(crate) struct Beat {
 }
 
 impl Beat {
-    /// What differs from `earlier` in the connections of `scope` (`None` for all) and outside any.
-    pub fn changed_since(
-        &self,
-        earlier: &Beat,
-        scope: Option<&[String]>,
-        access: &Access,
-    ) -> Vec<Collection> {
-        let visible = |id: &String| scope.is_none_or(|ids| ids.contains(id));
-        let counted = self
-            .counters
-            .iter()
-            .filter(|(key, count)| visible(&key.0) && earlier.counters.get(key) != Some(count));
-        let mut changed: Vec<Collection> = counted.map(|((_, collection), _)| *collection).collect();
-        if self.states.iter().any(|(id, states)| visible(id) && earlier.states.get(id) != Some(states)) {
+    /// What differs from `earlier`, of what is for this audience.
+    pub fn changed_since(&self, earlier: &Beat, audience: &Audience) -> Vec<Collection> {
+        let counted = self.counters.iter().filter(|(key, count)| earlier.counters.get(key) != Some(count));
+        let mut changed: Vec<Collection> = counted
+            .filter(|((ids, collection), _)| audience.hears(ids, *collection))
+            .map(|((_, it), _)| *it)
+            .collect();
+        let is_news = |(id, states)| {
+            audience.hears(id, Collection::Connections) && earlier.states.get(id) != Some(states)
+        };
+        if self.states.iter().map(|(id, states)| (id.as_str(), states)).any(is_news) {
             changed.extend([Collection::Connections, Collection::Clusters]);
         }
-        changed.retain(|one| {
-            access.role == Role::Admin || !matches!(one, Collection::Accounts | Collection::Audit)
-        });
         changed.sort();
         changed.dedup();
         changed
+    }
+
+    /// Whether anyone's access may have changed.
+    pub fn accounts_differ(&self, earlier: &Beat) -> bool {
+        let key = (String::new(), Collection::Accounts);
+        self.counters.get(&key) != earlier.counters.get(&key)
+    }
+}
+
+/// The ids of the connections that someone sees, and of those that they are an admin of. `None` means all.
+pub(crate) struct Audience {
+    seen: Option<Vec<String>>,
+    administered: Option<Vec<String>>,
+}
+
+impl Audience {
+    pub async fn of(engine: &Engine, access: &Access) -> quarterdeck_engine::Result<Self> {
+        let seen = engine.viewpoint(access).await?.scope();
+        Ok(Self { seen, administered: engine.viewpoint(&access.where_held(Role::Admin)).await?.scope() })
+    }
+
+    fn hears(&self, connection_ids: &str, collection: Collection) -> bool {
+        let is_for_admins =
+            matches!(collection, Collection::Accounts | Collection::Audit | Collection::Alerts);
+        let scope = if is_for_admins { &self.administered } else { &self.seen };
+        scope.as_ref().is_none_or(|own| connection_ids.split(',').all(|id| own.iter().any(|one| one == id)))
     }
 }
 

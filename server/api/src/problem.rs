@@ -82,6 +82,7 @@ impl From<EngineError> for ApiError {
             EngineError::NotFound(_) => plain(StatusCode::NOT_FOUND, "not_found"),
             EngineError::Forbidden(_) => plain(StatusCode::FORBIDDEN, "forbidden"),
             EngineError::Unavailable(_) => plain(StatusCode::CONFLICT, "unavailable"),
+            EngineError::Guarded(_) => plain(StatusCode::CONFLICT, "guarded"),
             EngineError::PlanExpired => plain(StatusCode::CONFLICT, "plan_expired"),
             EngineError::Invalid(errors) => {
                 Self(Box::new(Problem { errors, ..*plain(StatusCode::UNPROCESSABLE_ENTITY, "invalid").0 }))

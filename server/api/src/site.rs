@@ -1,11 +1,16 @@
 //! Where the console is served, as browsers see it.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use axum_extra::extract::cookie::{Cookie, SameSite};
-use url::{Host, Url};
+use url::{Host, Position, Url};
 
 use crate::Asset;
+use crate::sso::Sso;
+
+/// It has to fit in a cookie.
+const LONGEST_PAGE: usize = 2000;
 
 pub struct Site {
     pub public_url: Url,
@@ -13,17 +18,33 @@ pub struct Site {
     pub behind_proxy: bool,
     pub simulated: bool,
     pub notice: Option<String>,
+    pub sso: Option<Arc<Sso>>,
     pub assets: &'static [Asset],
 }
 
 impl Site {
     pub fn at(public_url: Url) -> Self {
-        Self { public_url, behind_proxy: false, simulated: false, notice: None, assets: &[] }
+        Self { public_url, behind_proxy: false, simulated: false, notice: None, sso: None, assets: &[] }
     }
 
     /// The secret is in the fragment, which browsers send to no server and no log.
     pub fn link(&self, secret: &str) -> String {
         format!("{}/welcome#{secret}", self.public_url.origin().ascii_serialization())
+    }
+
+    /// What the identity provider must know as this client's redirect URI.
+    pub fn sso_callback(&self) -> String {
+        format!("{}/sso/callback", self.public_url.origin().ascii_serialization())
+    }
+
+    /// The path and query of `asked`, if it is a page of ours; otherwise the overview's.
+    pub(crate) fn own_page(&self, asked: &str) -> String {
+        let url = self.public_url.join(asked).ok().filter(|url| url.origin() == self.public_url.origin());
+        let page = url.map(|url| url[Position::BeforePath..Position::AfterQuery].to_owned());
+        // A browser would take a second slash for the start of a host's name.
+        let is_page = |page: &String| !["//", "/api/", "/sso/"].iter().any(|start| page.starts_with(start));
+        page.filter(|page| page.starts_with('/') && is_page(page) && page.len() <= LONGEST_PAGE)
+            .unwrap_or_else(|| "/".to_owned())
     }
 
     pub(crate) fn task_link(&self, id: &str) -> String {
@@ -73,6 +94,11 @@ impl Site {
     }
 }
 
+/// Whether a secret may be sent there: over TLS, or to this machine.
+pub fn is_private(url: &Url) -> bool {
+    url.scheme() == "https" || (url.scheme() == "http" && is_loopback(url))
+}
+
 fn is_loopback(url: &Url) -> bool {
     match url.host() {
         Some(Host::Domain(name)) => name == "localhost",
@@ -85,6 +111,29 @@ fn is_loopback(url: &Url) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn signing_in_returns_to_a_page_of_ours_only() {
+        let site = Site::at("https://deck.example.com".parse().unwrap());
+        assert_eq!(site.own_page("/tasks?q=a%20b&state=failed"), "/tasks?q=a%20b&state=failed");
+        assert_eq!(site.own_page("https://deck.example.com/clusters#x"), "/clusters");
+        for elsewhere in [
+            "https://example.org/a",
+            "//example.org/a",
+            "/\\example.org/a",
+            "/\t/example.org",
+            "/.//example.org",
+            "https://deck.example.com//example.org",
+            "https://deck.example.com@example.org/a",
+            "http://deck.example.com/a",
+            "blob:https://deck.example.com/a",
+            "javascript:alert(1)",
+            "/api/v1/tasks.csv",
+            "/sso/start",
+        ] {
+            assert_eq!(site.own_page(elsewhere), "/", "{elsewhere}");
+        }
+    }
 
     #[test]
     fn only_the_exact_origin_is_ours() {

@@ -2,6 +2,8 @@
 
 use anyhow::{Result, bail};
 use futures_util::future::join_all;
+use quarterdeck_api::Site;
+use quarterdeck_api::sso::Sso;
 use quarterdeck_core::facts::Facts;
 use quarterdeck_core::provider::provider;
 use quarterdeck_core::resource::{Kind, Phase, Reading};
@@ -11,7 +13,7 @@ use quarterdeck_store::Store;
 
 use super::load;
 use crate::cli::ConfigArg;
-use crate::config::DEFAULT_FILE;
+use crate::config::{Config, DEFAULT_FILE};
 use crate::run::say;
 
 pub async fn check(file: &ConfigArg) -> Result<()> {
@@ -35,6 +37,13 @@ pub async fn check(file: &ConfigArg) -> Result<()> {
     if config.connections.is_empty() {
         findings.push(("connections".to_owned(), Err("none is configured".to_owned())));
     }
+    if let Some(sso) = &config.sso {
+        findings.push(("single sign-on".to_owned(), try_sso(sso, &config).await));
+    }
+    for (name, hook) in &config.webhooks {
+        let finding = hook.as_ref().map(|hook| format!("to {}; nothing was sent", hook.host()));
+        findings.push((format!("webhook {name}"), finding.map_err(String::clone)));
+    }
     let tried = join_all(config.connections.iter().map(try_connection)).await;
     findings.extend(tried.into_iter().flatten());
 
@@ -48,6 +57,12 @@ pub async fn check(file: &ConfigArg) -> Result<()> {
         0 => Ok(()),
         problems => bail!("found {}", count(problems as i64, "problem")),
     }
+}
+
+async fn try_sso(sso: &Result<Sso, String>, config: &Config) -> Result<String, String> {
+    let scopes = sso.as_ref()?.scopes().await.map_err(|error| error.to_string())?;
+    let site = Site::at(config.site_url(config.listen.0.port()).map_err(|error| error.to_string())?);
+    Ok(format!("asks for the scopes openid {}, and returns to {}", scopes.join(" "), site.sso_callback()))
 }
 
 async fn try_connection(connection: &Connection) -> Vec<(String, Result<String, String>)> {

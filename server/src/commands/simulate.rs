@@ -7,7 +7,7 @@ use anyhow::{Result, anyhow, bail};
 use quarterdeck_core::task::Change;
 use quarterdeck_core::text::plain;
 use quarterdeck_core::time::Time;
-use quarterdeck_engine::{Engine, PastTask, Timing};
+use quarterdeck_engine::{Engine, PastTask, Policy, Timing};
 use quarterdeck_providers::Environment;
 use quarterdeck_sandbox::{Options, PastEvent, Sandbox};
 use quarterdeck_store::Location;
@@ -86,7 +86,8 @@ async fn simulate(dir: &Path, estate: EstateArgs, default_tasks: u32) -> Result<
     if tasks > 0 {
         let config = Config::parse(&text, &file, &Environment::empty(dir))?;
         let store = config.open_store().await?;
-        let engine = Engine::new(store.clone(), config.connections, Timing::default()).await?;
+        let engine =
+            Engine::new(store.clone(), config.connections, Timing::default(), Policy::default()).await?;
         let left_out = tasks - engine.import_history(sandbox.history(tasks).map(past_task)).await?;
         store.close().await;
         if left_out > 0 && estate.tasks.is_some() {

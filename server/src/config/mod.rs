@@ -1,18 +1,27 @@
 //! `quarterdeck.toml`. An error names the file and the line, but never quotes it: it may hold a secret.
 
 mod addresses;
+mod lifecycle;
 mod retention;
+mod sso;
+mod webhooks;
 
+use std::collections::BTreeMap;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 pub use addresses::{Listen, PublicUrl};
 use anyhow::{Result, anyhow, bail};
-use quarterdeck_providers::{ConfigError, Connection, Environment};
+use quarterdeck_api::sso::Sso;
+use quarterdeck_core::lifecycle::Ends;
+use quarterdeck_engine::Hook;
+use quarterdeck_providers::{ConfigError, Connection, Environment, Spelling};
 use quarterdeck_store::{Location, Store};
 use retention::Retention;
+use secrecy::SecretString;
 use serde::Deserialize;
 use serde::de::{IgnoredAny, IntoDeserializer};
+use toml::Spanned;
 use toml::de::DeTable;
 
 pub const DEFAULT_FILE: &str = "quarterdeck.toml";
@@ -28,6 +37,10 @@ pub struct Config {
     pub database: Location,
     pub retention: Option<Retention>,
     pub connections: Vec<Connection>,
+    pub ends_of_life: Ends,
+    /// An error in these two is about a secret, which the commands that only open the store can do without.
+    pub sso: Option<Result<Sso, String>>,
+    pub webhooks: Vec<(String, Result<Hook, String>)>,
 }
 
 #[derive(Deserialize)]
@@ -40,11 +53,49 @@ struct Keys {
     behind_proxy: bool,
     #[serde(default)]
     simulated: bool,
-    database: Option<toml::Spanned<String>>,
+    database: Option<Spanned<String>>,
     retention: Option<Retention>,
+    sso: Option<sso::Keys>,
+    #[serde(default)]
+    webhooks: BTreeMap<String, webhooks::Keys>,
+    #[serde(default)]
+    end_of_life: BTreeMap<String, Spanned<toml::Value>>,
     /// Each provider reads its own table.
-    #[serde(default, rename = "connections")]
-    _connections: std::collections::BTreeMap<String, IgnoredAny>,
+    #[serde(default)]
+    connections: BTreeMap<String, IgnoredAny>,
+}
+
+/// What a table may refer to.
+struct Place<'a> {
+    dir: &'a Path,
+    environment: &'a Environment,
+    connections: Vec<String>,
+}
+
+impl Place<'_> {
+    fn secret(&self, key: &str, spelling: Spelling) -> Result<SecretString, String> {
+        let read = spelling.read(key, self.dir, self.environment);
+        read.map_err(|error| format!("{} {}", error.message, error.remedy.unwrap_or_default()))
+    }
+
+    fn require_connections<'n, T>(
+        &self,
+        value: &Spanned<T>,
+        key: &str,
+        mut names: impl ExactSizeIterator<Item = &'n String>,
+    ) -> Result<(), ConfigError> {
+        if names.len() == 0 {
+            return Err(refuse(value, &format!("`{key}` must name a connection")));
+        }
+        let stranger = names.find(|name| !self.connections.contains(name));
+        stranger.map_or(Ok(()), |name| {
+            Err(refuse(value, &format!("`{key}` names `{name}`, which is no connection in this file")))
+        })
+    }
+}
+
+fn refuse<T>(value: &Spanned<T>, message: &str) -> ConfigError {
+    ConfigError { offset: value.span().start, message: message.to_owned() }
 }
 
 impl Config {
@@ -93,12 +144,14 @@ impl Config {
         let connections = connections
             .map(|(name, table)| Connection::from_config(name.get_ref(), table.clone(), dir, environment));
         let database = match &keys.database {
-            Some(given) => database(given.get_ref(), dir)
-                .map_err(|message| ConfigError { offset: given.span().start, message: message.to_owned() })?,
+            Some(given) => database(given.get_ref(), dir).map_err(|message| refuse(given, message))?,
             None => Location::Sqlite(dir.join(DEFAULT_DATABASE)),
         };
         let Keys { listen, public_url, behind_proxy, simulated, retention, .. } = keys;
         let connections = connections.collect::<Result<_, _>>()?;
+        let place = Place { dir, environment, connections: keys.connections.into_keys().collect() };
+        let webhooks =
+            keys.webhooks.into_iter().map(|(name, keys)| Ok((name.clone(), keys.read(&name, &place)?)));
         Ok(Self {
             file: Some(path.to_owned()),
             listen,
@@ -108,6 +161,9 @@ impl Config {
             database,
             retention,
             connections,
+            ends_of_life: lifecycle::read(keys.end_of_life)?,
+            sso: keys.sso.map(|keys| keys.read(&place)).transpose()?,
+            webhooks: webhooks.collect::<Result<_, _>>()?,
         })
     }
 

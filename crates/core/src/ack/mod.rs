@@ -55,6 +55,7 @@ pub(crate) static PROVIDER: Provider = Provider::new("ack", "Alibaba Cloud ACK",
     .actions(ACTIONS)
     .shelves(SHELVES)
     .copy(copy::as_input)
+    .ladder(upgrade::LADDER)
     .habits(&habits::HABITS)
     .describe(describe::sections)
     .kubeconfig(kubeconfig::notices);

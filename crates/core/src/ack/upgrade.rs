@@ -3,16 +3,17 @@
 use serde_json::{Value, json};
 
 use super::controls::{COUNT, TEXT, hinted};
-use super::{UPGRADES, broken, list, nodes, said, states, word};
+use super::{UPGRADES, VERSIONS, broken, list, nodes, said, states, word};
 use crate::action::{Action, Style};
 use crate::document::at;
 use crate::facts::Facts;
 use crate::form::{Control, Field, FieldError, Submission};
+use crate::ladder::{Ladder, Rung};
 use crate::plan::{Draft, Goal, HOUR, Step, Wanted, Watched};
 use crate::resource::{Kind, Reading};
 use crate::task::Change;
 use crate::text::count;
-use crate::version::Version;
+use crate::version::{Minor, Version};
 
 const VERSION: &str = "/current_version";
 const MASTER_ONLY: &str = "/master_only";
@@ -44,6 +45,8 @@ pub const POOL: Action = Action::new("fleet.upgrade", Kind::Fleet, "Upgrade", St
     })
     .availability(states::upgrade_pool)
     .plan(pool);
+
+pub const LADDER: Ladder = Ladder { catalogs: &[VERSIONS], rung };
 
 fn cluster_fields(facts: &Facts) -> Vec<Field> {
     let choices = facts.catalog(UPGRADES).to_vec();
@@ -263,4 +266,21 @@ fn is_level(pool: &Reading, facts: &Facts) -> bool {
 
 fn smallest_step(facts: &Facts) -> Option<&str> {
     facts.catalog(UPGRADES).iter().map(|choice| choice.value.as_str()).min_by_key(|one| Version::parse(one))
+}
+
+/// ACK says what a cluster can go to only from the version that it runs.
+fn rung(minor: Minor, running: Version, facts: &Facts) -> Result<Option<Rung>, String> {
+    let listed =
+        |name| facts.catalog(name).iter().filter_map(|one| Some((Version::parse(&one.value)?, &one.value)));
+    if minor.1.saturating_sub(running.minor) > 1 {
+        let to = format!("{minor} (the newest patch that ACK then offers)");
+        let exists = listed(VERSIONS).any(|(version, _)| version.line() >= minor);
+        let rung = Some(Rung { minor, to, input: Value::Null });
+        return if exists { Ok(rung) } else { Err(format!("ACK does not offer {minor} yet.")) };
+    }
+    match listed(UPGRADES).filter(|(version, _)| version.line() == minor).max() {
+        Some((_, to)) => Ok(Some(Rung { minor, to: to.clone(), input: json!({"next_version": to}) })),
+        None if minor == running.line() => Ok(None),
+        None => Err(format!("ACK offers no upgrade from {} to {minor}.", control_plane(facts))),
+    }
 }

@@ -10,6 +10,8 @@ use crate::words::words;
 #[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
 pub struct Session {
     pub actor: Actor,
+    /// False for a token, and for someone who came by single sign-on.
+    pub has_password: bool,
     /// Whether the providers are simulated.
     pub simulated: bool,
     /// Something about how the server was started that everyone should know.
@@ -25,6 +27,25 @@ pub struct Session {
 pub struct SignIn {
     pub name: String,
     pub password: String,
+}
+
+/// The ways to sign in besides a password.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
+pub struct SignInMethods {
+    /// What to call the identity provider; null without one. A browser starts at `/sso/start?next=PATH`.
+    pub sso: Option<String>,
+}
+
+words! {
+    /// Why single sign-on let nobody in. The browser is sent back with `#sso=WORD`.
+    SsoRefusal {
+        NoGroup = "no_group",
+        Removed = "removed",
+        Denied = "denied",
+        Expired = "expired",
+        Failed = "failed",
+    }
 }
 
 words! {
@@ -81,9 +102,62 @@ pub struct Person {
     pub has_password: bool,
     pub created_at: Time,
     pub signed_in_at: Option<Time>,
+    /// Null for an account with a password.
+    #[serde(default)]
+    pub sso: Option<Identity>,
+}
+
+/// Who someone is at the identity provider.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
+pub struct Identity {
+    pub issuer: String,
+    pub subject: String,
+    /// Those that the config file gives a role.
+    pub groups: Vec<String>,
+    /// Their access lapses then, unless the identity provider confirms their groups again.
+    pub confirmed_until: Time,
+    /// Whether an admin has removed them, whatever their groups.
+    pub removed: bool,
+}
+
+/// A kubeconfig or a signed certificate. It works at its cluster whatever happens to its taker here.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
+pub struct Handout {
+    pub task: String,
+    pub title: String,
+    pub cluster: String,
+    pub cluster_name: String,
+    pub connection: String,
+    /// The person's name, or that of a token of theirs.
+    pub actor: String,
+    pub at: Time,
+}
+
+/// What came of changing a person's access, or of removing them.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
+pub struct Departure {
+    #[serde(flatten)]
+    pub person: Person,
+    /// Their changes that were waiting, and now will not be sent.
+    pub changes_ended: u32,
+    /// What they took on the connections where they have lost a role, newest first.
+    pub kubeconfigs: Vec<Handout>,
 }
 
 impl Person {
+    /// Whether they, and the tokens that they made, may do anything.
+    pub fn is_admitted(&self, now: Time) -> bool {
+        !self.access.is_nothing() && self.sso.as_ref().is_none_or(|it| it.confirmed_until > now)
+    }
+
+    /// Someone who is only invited cannot yet.
+    pub fn can_manage_accounts(&self) -> bool {
+        (self.has_password || self.sso.is_some()) && self.access.manages_accounts()
+    }
+
     pub fn actor(self) -> Actor {
         Actor { id: self.id, name: self.name, access: self.access }
     }
@@ -184,7 +258,7 @@ pub struct AuditEntry {
 
 pub const MIN_PASSWORD: usize = 12;
 const MAX_PASSWORD: usize = 256;
-const MAX_NAME: usize = 64;
+pub const MAX_NAME: usize = 64;
 
 pub fn check_password(password: &str) -> Result<(), String> {
     match password.chars().count() {

@@ -56,6 +56,10 @@ pub struct Plan {
     /// Empty when nothing would be sent.
     pub changes: Vec<Change>,
     pub consequences: Vec<String>,
+    /// Those of the consequences that say that another tool manages the target.
+    pub managed: Vec<String>,
+    /// Whether applying it only asks for approval.
+    pub needs_approval: bool,
     /// Another action on the same target that may serve better, or null.
     pub instead: Option<Offer>,
     /// The name to type, or null.

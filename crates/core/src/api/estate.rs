@@ -185,6 +185,8 @@ pub struct ClusterDetail {
     pub sections: Vec<Section>,
     pub actions: Vec<Offer>,
     pub kubeconfig: KubeconfigOffer,
+    /// Its own, its labels' and its connections'.
+    pub guards: Vec<super::Guard>,
     /// Why the last read could not list its fleets.
     pub fleets_error: Option<String>,
     /// Why its nodes cannot be read from Kubernetes. The code `off` means that its connection does not try.
@@ -275,6 +277,9 @@ pub struct Overview {
     pub troubled_viziers: super::Page<super::Vizier>,
     /// Changes that wait for a person, and the last day's that failed or could not be confirmed.
     pub troubled_tasks: super::Page<Task>,
+    /// Oldest first.
+    pub ending_versions: Vec<super::VersionWarning>,
+    pub stopped_rollouts: Vec<super::Rollout>,
     /// Tasks that have run past the limit for their kind, oldest first.
     pub stalled: super::Page<Task>,
     pub running: super::Page<Task>,

@@ -1,21 +1,29 @@
 //! The bodies of `/api/v1`.
 
 mod accounts;
+mod alerts;
 mod changes;
 mod estate;
+mod guards;
 mod history;
 mod items;
+mod rollouts;
 mod screens;
+mod versions;
 mod viziers;
 mod wall;
 
 pub use accounts::*;
+pub use alerts::*;
 pub use changes::*;
 pub use estate::*;
+pub use guards::*;
 pub use history::*;
 pub use items::*;
+pub use rollouts::*;
 pub use screens::*;
 use serde::{Deserialize, Serialize};
+pub use versions::*;
 pub use viziers::*;
 pub use wall::*;
 
@@ -67,7 +75,7 @@ pub struct Problem {
     pub title: String,
     pub status: u16,
     pub detail: String,
-    /// A word for scripts, such as `invalid`, `conflict`, `unavailable` or `plan_expired`.
+    /// A word for scripts, such as `invalid`, `conflict`, `unavailable`, `guarded` or `plan_expired`.
     pub code: String,
     /// What to try.
     pub remedy: Option<String>,
@@ -78,13 +86,15 @@ pub struct Problem {
 }
 
 words! {
-    /// What a `changed` event on `/events` names. Fleets, nodes, items, labels and acknowledgements count as
+    /// What a `changed` event on `/events` names. Fleets, nodes, items, labels, guards and acknowledgements count as
     /// `clusters`, and screens as `accounts`.
     Collection {
         Connections = "connections",
         Clusters = "clusters",
         Tasks = "tasks",
+        Rollouts = "rollouts",
         Accounts = "accounts",
+        Alerts = "alerts",
         Audit = "audit",
     }
 }

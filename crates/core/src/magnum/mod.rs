@@ -18,6 +18,7 @@ mod quotas;
 mod rotations;
 mod shelves;
 mod states;
+mod succession;
 mod template_forms;
 mod template_plans;
 #[cfg(test)]
@@ -115,6 +116,7 @@ pub(crate) static PROVIDER: Provider =
         .actions(actions::ACTIONS)
         .shelves(shelves::SHELVES)
         .copy(copy)
+        .ladder(succession::LADDER)
         .habits(&habits::HABITS)
         .describe(describe::sections)
         .kubeconfig(states::kubeconfig);

@@ -92,6 +92,7 @@ pub(crate) static PROVIDER: Provider = Provider::new("selectel", "Selectel", "no
     .actions(ACTIONS)
     .shelves(SHELVES)
     .copy(copy::as_input)
+    .ladder(upgrade::LADDER)
     .habits(&habits::HABITS)
     .describe(describe::sections)
     .kubeconfig(states::kubeconfig);

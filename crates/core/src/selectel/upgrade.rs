@@ -1,20 +1,23 @@
 //! Upgrading a cluster. The calls take no version: a patch upgrade goes to the newest patch, and a minor
 //! upgrade up exactly one minor, to a patch that Selectel picks.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::options::OPTIONS;
 use super::{ADMISSION_CONTROLLERS, FEATURE_GATES, VERSIONS, is_basic, list, operation, task_type};
 use crate::facts::{Choice, Facts};
 use crate::form::{Control, Field, FieldError, Submission};
+use crate::ladder::{Ladder, Rung};
 use crate::plan::{Draft, Goal, HOUR, Step, Wanted};
 use crate::task::Change;
 use crate::text::plain;
-use crate::version::Version;
+use crate::version::{Minor, Version};
 
 const VERSION: &str = "/kube_version";
 /// The smaller step first.
 const LEVELS: [&str; 2] = ["patch", "minor"];
+
+pub const LADDER: Ladder = Ladder { catalogs: &[], rung };
 
 /// Where an upgrade leads.
 struct Destination {
@@ -111,6 +114,18 @@ pub fn plan(submission: &Submission, facts: &Facts) -> Draft {
     let changes = vec![Change::new(VERSION, "Kubernetes version", facts.current(VERSION).clone(), to.name())];
     let title = format!("Upgrade {name} to {}", to.name());
     Draft::new(title, changes, consequences, step.causing(&[task]).deadline(24 * HOUR))
+}
+
+fn rung(minor: Minor, running: Version, facts: &Facts) -> Result<Option<Rung>, String> {
+    let by = |level: &str, to: String| Rung { minor, to, input: json!({"level": level}) };
+    if minor == running.line() {
+        return Ok(Destination::of("patch", facts).map(|to| by("patch", to.name())));
+    }
+    let mut listed = facts.catalog(VERSIONS).iter().filter_map(|one| Version::parse(&one.value));
+    if !listed.any(|version| version.line() >= minor) {
+        return Err(format!("Selectel does not offer {minor} yet."));
+    }
+    Ok(Some(by("minor", format!("{minor} (Selectel picks the patch)"))))
 }
 
 fn level<'a>(submission: &'a Submission, facts: &Facts) -> &'a str {

@@ -10,7 +10,7 @@ pub use pace::limit;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::api::Offer;
+use crate::api::{Approval, ApprovalState, Offer};
 use crate::time::Time;
 use crate::words::words;
 
@@ -281,6 +281,12 @@ pub struct TaskDetail {
     /// Whether the provider's stages, events and results have yet to be read, or are older than `state`.
     #[serde(default)]
     pub unread: bool,
+    /// For a change that needs a second person's.
+    #[serde(default)]
+    pub approval: Option<Approval>,
+    /// The id of the rollout that it is a step of.
+    #[serde(default)]
+    pub rollout: Option<String>,
     /// What can be planned with this task as the target, such as pausing it at the provider.
     #[serde(default)]
     pub actions: Vec<Offer>,
@@ -306,6 +312,8 @@ impl TaskDetail {
             provider_kind: None,
             provider_fleet: None,
             unread: false,
+            approval: None,
+            rollout: None,
             actions: vec![],
         }
     }
@@ -315,6 +323,11 @@ impl TaskDetail {
         let sent =
             self.task.origin != Origin::Console || self.stages.iter().any(|it| it.state == TaskState::Paused);
         self.task.state == TaskState::Paused && sent
+    }
+
+    pub fn awaits_approval(&self) -> bool {
+        let is_asked = self.approval.as_ref().is_some_and(|it| it.state == ApprovalState::Waiting);
+        is_asked && self.task.state == TaskState::Paused
     }
 
     pub fn log(&mut self, at: Time, message: impl Into<String>) {

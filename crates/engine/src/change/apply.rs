@@ -15,13 +15,28 @@ use crate::notes::written;
 use crate::view::permit;
 use crate::{Engine, Error, Result};
 
+/// What stays with a task, and is never sent to the provider.
+pub(crate) struct Remarks {
+    pub reason: Option<String>,
+    pub ticket: Option<String>,
+    pub rollout: Option<String>,
+}
+
+impl Remarks {
+    pub fn checked(reason: Option<&str>, ticket: Option<&str>) -> Result<Self> {
+        let (reason, ticket) =
+            (written("/reason", reason, MAX_REASON)?, written("/ticket", ticket, MAX_TICKET)?);
+        Ok(Self { reason, ticket, rollout: None })
+    }
+}
+
 impl Engine {
     /// Applying the same plan again returns the same task.
     pub async fn apply(&self, caller: &Caller, plan_id: &str, apply: Apply) -> Result<TaskDetail> {
         let (mut writer, mut plan) = own_plan(&self.store, caller, plan_id).await?;
         if let Some(task_id) = &plan.task_id {
             drop(writer);
-            return self.viewpoint(&caller.actor.access).await?.task(task_id).await;
+            return self.task(&caller.actor, task_id).await;
         }
         let intent = &plan.body;
         let (link, action) = self.planned_on(&plan)?;
@@ -35,30 +50,50 @@ impl Engine {
         }
         let secrets = apply.secrets.unwrap_or_default();
         check_given(&intent.secret_paths, &secrets)?;
-        let mut detail = queued_task(caller, intent);
-        detail.task.reason = written("/reason", apply.reason.as_deref(), MAX_REASON)?;
-        detail.task.ticket = written("/ticket", apply.ticket.as_deref(), MAX_TICKET)?;
-
-        let work = Work {
-            intent: intent.clone(),
-            secret_holder: Some(self.server_id.clone()).filter(|_| !secrets.is_empty()),
-            confirmed_at: now(),
-            step: 0,
-            delivery: Delivery::Unsent,
-            progress: Progress::default(),
-            superseded: false,
-        };
-        let job = Job { connection_id: link.id.clone(), detail, work };
+        let remarks = Remarks::checked(apply.reason.as_deref(), apply.ticket.as_deref())?;
+        let job = self.enqueue(&mut writer, caller, intent.clone(), remarks, !secrets.is_empty()).await?;
         plan.task_id = Some(job.id().to_owned());
         writer.put_plan(&plan).await?;
-        writer.audit(caller.entry_for(&job.detail.task, &link.id)).await?;
-        job.save(&mut writer).await?;
         if !secrets.is_empty() {
             self.secrets.lock().insert(job.id().to_owned(), secrets);
         }
         writer.commit().await?;
         self.queue_changed.notify_one();
         Ok(job.detail)
+    }
+
+    /// The one way into the queue, for a person's plan and for a rollout's step.
+    pub(crate) async fn enqueue(
+        &self,
+        writer: &mut Writer,
+        caller: &Caller,
+        intent: Intent,
+        remarks: Remarks,
+        has_secrets: bool,
+    ) -> Result<Job> {
+        let mut detail = queued_task(caller, &intent);
+        (detail.task.reason, detail.task.ticket, detail.rollout) =
+            (remarks.reason, remarks.ticket, remarks.rollout);
+        let how = if detail.rollout.is_some() { ", as a step of a rollout" } else { "" };
+        detail.log(detail.task.started_at, format!("Confirmed by {}{how}.", caller.actor.name));
+        let guards = self.guards_on(writer, intent.subject.cluster.as_deref(), &intent.connection_id).await?;
+        detail.consequences.splice(..0, guards.marks().map(|mark| mark.summary(&caller.actor.access)));
+        let connection_id = intent.connection_id.clone();
+        let work = Work {
+            intent,
+            secret_holder: Some(self.server_id.clone()).filter(|_| has_secrets),
+            confirmed_at: now(),
+            step: 0,
+            delivery: Delivery::Unsent,
+            progress: Progress::default(),
+            superseded: false,
+            approver_id: None,
+        };
+        let mut job = Job { connection_id, detail, work };
+        self.admit(writer, &mut job).await?;
+        writer.audit(caller.entry_for(&job.detail.task, &job.connection_id)).await?;
+        job.save(writer).await?;
+        Ok(job)
     }
 
     /// The connection and the action of a plan that still holds.
@@ -98,6 +133,5 @@ fn queued_task(caller: &Caller, intent: &Intent) -> TaskDetail {
     detail.options = Some(intent.submission.options.clone());
     detail.changes = draft.changes.clone();
     detail.consequences = draft.consequences.clone();
-    detail.log(detail.task.started_at, format!("Confirmed by {}.", caller.actor.name));
     detail
 }

@@ -1,11 +1,11 @@
 //! What people can do to a change after applying it: withdraw it, stop following it, confirm it again.
 
+use quarterdeck_core::access::Role;
 use quarterdeck_core::api::Cancel;
 use quarterdeck_core::task::{TaskDetail, TaskState};
-use quarterdeck_store::{Entry, now};
+use quarterdeck_store::{Entry, TaskRecord, now};
 
 use super::Caller;
-use super::target::require_operator;
 use super::work::Job;
 use crate::{Engine, Error, Result};
 
@@ -41,14 +41,29 @@ impl Engine {
             if job.detail.is_held() {
                 return Err(Error::Unavailable(HELD.to_owned()));
             }
+            if job.detail.awaits_approval() {
+                return Err(Error::Unavailable("It waits for a second person's approval.".to_owned()));
+            }
             if job.state() != TaskState::Paused {
                 return Err(Error::Unavailable(format!("The task is not paused: it is {}.", job.state())));
             }
-            (job.detail.task.state, job.detail.task.note) = (TaskState::Queued, None);
-            job.work.confirmed_at = now();
+            job.requeue();
             Ok("Confirmed again")
         })
         .await
+    }
+
+    /// A task that is in sight through a connection on which the caller holds `role`.
+    pub(crate) async fn task_as(
+        &self,
+        caller: &Caller,
+        role: Role,
+        deed: &str,
+        id: &str,
+    ) -> Result<TaskRecord> {
+        caller
+            .find_as(role, deed, |access| async move { self.viewpoint(&access).await?.task_record(id).await })
+            .await
     }
 
     async fn control(
@@ -58,22 +73,23 @@ impl Engine {
         action: &str,
         change: impl FnOnce(&mut Job) -> Result<&'static str>,
     ) -> Result<TaskDetail> {
-        let access = &caller.actor.access;
-        require_operator(access)?;
-        let visible = self.viewpoint(access).await?.task_record(task_id).await?;
-        // The task may be in sight only because its cluster is shared with another connection.
-        let connection = &visible.detail.task.connection;
-        if !access.sees(connection) {
-            return Err(Error::Forbidden(format!("It takes the operator role on {connection} to do this.")));
-        }
-
+        let visible = self.task_as(caller, Role::Operator, "make changes", task_id).await?;
         let mut writer = self.store.write().await?;
+        // The task may be in sight only because its cluster is shared with another connection.
+        let connection = writer.connection_record(&visible.connection_id).await?.unwrap_or_default();
+        if !caller.actor.access.holds(Role::Operator, &connection.name) {
+            let refusal = "It takes the operator role on the connection that it was made through.";
+            return Err(Error::Forbidden(refusal.to_owned()));
+        }
         let before = Job::find(&mut writer, task_id)
             .await?
             .ok_or_else(|| Error::Unavailable("Only a change made here can be steered from here.".into()))?;
         let mut job = before.clone();
         let deed = change(&mut job)?;
         job.detail.log(now(), format!("{deed} by {}.", caller.actor.name));
+        if job.state() == TaskState::Queued {
+            self.admit(&mut writer, &mut job).await?;
+        }
         job.save_after(&before, &mut writer).await?;
         let task = &job.detail.task;
         let entry = caller.entry(action, &task.cluster_name, format!("{} ({})", task.title, task.id));

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use quarterdeck_core::access::Role;
-use quarterdeck_core::action::Availability;
+use quarterdeck_core::action::{Availability, Style};
+use quarterdeck_core::api::Handout;
 use quarterdeck_core::resource::Kind;
-use quarterdeck_core::task::{Fault, TaskDetail, TaskState};
+use quarterdeck_core::task::{Fault, Task, TaskDetail, TaskState};
 pub use quarterdeck_providers::Download;
 use quarterdeck_store::{TaskRecord, Writer, now};
 
@@ -37,7 +38,7 @@ impl Engine {
     }
 
     async fn download_kubeconfig(&self, caller: &Caller, cluster_id: &str) -> Result<Download> {
-        if caller.actor.access.role < Role::Operator {
+        if !caller.actor.access.holds_somewhere(Role::Operator) {
             return Err(Error::Forbidden("Your role does not allow downloading a kubeconfig.".to_owned()));
         }
         let viewpoint = self.viewpoint(&caller.actor.access).await?;
@@ -49,7 +50,9 @@ impl Engine {
         let title = format!("Download a kubeconfig for {}", subject.name);
         let detail =
             caller.task(&subject, subject.name.clone(), "cluster.kubeconfig", title, TaskState::Running);
-        self.recorded(self.store.write().await?, caller, link, detail, async {
+        let mut writer = self.store.write().await?;
+        hand_out(&mut writer, caller, link, &detail.task).await?;
+        self.recorded(writer, caller, link, detail, async {
             let facts = self.read_subject(link, &subject, None).await?.facts;
             (link.provider.kubeconfig)(&facts).map_err(Error::Unavailable)?;
             let cluster = facts.cluster.ok_or(Error::NotFound("cluster"))?;
@@ -77,6 +80,9 @@ impl Engine {
             (Some(intent.submission.input.clone()), intent.draft.consequences.clone());
         plan.task_id = Some(detail.task.id.clone());
         writer.put_plan(&plan).await?;
+        if action.style == Style::Grant {
+            hand_out(&mut writer, caller, link, &detail.task).await?;
+        }
         self.recorded(writer, caller, link, detail, async {
             let facts = self.read_subject(link, subject, Some(action)).await?.facts;
             match (action.availability)(&facts) {
@@ -120,7 +126,25 @@ impl Engine {
         );
         let mut writer = self.store.write().await?;
         writer.put_task(&record).await?;
+        if download.is_err() {
+            writer.remove_handout(&record.detail.task.id).await?;
+        }
         writer.commit().await?;
         download
     }
+}
+
+/// Notes it against the person, for the day that they leave.
+async fn hand_out(writer: &mut Writer, caller: &Caller, link: &Link, task: &Task) -> Result<()> {
+    let handout = Handout {
+        task: task.id.clone(),
+        title: task.title.clone(),
+        cluster: task.cluster.clone().unwrap_or_default(),
+        cluster_name: task.cluster_name.clone(),
+        connection: task.connection.clone(),
+        actor: caller.actor.name.clone(),
+        at: task.started_at,
+    };
+    let person_id = writer.behind(&caller.actor.id).await?;
+    Ok(writer.add_handout(&person_id, &link.id, &handout).await?)
 }

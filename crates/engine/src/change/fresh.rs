@@ -14,7 +14,7 @@ use crate::view::aim;
 use crate::{Engine, Error, Result};
 
 /// Facts straight from the provider.
-pub(super) struct Fresh<'a> {
+pub(crate) struct Fresh<'a> {
     pub facts: Facts,
     /// The region's clusters, when a new one is to join them.
     pub peers: Vec<Reading>,
@@ -38,7 +38,7 @@ impl Engine {
     }
 
     /// Reads the subject from its provider. `Unavailable` if it is not there.
-    pub(super) async fn read_subject<'a>(
+    pub(crate) async fn read_subject<'a>(
         &self,
         link: &'a Link,
         subject: &Subject,
@@ -108,14 +108,14 @@ impl Engine {
     }
 }
 
-/// Adds the lists that the action's rules and plan depend on, uncached.
-pub(super) async fn read_catalogs(
+/// Adds the provider's lists, uncached.
+pub(crate) async fn read_catalogs(
     link: &Link,
     region: &str,
-    action: &Action,
+    names: &[&str],
     facts: &mut Facts,
 ) -> Result<()> {
-    for name in action.catalogs {
+    for name in names {
         let catalog = link.connection.catalog(region, name, facts).await?;
         facts.catalogs.extend(catalog.map(|choices| ((*name).to_owned(), choices)));
     }

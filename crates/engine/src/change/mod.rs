@@ -1,6 +1,8 @@
 //! The one way to change anything: plan, apply, plan again, send, follow.
 
+mod admission;
 mod apply;
+mod approval;
 mod control;
 mod download;
 mod follow;
@@ -14,13 +16,20 @@ mod send;
 mod target;
 mod work;
 
+pub(crate) use admission::NOT_PERMITTED;
+pub(crate) use apply::Remarks;
 pub use download::Download;
-use quarterdeck_core::access::{Actor, Role};
+pub(crate) use fresh::read_catalogs;
+pub(crate) use planning::in_time;
+use quarterdeck_core::access::{Access, Actor, Role};
 use quarterdeck_core::api::Subject;
 use quarterdeck_core::task::{Origin, Task, TaskDetail, TaskState};
 use quarterdeck_store::{Entry, now, ordered_id};
 pub(crate) use secrets::HeldSecrets;
-pub(crate) use work::{SETTLE_WINDOW, Work, drop_unsent};
+pub(crate) use target::Target;
+pub(crate) use work::{Intent, Job, SETTLE_WINDOW, Work, drop_unsent};
+
+use crate::{Error, Result};
 
 /// Who is asking, and what the audit log says about their request.
 #[derive(Clone, Debug)]
@@ -32,11 +41,29 @@ pub struct Caller {
 
 impl Caller {
     /// `deed` ends the sentence "It takes the support role to".
-    pub(crate) fn require(&self, role: Role, deed: &str) -> crate::Result<()> {
-        if self.actor.access.role < role {
-            return Err(crate::Error::Forbidden(format!("It takes the {role} role to {deed}.")));
+    pub fn require(&self, role: Role, deed: &str) -> Result<()> {
+        if !self.actor.access.holds_somewhere(role) {
+            return Err(Error::Forbidden(format!("It takes the {role} role to {deed}.")));
         }
         Ok(())
+    }
+
+    /// What `find` gives through the connections on which the caller holds `role`. If it is in sight only through
+    /// others, that is forbidden, and not absent.
+    pub async fn find_as<T, F: Future<Output = Result<T>>>(
+        &self,
+        role: Role,
+        deed: &str,
+        find: impl Fn(Access) -> F,
+    ) -> Result<T> {
+        self.require(role, deed)?;
+        let access = &self.actor.access;
+        match find(access.where_held(role)).await {
+            Err(Error::NotFound(_)) if access.role < role => {}
+            found => return found,
+        }
+        find(access.clone()).await?;
+        Err(Error::Forbidden(format!("It takes the {role} role on its connection to {deed}.")))
     }
 
     /// An audit entry that so far says only who asked.

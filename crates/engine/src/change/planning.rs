@@ -22,7 +22,7 @@ use crate::{Engine, Error, Result};
 /// How long a person is kept waiting for a provider.
 const PATIENCE: Duration = Duration::from_secs(25);
 
-pub(super) async fn in_time<T>(reading: impl Future<Output = Result<T>>) -> Result<T> {
+pub(crate) async fn in_time<T>(reading: impl Future<Output = Result<T>>) -> Result<T> {
     tokio::time::timeout(PATIENCE, reading).await.unwrap_or_else(|_| {
         let fault = Fault::new("unreachable", "The provider did not answer in time. Nothing was changed.");
         Err(Error::Provider(fault.with_remedy("Try again in a moment.")))
@@ -38,16 +38,13 @@ impl Engine {
         region: Option<&str>,
     ) -> Result<FormContext> {
         let Target { route, action, subject, regions } = self.target(access, action, target, region).await?;
+        let unavailable = match (action.availability)(&route.facts) {
+            Availability::Never(reason) => Some(reason),
+            _ => route.pass_guards(action, access).err().map(|error| error.to_string()),
+        };
         let mut facts = route.facts;
-        if let Availability::Never(reason) = (action.availability)(&facts) {
-            return Ok(FormContext {
-                subject,
-                regions,
-                unavailable: Some(reason),
-                notes: vec![],
-                fields: vec![],
-                facts,
-            });
+        if unavailable.is_some() {
+            return Ok(FormContext { subject, regions, unavailable, notes: vec![], fields: vec![], facts });
         }
         let names = [action.catalogs, action.suggestions].concat();
         let reads: Vec<_> =
@@ -83,12 +80,13 @@ impl Engine {
             options.remove("region");
         }
 
-        let link = route.link;
+        route.pass_guards(action, &caller.actor.access)?;
+        let (link, is_change) = (route.link, !action.style.gives_file());
         let mut submission = Submission { input, options };
         let (facts, interior) = in_time(async {
             let _first = link.go_first().await;
             let Fresh { mut facts, interior, .. } = self.read_subject(link, &subject, Some(action)).await?;
-            read_catalogs(link, &subject.region, action, &mut facts).await?;
+            read_catalogs(link, &subject.region, action.catalogs, &mut facts).await?;
             keep_edited(action, &mut submission, base.as_ref(), &facts);
             drop_blanks(action, &mut submission, &facts);
             // What forbids it says more than a missing namespace would.
@@ -111,29 +109,35 @@ impl Engine {
 
         let subject = Subject { nodes: facts.target().and_then(|target| target.summary.size), ..subject };
         let draft = planned.draft;
-        let unfinished = self
-            .unfinished_on(&subject)
-            .await?
-            .filter(|_| !action.style.gives_file() && action.target != Kind::Task);
+        let unfinished =
+            self.unfinished_on(&subject).await?.filter(|_| is_change && action.target != Kind::Task);
         let instead = draft.instead.as_deref().and_then(|name| link.provider.action(name));
         let waits = planned
             .waits_for
             .filter(|_| !draft.steps.is_empty())
             .map(|state| format!("This will wait, because {state}."));
+        let marks = || route.guards.marks().filter(|_| is_change);
+        let managed: Vec<String> = marks().map(|mark| mark.summary(&caller.actor.access)).collect();
+        let needs_approval = is_change && !route.guards.approvers(action.name).is_empty();
+        let approval =
+            needs_approval.then(|| "Nothing is sent until a second person approves this plan.".to_owned());
         let shown = Plan {
             id: new_id("p"),
             action: action.name.to_owned(),
             title: draft.title.clone(),
             subject: subject.clone(),
             changes: draft.changes.clone(),
-            consequences: draft
-                .consequences
+            consequences: managed
                 .iter()
+                .chain(&draft.consequences)
                 .chain(&draft.warnings)
                 .cloned()
                 .chain(unfinished)
                 .chain(waits)
+                .chain(approval)
                 .collect(),
+            managed,
+            needs_approval,
             instead: instead.map(|other| Offer {
                 action: other.name.to_owned(),
                 label: other.label.to_owned(),
@@ -153,6 +157,7 @@ impl Engine {
             submission,
             secret_paths,
             draft,
+            marks: marks().map(|mark| mark.record.id.clone()).collect(),
         };
 
         let mut writer = self.store.write().await?;

@@ -57,10 +57,16 @@ impl Engine {
         let records = self.store.read().await?.task_records(&open_filter(None, &states)).await?;
         let mut jobs = Vec::new();
         for record in records {
-            if record.work.is_some() {
-                jobs.extend(Job::of(record)?.filter(|job| job.state() != TaskState::Paused));
-            } else {
+            if record.work.is_none() {
                 self.close_if_abandoned(record).await?;
+                continue;
+            }
+            match Job::of(record)? {
+                Some(job) if job.has_waited_in_vain() => {
+                    self.advance(&job, |job| job.withdraw("Nobody approved it within a day.".to_owned()))
+                        .await?;
+                }
+                job => jobs.extend(job.filter(|job| job.state() != TaskState::Paused)),
             }
         }
         self.release_secrets(held).await?;

@@ -14,7 +14,6 @@ use super::inside::read_objects;
 use super::secrets::Typed;
 use super::work::{Delivery, Job};
 use crate::link::Link;
-use crate::view::permit;
 use crate::{Engine, Error, Result};
 
 /// What a fresh look says about a change that is first in line.
@@ -108,7 +107,7 @@ impl Engine {
 
         // After the first step the resource differs from the plan by our own doing.
         if job.work.step == 0 {
-            read_catalogs(link, &intent.subject.region, action, &mut facts).await?;
+            read_catalogs(link, &intent.subject.region, action.catalogs, &mut facts).await?;
             let fresh = (action.plan)(&intent.submission, &facts);
             let conflicts = compare(action.style, &intent.draft, &fresh, &facts);
             // Someone else's change to the same field may be why it is now forbidden, and says more.
@@ -167,15 +166,16 @@ impl Engine {
         }
 
         let mut job = before.clone();
-        let allowed = match writer.actor(&job.work.intent.actor_id, now()).await? {
-            Some(actor) => permit(&actor.access, link).map_err(|error| error.to_string()),
-            None => Err("Whoever asked for it no longer has access.".to_owned()),
-        };
+        let bar = self.bar(&mut writer, &job).await?;
+        if bar.is_none() && !self.rollout_lets(&mut writer, &job).await? {
+            return Ok(None);
+        }
         let claim = Delivery::Claimed { server: self.server_id.clone(), at: now() };
-        match &allowed {
-            Err(reason) => job.fail("not_permitted", format!("{reason} Nothing was sent.")),
-            Ok(()) => {
-                (job.work.delivery, job.work.progress) = (claim.clone(), progress);
+        let won = bar.is_none().then(|| claim.clone());
+        match bar {
+            Some(bar) => job.heed(bar),
+            None => {
+                (job.work.delivery, job.work.progress) = (claim, progress);
                 (job.detail.task.state, job.detail.task.note) = (TaskState::Running, None);
                 if let Some(stage) = job.stage() {
                     (stage.state, stage.started_at) = (TaskState::Running, Some(now()));
@@ -185,7 +185,7 @@ impl Engine {
         }
         job.save_after(&before, &mut writer).await?;
         writer.commit().await?;
-        Ok(allowed.ok().map(|()| claim))
+        Ok(won)
     }
 }
 

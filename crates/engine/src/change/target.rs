@@ -11,7 +11,7 @@ use crate::link::Link;
 use crate::view::{Route, Steered, Viewpoint, aim, permit_action, stored_reading};
 use crate::{Engine, Error, Result};
 
-pub(super) struct Target<'a> {
+pub(crate) struct Target<'a> {
     /// With facts from the store.
     pub route: Route<'a>,
     pub action: &'static Action,
@@ -38,14 +38,14 @@ pub(super) fn subject(link: &Link, record: &Record, root: &Record) -> Subject {
 }
 
 pub(super) fn require_operator(access: &Access) -> Result<()> {
-    if access.role < Role::Operator {
+    if !access.holds_somewhere(Role::Operator) {
         return Err(Error::Forbidden("It takes the operator role to make changes.".to_owned()));
     }
     Ok(())
 }
 
 impl Engine {
-    pub(super) async fn target<'a>(
+    pub(crate) async fn target<'a>(
         &'a self,
         access: &'a Access,
         action: &str,
@@ -114,7 +114,8 @@ impl Engine {
         if let Some(shelf) = self.stored_root(link, &subject, action.kind()).await? {
             facts.set_root(stored_reading(&mut self.store.read().await?, &shelf).await?);
         }
-        Ok(Target { route: Route { link, facts }, action, subject, regions })
+        let guards = self.guards_on(&mut self.store.read().await?, None, &link.id).await?;
+        Ok(Target { route: Route { link, facts, guards }, action, subject, regions })
     }
 
     /// The cluster or shelf that the subject is in. For a connection, its shelf of `kind`, if it has one.

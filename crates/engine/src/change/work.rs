@@ -26,6 +26,9 @@ pub(crate) struct Intent {
     pub submission: Submission,
     pub secret_paths: Vec<String>,
     pub draft: Draft,
+    /// The ids of the "managed elsewhere" marks that it warned of.
+    #[serde(default)]
+    pub marks: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -41,6 +44,8 @@ pub(crate) struct Work {
     pub progress: Progress,
     /// Whether a later change could have caused what this one is waiting to see.
     pub superseded: bool,
+    #[serde(default)]
+    pub approver_id: Option<String>,
 }
 
 /// How far the current step has got. It only goes back to `Unsent` on a definite refusal.
@@ -118,7 +123,7 @@ impl Work {
 
 /// A task together with its work.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Job {
+pub(crate) struct Job {
     pub connection_id: String,
     pub detail: TaskDetail,
     pub work: Work,
@@ -160,6 +165,17 @@ impl Job {
     /// Whether what was decided from the earlier read `seen` no longer holds. Notes and events do not count.
     pub fn has_moved_since(&self, seen: &Self) -> bool {
         self.state() != seen.state() || self.work != seen.work
+    }
+
+    /// Whether it is open, and the provider has been sent nothing of it.
+    pub fn is_unsent(&self) -> bool {
+        self.state().is_open() && self.work.step == 0 && self.work.delivery == Delivery::Unsent
+    }
+
+    /// For one that is unsent.
+    pub fn withdraw(&mut self, note: String) {
+        self.end(TaskState::Cancelled, None);
+        self.detail.task.note = Some(note);
     }
 
     pub fn stage(&mut self) -> Option<&mut Stage> {
@@ -208,6 +224,12 @@ impl Job {
         self.detail.log(now(), format!("Paused. {reason}"));
         self.detail.task.state = TaskState::Paused;
         self.detail.task.note = Some(reason);
+    }
+
+    /// Puts a paused one back in line, as if it had just been confirmed.
+    pub fn requeue(&mut self) {
+        (self.detail.task.state, self.detail.task.note) = (TaskState::Queued, None);
+        self.work.confirmed_at = now();
     }
 
     pub async fn save(&self, writer: &mut Writer) -> Result<()> {

@@ -103,7 +103,7 @@ impl Engine {
         Ok(())
     }
 
-    async fn update_region(
+    pub(super) async fn update_region(
         &self,
         link: &Link,
         region: &str,

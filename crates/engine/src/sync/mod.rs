@@ -4,6 +4,7 @@ mod deep_read;
 mod feed;
 pub(crate) mod gaps;
 mod inside;
+mod lifecycle;
 mod listing;
 mod missing;
 mod observe;
@@ -71,6 +72,7 @@ impl Engine {
             listings,
             self.keep_reading(&link, &region, true, reachable.subscribe()),
             self.keep_reading(&link, &region, false, reachable.subscribe()),
+            self.keep_ends_of_life(&link, &region, reachable.subscribe()),
             self.keep_watching(&link, &region, reachable.subscribe()),
         );
     }

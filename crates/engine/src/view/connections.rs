@@ -100,8 +100,8 @@ impl Viewpoint<'_> {
         };
 
         let traits = record.regions.values().map(|region| &region.traits).find(|traits| !traits.is_null());
-        let route =
-            Route { link, facts: Facts { traits: traits.cloned().unwrap_or_default(), ..Facts::default() } };
+        let facts = Facts { traits: traits.cloned().unwrap_or_default(), ..Facts::default() };
+        let route = Route { link, facts, guards: self.guards_of(link) };
         let mut actions = self.offers(Kind::Connection, link.provider, &[route]);
         if traits.is_none() {
             for offer in &mut actions {

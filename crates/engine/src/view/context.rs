@@ -63,8 +63,11 @@ impl Viewpoint<'_> {
     /// Shortest first. An observed task is timed by our reads, so it is not compared with a provider's.
     async fn durations_like(&self, record: &TaskRecord) -> Result<Vec<Duration>> {
         let task = &record.detail.task;
+        let is_visible = self.visible.as_ref().is_none_or(|ids| ids.contains(&record.connection_id));
         let filter = TaskFilter {
             connection_ids: Some(vec![record.connection_id.clone()]),
+            // Of another's connection, only the cluster that is shared is in sight.
+            cluster_id: task.cluster.clone().filter(|_| !is_visible),
             kinds: vec![task.kind.clone()],
             origins: vec![task.origin],
             states: vec![TaskState::Succeeded],
@@ -86,14 +89,13 @@ impl Viewpoint<'_> {
         let mut failures = Vec::new();
         for (from, to, oldest_first) in [(at - AROUND, at, false), (at, at + AROUND, true)] {
             let filter = TaskFilter {
-                connection_ids: self.scope(),
                 states: vec![TaskState::Failed],
                 from: Some(from),
                 to: Some(to),
                 ..TaskFilter::default()
             };
             let mut reader = self.engine.store.read().await?;
-            failures.extend(reader.some_tasks(&filter, oldest_first, COMPARED).await?);
+            failures.extend(reader.some_tasks(&self.confine(filter), oldest_first, COMPARED).await?);
         }
         let mut alike: Vec<Task> = failures.into_iter().map(|other| other.served(self.now).task).collect();
         alike.retain(|other| Symptom::of(other).is_some_and(|theirs| symptom.is_like(&theirs)));
@@ -108,7 +110,7 @@ impl Viewpoint<'_> {
     /// Oldest first. A change stands for the provider's tasks under it.
     pub(super) async fn stalled(&self, rows: u32) -> Result<Page<Task>> {
         let states = vec![TaskState::Queued, TaskState::Running];
-        let filter = TaskFilter { connection_ids: self.scope(), states, ..TaskFilter::default() };
+        let filter = self.confine(TaskFilter { states, ..TaskFilter::default() });
         let open = self.engine.store.read().await?.task_records(&filter).await?;
         let tasks = open.into_iter().map(|record| record.detail.served(self.now).task);
         let mut stalled: Vec<Task> = tasks.filter(|task| task.stalled).collect();

@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 
 use quarterdeck_core::label::{Labels, Selector, write_label};
-use quarterdeck_core::resource::Kind;
 use quarterdeck_store::Inherited;
 
 use super::Viewpoint;
@@ -43,17 +42,5 @@ impl Viewpoint<'_> {
         let links = self.connections.iter().filter_map(|seen| seen.link);
         let seers = links.filter(move |link| sightings.is_some_and(|all| all.contains_key(&link.id)));
         context.labels.get(cluster_id).into_iter().chain(seers.map(|link| &link.settings().labels))
-    }
-
-    /// A cluster's name, and the id of the connection through which the caller sees it.
-    pub(crate) async fn labellable(&self, ids: &[&str]) -> Result<Vec<Option<(String, String)>>> {
-        let records = self.engine.store.read().await?.resources(ids).await?;
-        let clusters: Vec<_> = records.into_values().filter(|it| it.kind == Kind::Cluster).collect();
-        let context = self.context(&clusters).await?;
-        let seen = |id: &&str| {
-            let cluster = clusters.iter().find(|cluster| cluster.id == *id)?;
-            Some((cluster.summary.name.clone(), self.seer(cluster, &context)?.0.record.id.clone()))
-        };
-        Ok(ids.iter().map(seen).collect())
     }
 }

@@ -14,6 +14,7 @@ mod report;
 mod resources;
 mod search;
 mod tasks;
+mod versions;
 mod wall;
 
 pub use gaps::GapFilter;
@@ -22,9 +23,10 @@ use quarterdeck_core::access::Access;
 use quarterdeck_core::api::{AuditEntry, Page};
 
 use quarterdeck_core::time::Time;
-use quarterdeck_store::{ConnectionRecord, Paging, TaskFilter, now};
+use quarterdeck_store::{ConnectionRecord, GuardRecord, Paging, TaskFilter, now};
 pub(crate) use tasks::Steered;
 pub use wall::Survey;
+pub(crate) use wall::{Alarms, Concern, Finding};
 
 use crate::link::Link;
 use crate::{Engine, Result};
@@ -36,6 +38,10 @@ pub struct Viewpoint<'a> {
     connections: Vec<Seen<'a>>,
     /// Whether `connections` is less than all there are.
     narrowed: bool,
+    /// The ids of all that the caller may see, however it is narrowed; `None` if nothing is hidden.
+    visible: Option<Vec<String>>,
+    /// Those on connections and labels.
+    guards: Vec<GuardRecord>,
     now: Time,
 }
 
@@ -53,8 +59,9 @@ impl Seen<'_> {
 
 impl Engine {
     pub async fn viewpoint<'a>(&'a self, access: &'a Access) -> Result<Viewpoint<'a>> {
-        let records = self.store.read().await?.connections().await?;
-        Ok(self.viewpoint_on(records, access, now()))
+        let mut reader = self.store.read().await?;
+        let (records, guards) = (reader.connections().await?, reader.wide_guards().await?);
+        Ok(Viewpoint { guards, ..self.viewpoint_on(records, access, now()) })
     }
 
     fn viewpoint_on<'a>(
@@ -66,7 +73,10 @@ impl Engine {
         let visible = records.into_iter().filter(|record| access.sees(&record.name));
         let connections =
             visible.map(|record| Seen { link: self.link(&record.id).map(AsRef::as_ref), record }).collect();
-        Viewpoint { engine: self, access, connections, narrowed: access.connections.is_some(), now }
+        let narrowed = access.connections.is_some();
+        let viewpoint =
+            Viewpoint { engine: self, access, connections, narrowed, visible: None, guards: vec![], now };
+        Viewpoint { visible: viewpoint.scope(), ..viewpoint }
     }
 }
 
@@ -82,12 +92,17 @@ impl Viewpoint<'_> {
 
     /// The ids of the visible connections; `None` if nothing is hidden.
     pub fn scope(&self) -> Option<Vec<String>> {
-        self.narrowed.then(|| self.connections.iter().map(|seen| seen.record.id.clone()).collect())
+        self.narrowed.then(|| self.connection_ids())
+    }
+
+    pub(crate) fn connection_ids(&self) -> Vec<String> {
+        self.connections.iter().map(|seen| seen.record.id.clone()).collect()
     }
 
     /// The filter, kept to what the caller may see.
     pub fn confine(&self, filter: TaskFilter) -> TaskFilter {
-        TaskFilter { connection_ids: self.scope(), inherited: self.inherited(), ..filter }
+        let visible_ids = self.visible.clone();
+        TaskFilter { connection_ids: self.scope(), visible_ids, inherited: self.inherited(), ..filter }
     }
 
     pub async fn audit_log(&self, words: &str, paging: &Paging) -> Result<Page<AuditEntry>> {

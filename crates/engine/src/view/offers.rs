@@ -7,12 +7,14 @@ use quarterdeck_core::access::{Access, Role};
 use quarterdeck_core::action::{Action, Availability, Style};
 use quarterdeck_core::api::{KubeconfigOffer, Offer};
 use quarterdeck_core::facts::Facts;
+use quarterdeck_core::label::Labels;
 use quarterdeck_core::provider::{Provider, provider};
 use quarterdeck_core::resource::{Kind, Reading};
 use quarterdeck_store::{Reader, Record};
 use serde_json::Value;
 
 use super::Viewpoint;
+use crate::guards::Guards;
 use crate::link::Link;
 use crate::{Error, Result};
 
@@ -21,6 +23,7 @@ use crate::{Error, Result};
 pub(crate) struct Route<'a> {
     pub link: &'a Link,
     pub facts: Facts,
+    pub guards: Guards,
 }
 
 pub(crate) fn permit(access: &Access, link: &Link) -> Result<()> {
@@ -69,6 +72,10 @@ impl<'a> Viewpoint<'a> {
             return Ok(vec![]);
         }
         let reading = stored_reading(&mut reader, cluster).await?;
+        let own = match cluster.kind {
+            Kind::Cluster => Some(self.engine.guards_on_cluster(&mut reader, &cluster.id).await?),
+            _ => None,
+        };
         let mut routes = Vec::new();
         for seen in &self.connections {
             let region = seen.record.regions.get(&cluster.region);
@@ -79,17 +86,22 @@ impl<'a> Viewpoint<'a> {
             };
             let mut facts = Facts { traits: region.traits.clone(), ..Facts::default() };
             facts.set_root(reading.clone());
-            routes.push((seen.dimness(sighting, &cluster.region, self.now), Route { link, facts }));
+            let guards = own.clone().unwrap_or_else(|| self.guards_of(link));
+            routes.push((seen.dimness(sighting, &cluster.region, self.now), Route { link, facts, guards }));
         }
         routes.sort_by_key(|(dimness, _)| *dimness);
         Ok(routes.into_iter().map(|(_, route)| route).collect())
+    }
+
+    pub(super) fn guards_of(&self, link: &Link) -> Guards {
+        self.engine.guards_over(&self.guards, &[&link.id], &Labels::new())
     }
 
     pub(crate) fn allows(&self, action: &Action, route: &Route<'_>) -> Result<()> {
         permit_action(self.access, route.link, action)?;
         match (action.availability)(&route.facts) {
             Availability::Never(reason) => Err(Error::Unavailable(reason)),
-            _ => Ok(()),
+            _ => route.pass_guards(action, self.access),
         }
     }
 
@@ -155,6 +167,11 @@ fn first_open<'r, 'a, T>(
 }
 
 impl Route<'_> {
+    /// A download changes nothing, so no guard is in its way.
+    pub fn pass_guards(&self, action: &Action, access: &Access) -> Result<()> {
+        if action.style.gives_file() { Ok(()) } else { self.guards.permit(action.name, access) }
+    }
+
     pub fn none() -> Error {
         Error::Unavailable("It has been deleted, or no configured connection sees it.".to_owned())
     }

@@ -44,6 +44,18 @@ impl<'a> Viewpoint<'a> {
         Ok(page.map(|record| self.show_fleet(&record, &context)))
     }
 
+    /// Each with the id of the connection that sees it best. All must be visible.
+    pub(crate) async fn these_clusters(&self, ids: &[&str]) -> Result<Vec<(Cluster, String)>> {
+        let records = self.engine.store.read().await?.resources(ids).await?;
+        let clusters: Vec<_> = records.into_values().filter(|it| it.kind == Kind::Cluster).collect();
+        let context = self.context(&clusters).await?;
+        let seen = |id: &&str| {
+            let cluster = clusters.iter().find(|cluster| cluster.id == *id)?;
+            Some((self.show_cluster(cluster, &context), self.seer(cluster, &context)?.0.record.id.clone()))
+        };
+        ids.iter().map(seen).collect::<Option<_>>().ok_or(Error::NotFound("cluster"))
+    }
+
     pub async fn cluster(&self, id: &str) -> Result<ClusterDetail> {
         let (record, context) = self.find(id, Some(Kind::Cluster)).await?;
         let routes = self.routes(&record).await?;
@@ -58,6 +70,10 @@ impl<'a> Viewpoint<'a> {
                 .map(|provider| self.offers(Kind::Cluster, provider, &routes))
                 .unwrap_or_default(),
             kubeconfig: self.kubeconfig_offer(&routes),
+            guards: routes
+                .first()
+                .map(|it| it.guards.show(self.access, &record.summary.name))
+                .unwrap_or_default(),
             fleets_error: record.gaps.get(&Kind::Fleet).map(|gap| gap.reason.clone()),
             nodes_error: self.nodes_error(&record, &context),
             document,

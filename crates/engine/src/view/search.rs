@@ -36,8 +36,7 @@ impl Viewpoint<'_> {
                 }
             }
         }
-        let tasks =
-            TaskFilter { connection_ids: self.scope(), words: words.to_owned(), ..Default::default() };
+        let tasks = self.confine(TaskFilter { words: words.to_owned(), ..Default::default() });
         let tasks = self.engine.store.read().await?.task_batch(&tasks, &rows).await?.items;
         Ok(Matches { named, clusters, fleets: self.fleets(&filter, &rows).await?.items, tasks })
     }

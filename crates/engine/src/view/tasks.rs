@@ -5,6 +5,7 @@ use quarterdeck_core::provider::provider;
 use quarterdeck_core::resource::Kind;
 use quarterdeck_core::task::{Origin, ProviderTask, Task, TaskDetail};
 use quarterdeck_store::{Paging, Record, TaskFilter, TaskRecord};
+use serde::de::IgnoredAny;
 
 use super::{Route, Viewpoint};
 use crate::{Error, Result};
@@ -30,8 +31,7 @@ impl<'a> Viewpoint<'a> {
     }
 
     pub(crate) async fn task_record(&self, id: &str) -> Result<TaskRecord> {
-        let filter =
-            TaskFilter { connection_ids: self.scope(), id: Some(id.to_owned()), ..TaskFilter::default() };
+        let filter = self.confine(TaskFilter { id: Some(id.to_owned()), ..TaskFilter::default() });
         self.engine.store.read().await?.task_records(&filter).await?.pop().ok_or(Error::NotFound("task"))
     }
 
@@ -45,8 +45,19 @@ impl<'a> Viewpoint<'a> {
     }
 
     async fn family(&self, id: &str) -> Result<(TaskDetail, Vec<TaskDetail>)> {
-        let detail = self.task_record(id).await?.detail;
-        let filter = TaskFilter { parent_id: Some(id.to_owned()), ..TaskFilter::default() };
+        let mut detail = self.task_record(id).await?.detail;
+        if let Some(rollout) = &detail.rollout {
+            let found = self
+                .engine
+                .store
+                .read()
+                .await?
+                .rollout::<IgnoredAny>(rollout, self.visible.as_deref())
+                .await?;
+            detail.rollout = found.map(|record| record.summary.id);
+        }
+        let visible_ids = self.visible.clone();
+        let filter = TaskFilter { parent_id: Some(id.to_owned()), visible_ids, ..TaskFilter::default() };
         let caused = self.engine.store.read().await?.task_records(&filter).await?;
         Ok((detail, caused.into_iter().map(|record| record.detail).collect()))
     }

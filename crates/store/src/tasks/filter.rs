@@ -21,6 +21,8 @@ pub(super) const FEW: usize = 5000;
 pub struct TaskFilter {
     /// Tasks made through these connections, or on a cluster that one of them sees. `None` means all.
     pub connection_ids: Option<Vec<String>>,
+    /// The connections whose names may be shown. `None` means all.
+    pub visible_ids: Option<Vec<String>>,
     pub id: Option<String>,
     pub cluster_id: Option<String>,
     /// Those that the task's cluster has now or, with no cluster, its connection.
@@ -46,7 +48,7 @@ pub struct TaskFilter {
 
 /// A filter whose words and kinds have been looked up. Its conditions name no table, so they serve for parents too.
 pub(super) struct Selection<'a> {
-    filter: &'a TaskFilter,
+    pub filter: &'a TaskFilter,
     kinds: Option<Vec<String>>,
     pub words: Words,
     /// The condition that picks out all tasks of the filter's connections or labels, if they are few.

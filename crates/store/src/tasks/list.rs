@@ -7,7 +7,7 @@ use quarterdeck_core::task::Task;
 
 use super::filter::Selection;
 use super::walk::Found;
-use super::{COLUMNS, TaskFilter, detail, place};
+use super::{TaskFilter, detail, place, select_for};
 use crate::sql::sql;
 use crate::{Paging, Reader, Result, now};
 
@@ -24,14 +24,14 @@ impl Reader {
         let total = (counted.places.len() as i64).min(MAX_TOTAL);
         let total_capped = counted.places.len() as i64 > total || counted.stopped_at.is_some();
         let found = if paging.cursor.is_some() { self.walk_page(&selection, paging).await? } else { counted };
-        Ok(Page { total, total_capped, ..self.page_of(found, paging).await? })
+        Ok(Page { total, total_capped, ..self.page_of(filter, found, paging).await? })
     }
 
     /// The same rows as [`Reader::tasks`], with a `total` that counts only those on the page.
     pub async fn task_batch(&mut self, filter: &TaskFilter, paging: &Paging) -> Result<Page<Task>> {
         let selection = Selection::listing(self, filter).await?;
         let found = self.walk_page(&selection, paging).await?;
-        self.page_of(found, paging).await
+        self.page_of(filter, found, paging).await
     }
 
     /// The kinds of the tasks made through these connections, in order.
@@ -61,6 +61,7 @@ impl Reader {
 
     async fn page_of(
         &mut self,
+        filter: &TaskFilter,
         Found { mut places, stopped_at, .. }: Found,
         paging: &Paging,
     ) -> Result<Page<Task>> {
@@ -70,16 +71,15 @@ impl Reader {
         Ok(Page {
             next: last.map(|place| Paging::cursor_at(ORDER, place)).transpose()?,
             scanned_to: stopped_at.filter(|_| !more).map(place::time_of),
-            ..Page::whole(self.families(&places).await?)
+            ..Page::whole(self.families(filter, &places).await?)
         })
     }
 
-    async fn families(&mut self, places: &[i64]) -> Result<Vec<Task>> {
+    async fn families(&mut self, filter: &TaskFilter, places: &[i64]) -> Result<Vec<Task>> {
         let (mut parents, now) = (sql!(" FROM tasks t WHERE 1 = 1"), now());
         parents.append(&self.at_places(places)?);
 
-        let mut select = sql!("SELECT ");
-        sql!(select, COLUMNS);
+        let mut select = select_for(filter);
         let mut select_children = select.clone();
         select.append(&parents);
         sql!(select, " ORDER BY place DESC");

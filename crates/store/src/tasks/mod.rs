@@ -23,6 +23,25 @@ use crate::{Reader, Result};
 /// What [`detail`] reads: the body, and the connection's present name.
 const COLUMNS: &str = "body, (SELECT n.name FROM connections n WHERE n.id = t.connection_id)";
 
+/// Starts a query for [`COLUMNS`]. A task that is in sight only through its cluster is named for a visible connection.
+fn select_for(filter: &TaskFilter) -> Sql {
+    let mut select = sql!("SELECT ");
+    let Some(ids) = &filter.visible_ids else {
+        sql!(select, COLUMNS);
+        return select;
+    };
+    sql!(select, "body, COALESCE((SELECT n.name FROM connections n WHERE n.id = t.connection_id AND n.id");
+    select.among(ids);
+    sql!(
+        select,
+        "), (SELECT MIN(n.name) FROM sightings s JOIN connections n ON n.id = s.connection_id
+             WHERE s.cluster_id = t.cluster_id AND n.id"
+    );
+    select.among(ids);
+    sql!(select, "), '')");
+    select
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct TaskRecord {
     pub connection_id: String,
@@ -80,8 +99,7 @@ impl Reader {
         index: &'static str,
         ending: Sql,
     ) -> Result<Vec<TaskRecord>> {
-        let mut select = sql!("SELECT ");
-        sql!(select, COLUMNS);
+        let mut select = select_for(selection.filter);
         sql!(select, ", connection_id, work");
         select.append(&selection.source(index, &selection.range()));
         selection.words.require(&mut select, false);

@@ -3,34 +3,18 @@
 use leptos::prelude::*;
 use quarterdeck_core::api::{ClusterDetail, Labelled, Labelling, Problem};
 use quarterdeck_core::label::{Labels, parse_label, write_label};
-use quarterdeck_core::text::count;
 
 use crate::api::Request;
+use crate::pages::selection;
 use crate::query::Query;
 use crate::ui::{
-    Buttons, Cell, Empty, Form, Icon, Input, Picks, Shape, all, errors_of, finish, loaded, overlay, picked,
-    unpick_all,
+    Buttons, Cell, Form, Input, Picks, Shape, all, errors_of, finish, loaded, overlay, unpick_all,
 };
-
-/// The most clusters that the form names.
-const NAMED: usize = 12;
 
 /// `id` is empty for the clusters that are selected.
 pub fn panel(id: String) -> AnyView {
-    let body = if id.is_empty() { of_selection() } else { of_one(id) };
+    let body = if id.is_empty() { selection::form(form) } else { of_one(id) };
     overlay(Shape::Panel, "Change labels".into(), body)
-}
-
-fn of_selection() -> AnyView {
-    let clusters = untrack(picked);
-    if clusters.is_empty() {
-        return Empty::new(Icon::Cluster, "No cluster is selected", "Select some in the list first.").view();
-    }
-    let mut names: Vec<&str> = clusters.iter().take(NAMED).map(|(_, name)| name.as_str()).collect();
-    let more = format!("and {} more", clusters.len().saturating_sub(NAMED));
-    names.extend((clusters.len() > NAMED).then_some(more.as_str()));
-    let about = Cell::Text(format!("{}: {}.", count(clusters.len() as i64, "cluster"), names.join(", ")));
-    form(clusters, about)
 }
 
 fn of_one(id: String) -> AnyView {

@@ -6,9 +6,9 @@ use quarterdeck_core::access::Role;
 use quarterdeck_core::api::{AuditEntry, Page};
 use quarterdeck_engine::Caller;
 
+use crate::App;
 use crate::extract::{PageParams, Paged, SearchParams, Words};
 use crate::problem::Result;
-use crate::{ApiError, App};
 
 /// The audit log, newest first. An admin of some connections sees only the entries about those
 #[utoipa::path(get, path = "/audit", params(SearchParams, PageParams), responses((status = OK, body = Page<AuditEntry>)))]
@@ -18,8 +18,7 @@ pub async fn list_audit_entries(
     Words(words): Words,
     Paged(paging): Paged,
 ) -> Result<Json<Page<AuditEntry>>> {
-    if caller.actor.access.role < Role::Admin {
-        return Err(ApiError::forbidden("It takes the admin role to read the audit log."));
-    }
-    Ok(Json(app.engine.viewpoint(&caller.actor.access).await?.audit_log(&words, &paging).await?))
+    caller.require(Role::Admin, "read the audit log")?;
+    let administered = caller.actor.access.where_held(Role::Admin);
+    Ok(Json(app.engine.viewpoint(&administered).await?.audit_log(&words, &paging).await?))
 }

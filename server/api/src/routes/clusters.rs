@@ -12,9 +12,9 @@ use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
 
 use super::changes::attachment;
-use crate::App;
 use crate::extract::{Id, PageParams, Paged, Params, SearchParams, Words, given, selector, word_list};
 use crate::problem::Result;
+use crate::{ApiError, App};
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
@@ -25,6 +25,8 @@ pub struct ListParams {
     label: Option<String>,
     /// Phases, separated by commas.
     phase: Option<String>,
+    /// A minor version, such as `1.35`, that the cluster runs.
+    version: Option<String>,
     /// Only what is in a stale cluster, or only what is not.
     stale: Option<bool>,
     /// Also what has been deleted, and what only a removed connection saw.
@@ -45,10 +47,12 @@ enum Order {
 impl ListParams {
     /// The connection to keep to, and the rest of the filter.
     pub fn split(self, words: String) -> Result<(Option<String>, ResourceFilter)> {
+        let minor = given(self.version).map(|text| text.parse());
         let filter = ResourceFilter {
             words,
             phases: word_list("phase", self.phase.as_deref())?,
             labels: selector(self.label.as_deref())?,
+            minor: minor.transpose().map_err(|why| ApiError::bad_request(format!("`version` {why}.")))?,
             stale: self.stale,
             with_deleted: self.deleted.unwrap_or(false),
             sort: self.sort.unwrap_or_default(),

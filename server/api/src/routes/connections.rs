@@ -5,12 +5,12 @@ use axum::http::StatusCode;
 use axum::{Extension, Json};
 use quarterdeck_core::access::Role;
 use quarterdeck_core::api::{Connection, Page};
-use quarterdeck_engine::Caller;
+use quarterdeck_engine::{Caller, Error};
 use quarterdeck_store::Entry;
 
+use crate::App;
 use crate::extract::{Id, PageParams, Paged};
 use crate::problem::Result;
-use crate::{ApiError, App};
 
 /// The configured connections, and how current each is
 #[utoipa::path(get, path = "/connections", params(PageParams), responses((status = OK, body = Page<Connection>)))]
@@ -38,9 +38,7 @@ pub async fn refresh_connection(
     Extension(caller): Extension<Caller>,
     Id(id): Id,
 ) -> Result<StatusCode> {
-    if caller.actor.access.role < Role::Admin {
-        return Err(ApiError::forbidden("It takes the admin role to refresh a connection ahead of time."));
-    }
+    require_admin(&app, &caller, &id, "refresh a connection ahead of time").await?;
     let viewpoint = app.engine.viewpoint(&caller.actor.access).await?;
     let entry = caller.entry("connection.refresh", viewpoint.refresh(&id)?, "Asked for a refresh");
     let mut writer = app.store().write().await?;
@@ -56,9 +54,15 @@ pub async fn forget_missing_clusters(
     Extension(caller): Extension<Caller>,
     Id(id): Id,
 ) -> Result<StatusCode> {
-    if caller.actor.access.role < Role::Admin {
-        return Err(ApiError::forbidden("It takes the admin role to forget clusters."));
-    }
+    require_admin(&app, &caller, &id, "forget clusters").await?;
     app.engine.viewpoint(&caller.actor.access).await?.forget_missing(&id, &caller.signature()).await?;
     Ok(StatusCode::NO_CONTENT)
+}
+
+async fn require_admin(app: &App, caller: &Caller, id: &str, deed: &str) -> Result<()> {
+    let find = |access| async move {
+        let visible = app.engine.viewpoint(&access).await?.only(Some(id)).scope();
+        visible.into_iter().flatten().next().map(drop).ok_or(Error::NotFound("connection"))
+    };
+    Ok(caller.find_as(Role::Admin, deed, find).await?)
 }

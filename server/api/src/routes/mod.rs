@@ -1,5 +1,7 @@
 //! The whole API. A route is added together with its OpenAPI description, so the two cannot differ.
 
+mod alerts;
+mod approvals;
 mod audit;
 mod changes;
 mod clusters;
@@ -9,14 +11,17 @@ mod export;
 mod faults;
 mod fleets;
 mod gaps;
+mod guards;
 mod health;
 mod items;
 mod labels;
 mod openapi;
 mod overview;
 mod people;
+mod rollouts;
 mod screens;
 mod session;
+mod sso;
 mod support;
 mod tasks;
 mod tokens;
@@ -33,6 +38,7 @@ use crate::App;
 fn described() -> OpenApiRouter<App> {
     let v1 = OpenApiRouter::new()
         .routes(routes!(session::get_session, session::sign_in, session::sign_out))
+        .routes(routes!(sso::get_methods))
         .routes(routes!(session::inspect_link))
         .routes(routes!(session::redeem_link))
         .routes(routes!(session::change_password))
@@ -67,6 +73,21 @@ fn described() -> OpenApiRouter<App> {
         .routes(routes!(tasks::get_task))
         .routes(routes!(tasks::cancel_task))
         .routes(routes!(tasks::resume_task))
+        .routes(routes!(approvals::list_requests))
+        .routes(routes!(approvals::approve_task))
+        .routes(routes!(approvals::reject_task))
+        .routes(routes!(guards::list_guards, guards::set_guard))
+        .routes(routes!(guards::lift_guard))
+        .routes(routes!(rollouts::list_versions))
+        .routes(routes!(rollouts::list_rollouts, rollouts::draft_rollout))
+        .routes(routes!(rollouts::get_rollout))
+        .routes(routes!(rollouts::start_rollout))
+        .routes(routes!(rollouts::pause_rollout))
+        .routes(routes!(rollouts::resume_rollout))
+        .routes(routes!(rollouts::cancel_rollout))
+        .routes(routes!(alerts::list_webhooks))
+        .routes(routes!(alerts::test_webhook))
+        .routes(routes!(alerts::list_alerts))
         .routes(routes!(gaps::list_gaps))
         .routes(routes!(support::get_context))
         .routes(routes!(support::get_report))
@@ -81,6 +102,8 @@ fn described() -> OpenApiRouter<App> {
         .routes(routes!(people::list_people, people::invite_person))
         .routes(routes!(people::change_access, people::remove_person))
         .routes(routes!(people::reset_password))
+        .routes(routes!(people::readmit_person))
+        .routes(routes!(people::list_handouts))
         .routes(routes!(tokens::list_tokens, tokens::create_token))
         .routes(routes!(tokens::revoke_token))
         .routes(routes!(audit::list_audit_entries))
@@ -92,6 +115,8 @@ fn described() -> OpenApiRouter<App> {
 pub(crate) fn router() -> Router<App> {
     Router::from(described())
         .route_layer(middleware::from_fn(openapi::refuse_unknown_parameters))
+        .route("/sso/start", get(sso::start))
+        .route("/sso/callback", get(sso::finish))
         .route("/healthz", get(health::is_alive))
         .route("/readyz", get(health::is_ready))
         .route("/metrics", get(health::get_metrics))

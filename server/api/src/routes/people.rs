@@ -3,11 +3,13 @@
 use axum::Json;
 use axum::extract::State;
 use axum::http::StatusCode;
-use quarterdeck_core::api::{Grant, IssuedLink, NewPerson, Page, Person};
+use quarterdeck_core::access::Access;
+use quarterdeck_core::api::{Departure, Grant, Handout, IssuedLink, NewPerson, Page, Person};
 use quarterdeck_engine::Error;
-use quarterdeck_store::Writer;
+use quarterdeck_store::{Writer, now};
 
 use crate::accounts::{access, describe, link_for, new_person};
+use crate::departure::follow_through;
 use crate::extract::{AccountAdmin, Body, Id, PageParams, Paged};
 use crate::problem::Result;
 use crate::{ApiError, App};
@@ -45,15 +47,16 @@ pub async fn invite_person(
     Ok((StatusCode::CREATED, Json(link)))
 }
 
-/// Change a person's access. The tokens and links that they made are revoked
-#[utoipa::path(put, path = "/people/{id}", params(("id" = String, Path)), request_body = Grant, responses((status = OK, body = Person)))]
+/// Change a person's access. If they lose a role, their sessions, tokens and waiting changes end
+#[utoipa::path(put, path = "/people/{id}", params(("id" = String, Path)), request_body = Grant, responses((status = OK, body = Departure)))]
 pub async fn change_access(
     State(app): State<App>,
     AccountAdmin(caller): AccountAdmin,
     Id(id): Id,
     Body(grant): Body<Grant>,
-) -> Result<Json<Person>> {
+) -> Result<Json<Departure>> {
     let (mut writer, before) = open_account(&app, &id).await?;
+    require_local(&before, "Their access follows their groups, as the config file maps them.")?;
     if grant.base.is_some_and(|base| base != before.access) {
         let now = describe(&before.access);
         return Err(Error::Unavailable(format!(
@@ -65,34 +68,68 @@ pub async fn change_access(
         access: access(grant.role, grant.connections, &app.engine.connection_names())?,
         ..before.clone()
     };
-    if person != before {
-        writer.put_person(&person).await?;
-        writer.revoke_made_by(&id).await?;
-        let summary = format!("Changed from {} to {}", describe(&before.access), describe(&person.access));
-        writer.audit(caller.entry("person.edit", &person.name, summary)).await?;
-        commit_keeping_an_admin(writer, &before).await?;
+    if person == before {
+        return Ok(Json(Departure { person, changes_ended: 0, kubeconfigs: vec![] }));
     }
-    Ok(Json(person))
+    writer.put_person(&person).await?;
+    let summary = format!("Changed from {} to {}", describe(&before.access), describe(&person.access));
+    let entry = caller.entry("person.edit", &person.name, summary);
+    let departure = follow_through(&app.engine, &mut writer, &before.access, person, entry).await?;
+    commit_keeping_an_admin(writer, &before).await?;
+    Ok(Json(departure))
 }
 
-/// Remove a person, with their sessions, links and tokens
-#[utoipa::path(delete, path = "/people/{id}", params(("id" = String, Path)), responses((status = NO_CONTENT)))]
+/// Remove a person, with their sessions, links, tokens and waiting changes. Someone who comes by single sign-on
+/// stays on the list, and is kept out whatever their groups
+#[utoipa::path(delete, path = "/people/{id}", params(("id" = String, Path)), responses((status = OK, body = Departure)))]
 pub async fn remove_person(
     State(app): State<App>,
     AccountAdmin(caller): AccountAdmin,
     Id(id): Id,
-) -> Result<StatusCode> {
-    let (mut writer, person) = open_account(&app, &id).await?;
-    writer.remove_person(&id).await?;
-    writer
-        .audit(caller.entry(
-            "person.delete",
-            &person.name,
-            format!("Removed; was {}", describe(&person.access)),
-        ))
-        .await?;
-    commit_keeping_an_admin(writer, &person).await?;
-    Ok(StatusCode::NO_CONTENT)
+) -> Result<Json<Departure>> {
+    let (mut writer, before) = open_account(&app, &id).await?;
+    let mut person = Person { access: Access::nothing(), ..before.clone() };
+    if let Some(identity) = &mut person.sso {
+        identity.removed = true;
+        writer.put_person(&person).await?;
+        writer.put_identity(&person, None, now()).await?;
+    } else {
+        writer.remove_person(&id).await?;
+    }
+    let entry =
+        caller.entry("person.delete", &person.name, format!("Removed; was {}", describe(&before.access)));
+    let departure = follow_through(&app.engine, &mut writer, &before.access, person, entry).await?;
+    commit_keeping_an_admin(writer, &before).await?;
+    Ok(Json(departure))
+}
+
+/// Let someone who was removed come by single sign-on again
+#[utoipa::path(post, path = "/people/{id}/readmit", params(("id" = String, Path)), responses((status = OK, body = Person)))]
+pub async fn readmit_person(
+    State(app): State<App>,
+    AccountAdmin(caller): AccountAdmin,
+    Id(id): Id,
+) -> Result<Json<Person>> {
+    let (mut writer, mut person) = open_account(&app, &id).await?;
+    let identity = person.sso.as_mut().filter(|identity| identity.removed);
+    let identity = identity.ok_or_else(|| Error::Unavailable("They have not been removed.".to_owned()))?;
+    // Their groups are whatever they next sign in with.
+    (identity.removed, identity.groups) = (false, vec![]);
+    writer.put_person(&person).await?;
+    writer.audit(caller.entry("person.readmit", &person.name, "May sign in again")).await?;
+    writer.commit().await?;
+    Ok(Json(person))
+}
+
+/// The kubeconfigs and certificates that a person or their tokens took, newest first, even after their removal
+#[utoipa::path(get, path = "/people/{id}/kubeconfigs", params(("id" = String, Path), PageParams), responses((status = OK, body = Page<Handout>)))]
+pub async fn list_handouts(
+    State(app): State<App>,
+    _: AccountAdmin,
+    Id(id): Id,
+    Paged(paging): Paged,
+) -> Result<Json<Page<Handout>>> {
+    Ok(Json(app.store().read().await?.handouts(&id, &paging).await?))
 }
 
 /// A new link with which a person sets a password. Their old password works until they use it
@@ -103,6 +140,7 @@ pub async fn reset_password(
     Id(id): Id,
 ) -> Result<Json<IssuedLink>> {
     let (mut writer, person) = open_account(&app, &id).await?;
+    require_local(&person, "They have no password here.")?;
     writer.audit(caller.entry("person.reset", &person.name, "Made a link to set a password")).await?;
     let link = link_for(&mut writer, &app.site, person, Some(&caller.actor.id)).await?;
     writer.commit().await?;
@@ -115,8 +153,14 @@ async fn open_account(app: &App, id: &str) -> Result<(Writer, Person)> {
     Ok((writer, person))
 }
 
+fn require_local(person: &Person, otherwise: &str) -> Result<()> {
+    let refusal =
+        |_| Err(Error::Unavailable(format!("{} comes by single sign-on. {otherwise}", person.name)).into());
+    person.sso.as_ref().map_or(Ok(()), refusal)
+}
+
 async fn commit_keeping_an_admin(mut writer: Writer, before: &Person) -> Result<()> {
-    if before.has_password && before.access.manages_accounts() && !writer.has_admin().await? {
+    if before.can_manage_accounts() && !writer.has_admin().await? {
         return Err(Error::Unavailable(format!(
             "{} is the last admin. Make someone else one first.",
             before.name

@@ -26,8 +26,12 @@ const LIFETIME: Duration = Duration::from_secs(12 * 60 * 60);
 
 /// Who you are
 #[utoipa::path(get, path = "/session", responses((status = OK, body = Session)))]
-pub async fn get_session(State(app): State<App>, Extension(caller): Extension<Caller>) -> Json<Session> {
-    Json(session(&app, caller.actor))
+pub async fn get_session(
+    State(app): State<App>,
+    Extension(caller): Extension<Caller>,
+) -> Result<Json<Session>> {
+    let person = app.store().read().await?.person(&caller.actor.id).await?;
+    Ok(Json(session(&app, caller.actor, person.is_some_and(|person| person.has_password))))
 }
 
 /// Sign in with a password
@@ -137,7 +141,7 @@ async fn valid_link(reader: &mut Reader, secret: &str) -> Result<(LinkPurpose, O
 }
 
 /// Opens a session, records what led to it, and commits.
-async fn open(
+pub(super) async fn open(
     app: &App,
     mut writer: Writer,
     visitor: &Visitor,
@@ -149,16 +153,24 @@ async fn open(
     let secret = writer.open_session(&person.id, now(), now() + LIFETIME).await?;
     writer.audit(visitor.entry(&person.name).about(action, &person.name, summary)).await?;
     writer.commit().await?;
-    Ok((CookieJar::new().add(cookie(app, secret)), Json(session(app, person.actor()))))
+    let has_password = person.has_password;
+    Ok((CookieJar::new().add(cookie(app, secret)), Json(session(app, person.actor(), has_password))))
 }
 
 fn cookie(app: &App, secret: String) -> Cookie<'static> {
     app.site.cookie(app.site.cookie_name(), secret, LIFETIME)
 }
 
-fn session(app: &App, actor: Actor) -> Session {
+fn session(app: &App, actor: Actor, has_password: bool) -> Session {
     let (simulated, notice) = (app.site.simulated, app.site.notice.clone());
-    Session { actor, simulated, notice, now: now(), version: env!("CARGO_PKG_VERSION").to_owned() }
+    Session {
+        actor,
+        has_password,
+        simulated,
+        notice,
+        now: now(),
+        version: env!("CARGO_PKG_VERSION").to_owned(),
+    }
 }
 
 fn session_secret(credential: &Credential) -> Result<&str> {

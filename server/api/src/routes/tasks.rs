@@ -125,7 +125,7 @@ pub async fn get_task(
     Extension(caller): Extension<Caller>,
     Id(id): Id,
 ) -> Result<Json<TaskDetail>> {
-    Ok(Json(app.engine.viewpoint(&caller.actor.access).await?.task(&id).await?))
+    Ok(Json(app.engine.task(&caller.actor, &id).await?))
 }
 
 /// Withdraw an unsent change, or stop following a sent one

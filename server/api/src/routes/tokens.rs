@@ -42,6 +42,7 @@ pub async fn revoke_token(
     let mut writer = app.store().write().await?;
     let token = writer.token(&id).await?.ok_or_else(|| ApiError::not_found("token"))?;
     writer.revoke_token(&id).await?;
+    app.engine.enforce(&mut writer).await?;
     writer.audit(caller.entry("token.delete", &token.name, "Revoked a token")).await?;
     writer.commit().await?;
     Ok(StatusCode::NO_CONTENT)

@@ -70,7 +70,8 @@ impl Ledger<'_> {
         let in_reach = task.cluster.as_ref() == Some(&resource.cluster_id)
             && (resource.kind != Kind::Fleet || ours.may_touch(&resource.provider_id));
         let follows = (own || in_reach) && finding.is_among(effects);
-        if follows && live {
+        // The read that ended the task is not stored if a listing overtook it, and the next one then shows it all.
+        if follows && (live || (due && self.first_shows(ours))) {
             return true;
         }
         match finding.verb {
@@ -116,14 +117,18 @@ impl Ledger<'_> {
         let Some(ended_at) = ours.detail.task.ended_at else { return false };
         let busy_since =
             transition.before.as_ref().map(|old| old.phase_since).filter(|_| transition.was_busy());
-        let takes_hold = |(one, found): &(&Transition, Vec<Finding>)| {
+        let may_begin = ours.asked().next().is_none() && self.now < ended_at + LATE_START;
+        busy_since.is_some_and(|since| since <= ended_at)
+            || (ours.is_unsettled() && (may_begin || self.first_shows(ours)))
+    }
+
+    /// Whether this read is the one in which what was asked for takes hold.
+    fn first_shows(&self, ours: &Ours<'_>) -> bool {
+        self.read.iter().any(|(one, found)| {
             let moves = |asked| found.iter().flat_map(|it| &it.changes).any(|change| overlap(asked, change));
             ours.is_about(one)
                 && ours.asked().any(|asked| shows(one, asked) && (one.was_busy() || moves(asked)))
-        };
-        let may_begin = ours.asked().next().is_none() && self.now < ended_at + LATE_START;
-        busy_since.is_some_and(|since| since <= ended_at)
-            || (ours.is_unsettled() && (may_begin || self.read.iter().any(takes_hold)))
+        })
     }
 }
 

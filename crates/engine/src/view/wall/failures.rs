@@ -13,7 +13,7 @@ use crate::Result;
 use crate::view::resources::Context;
 
 /// How long a failed task stays pinned, if nothing makes it good.
-const DAY: Duration = Duration::from_secs(24 * 60 * 60);
+pub(super) const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 /// What befalls a resource this close to a task on it is that task's doing.
 const TOGETHER: Duration = Duration::from_secs(5 * 60);
 /// How many later creations are looked through for another try.

@@ -11,6 +11,8 @@ pub(crate) struct Finding {
     pub trouble: Trouble,
     /// Its name.
     pub connection: String,
+    /// The id of the cluster that it is in.
+    pub cluster: Option<String>,
     /// How many of a connection's regions it covers.
     pub(super) extent: usize,
     /// The failed tasks that led to it, and for which it stands.
@@ -29,6 +31,7 @@ pub(super) struct Draft<'a> {
     pub id: &'a str,
     pub kind: Kind,
     pub connection: &'a str,
+    pub cluster: Option<&'a str>,
     pub condition: Condition,
     pub since: Option<Time>,
     /// What makes it another fault when it differs, besides its condition and its start.
@@ -39,13 +42,22 @@ pub(super) struct Draft<'a> {
 }
 
 impl From<Draft<'_>> for Finding {
-    fn from(Draft { id, kind, connection, condition, since, essence, full, anonymous }: Draft<'_>) -> Self {
+    fn from(
+        Draft { id, kind, connection, cluster, condition, since, essence, full, anonymous }: Draft<'_>,
+    ) -> Self {
         let mut signature = digest(&format!("{condition} {since:?} {essence}"));
         signature.truncate(16);
         let (name, place, detail) = (clip(&full.name), clip(&full.place), clip(&full.detail));
         let pin = Pin { name, place, condition, detail, since, acknowledgement: None };
         let trouble = Trouble { id: id.to_owned(), kind, signature, pin };
-        Self { trouble, connection: connection.to_owned(), extent: 0, causes: vec![], anonymous }
+        Self {
+            trouble,
+            connection: connection.to_owned(),
+            cluster: cluster.map(str::to_owned),
+            extent: 0,
+            causes: vec![],
+            anonymous,
+        }
     }
 }
 

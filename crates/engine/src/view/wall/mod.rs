@@ -1,5 +1,6 @@
 //! What walls show. The store is read once, into a [`Survey`], and each scope's picture is drawn from that.
 
+mod alarms;
 mod estate;
 mod failures;
 mod finding;
@@ -9,7 +10,8 @@ mod work;
 
 use std::collections::HashMap;
 
-use finding::Finding;
+pub(crate) use alarms::{Alarms, Concern};
+pub(crate) use finding::Finding;
 use quarterdeck_core::access::{Access, Role};
 use quarterdeck_core::api::{Picture, Trouble, WallScope};
 use quarterdeck_core::label::Selector;
@@ -79,7 +81,7 @@ impl Survey<'_> {
     pub fn picture(&self, scope: &WallScope) -> Result<Picture> {
         let selector = Selector::parse(scope.labels.iter().map(String::as_str))
             .map_err(|message| Error::invalid("/labels", message))?;
-        let access = Access { role: Role::Viewer, connections: scope.connections.clone() };
+        let access = Access::new(Role::Viewer, scope.connections.clone());
         Ok(picture::draw(self.scene(&access, &selector), scope))
     }
 

@@ -3,6 +3,7 @@
 use quarterdeck_core::ack::{RESOURCES, UPGRADES, VERSIONS};
 use quarterdeck_core::document::{list, merge, text};
 use quarterdeck_core::facts::Choice;
+use quarterdeck_core::lifecycle::ENDS_OF_LIFE;
 use quarterdeck_core::resource::Reading;
 use serde_json::{Value, json};
 
@@ -21,6 +22,10 @@ pub async fn read(
         (VERSIONS, _) => {
             let listed = versions(api, &json!({"Mode": "creatable"})).await?;
             choices(listed.into_iter().filter(|entry| entry["creatable"] != false), "version")
+        }
+        (ENDS_OF_LIFE, _) => {
+            let listed = choices(versions(api, &json!({"Mode": "supported"})).await?, "version").into_iter();
+            listed.map(|it| Choice { document: it.document["expiration_date"].clone(), ..it }).collect()
         }
         (UPGRADES, Some(cluster)) => {
             let own = own_version(api, cluster).await?.unwrap_or_default();

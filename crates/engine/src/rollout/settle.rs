@@ -1,0 +1,172 @@
+//! All that follows for a rollout from the store alone: what its tasks came to, whether it stops, and when it ends.
+
+use std::time::Duration;
+
+use quarterdeck_core::access::Role;
+use quarterdeck_core::api::{RolloutState, Turn};
+use quarterdeck_core::task::TaskState;
+use quarterdeck_store::{Reader, Writer, now};
+
+use super::{Member, Run};
+use crate::change::{Job, NOT_PERMITTED};
+use crate::{Engine, Result};
+
+/// What a step's task means for its cluster.
+enum Outcome {
+    UnderWay,
+    Made,
+    /// Nothing was sent, and the step can be planned again.
+    Hindered(String),
+    Failed(String),
+}
+
+impl Engine {
+    pub(super) async fn settle(&self, writer: &mut Writer, run: &mut Run) -> Result<()> {
+        let mut stops = Vec::new();
+        for member in &mut run.course.members {
+            let Some(id) = member.task() else { continue };
+            let job = Job::find(writer, id).await?;
+            match Outcome::of(job.as_ref()) {
+                Outcome::UnderWay => member.shown.note = job.and_then(|job| job.detail.task.note),
+                Outcome::Made => {
+                    member.made += 1;
+                    member.set(Turn::Checking, None);
+                }
+                Outcome::Hindered(why) => {
+                    stops.push(format!("{} could not go on. {why}", member.shown.name));
+                    member.take_back(writer, job).await?;
+                }
+                Outcome::Failed(why) => {
+                    stops.push(format!("{} failed. {why}", member.shown.name));
+                    member.set(Turn::Failed, Some(why));
+                }
+            }
+        }
+        if run.head.state == RolloutState::Running && !self.starter_may_go_on(writer, run).await? {
+            stops.insert(
+                0,
+                format!("{}, who started it, may no longer upgrade its clusters.", run.head.actor),
+            );
+        }
+        stops.into_iter().for_each(|why| run.stop(why));
+
+        if run.head.state == RolloutState::Running {
+            run.turn_wave();
+        } else {
+            for member in &mut run.course.members {
+                let Some(id) = member.task() else { continue };
+                if let Some(job) = Job::find(writer, id).await?.filter(Job::is_unsent) {
+                    member.take_back(writer, Some(job)).await?;
+                }
+            }
+        }
+        run.end_if_over();
+        Ok(())
+    }
+
+    /// Asked in the transaction that claims a step, so that none is sent after a failure that has yet to be settled.
+    pub(crate) async fn rollout_lets(&self, reader: &mut Reader, job: &Job) -> Result<bool> {
+        let Some(id) = job.detail.rollout.as_ref().filter(|_| job.work.step == 0) else { return Ok(true) };
+        let run = Run::find(reader, id, None).await?;
+        for id in run.course.members.iter().filter_map(Member::task) {
+            if matches!(
+                Outcome::of(Job::find(reader, id).await?.as_ref()),
+                Outcome::Failed(_) | Outcome::Hindered(_)
+            ) {
+                return Ok(false);
+            }
+        }
+        Ok(run.head.state == RolloutState::Running)
+    }
+
+    async fn starter_may_go_on(&self, reader: &mut Reader, run: &Run) -> Result<bool> {
+        let actor = reader.actor(&run.course.actor_id, now()).await?;
+        let mut left =
+            run.course.members.iter().filter(|member| member.is_open() && member.made < member.rungs.len());
+        Ok(left.all(|member| {
+            let link = self.link(&member.connection_id);
+            actor
+                .as_ref()
+                .is_some_and(|actor| link.is_none_or(|link| actor.access.holds(Role::Operator, link.name())))
+        }))
+    }
+}
+
+impl Outcome {
+    fn of(job: Option<&Job>) -> Self {
+        let Some(job) = job else { return Self::Failed("Its task is no longer in the history.".to_owned()) };
+        let task = &job.detail.task;
+        let why =
+            task.error.as_ref().map(|fault| fault.message.clone()).or(task.note.clone()).unwrap_or_default();
+        let lost_role = task.error.as_ref().is_some_and(|fault| fault.code == NOT_PERMITTED);
+        match job.state() {
+            TaskState::Succeeded => Self::Made,
+            TaskState::Queued | TaskState::Running => Self::UnderWay,
+            TaskState::Paused if job.detail.awaits_approval() => Self::UnderWay,
+            TaskState::Paused => Self::Hindered(why),
+            TaskState::Failed if lost_role && job.work.step == 0 => Self::Hindered(why),
+            TaskState::Failed | TaskState::Cancelled | TaskState::Unknown => Self::Failed(why),
+        }
+    }
+}
+
+impl Member {
+    /// Withdraws the task of a step that was never sent.
+    async fn take_back(&mut self, writer: &mut Writer, job: Option<Job>) -> Result<()> {
+        if let Some(mut job) = job.filter(Job::is_unsent) {
+            job.withdraw(
+                "It was withdrawn before it was sent, because its rollout is not running.".to_owned(),
+            );
+            job.save(writer).await?;
+        }
+        self.shown.steps.get_mut(self.made).into_iter().for_each(|step| step.task = None);
+        self.set(Turn::Waiting, None);
+        Ok(())
+    }
+}
+
+impl Run {
+    /// After a wave comes the wait, then another look at the wave's clusters, and only then the next wave.
+    fn turn_wave(&mut self) {
+        let (head, members) = (&mut self.head, &mut self.course.members);
+        if members.iter().find(|member| member.is_open()).is_none_or(|first| first.shown.wave <= head.wave) {
+            return;
+        }
+        let due = *head.next_wave_at.get_or_insert(now() + Duration::from_secs(head.wait_seconds.into()));
+        if now() < due {
+            return;
+        }
+        let mut is_clear = true;
+        for member in members.iter_mut().filter(|member| member.shown.wave == head.wave) {
+            if member.shown.state == Turn::Succeeded && member.checked_at < Some(due) {
+                member.set(Turn::Checking, None);
+                is_clear = false;
+            }
+        }
+        if is_clear {
+            (head.wave, head.next_wave_at) = (head.wave + 1, None);
+        }
+    }
+
+    fn end_if_over(&mut self) {
+        let is_cancelled = self.head.state == RolloutState::Cancelled;
+        if is_cancelled {
+            let waiting = self.course.members.iter_mut().filter(|member| member.shown.state == Turn::Waiting);
+            waiting.for_each(|member| member.set(Turn::Cancelled, None));
+            self.head.next_wave_at = None;
+        }
+        if self.head.ended_at.is_some() || self.course.members.iter().any(Member::is_open) {
+            return;
+        }
+        (self.head.ended_at, self.head.next_wave_at) = (Some(now()), None);
+        if !is_cancelled {
+            let failed: Vec<&Member> =
+                self.course.members.iter().filter(|it| it.shown.state == Turn::Failed).collect();
+            let names: Vec<&str> = failed.iter().map(|member| member.shown.name.as_str()).collect();
+            (self.head.state, self.head.note) = match names.as_slice() {
+                [] => (RolloutState::Succeeded, None),
+                names => (RolloutState::Failed, Some(format!("It failed for {}.", names.join(", ")))),
+            };
+        }
+    }
+}
