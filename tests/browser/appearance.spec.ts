@@ -1,41 +1,13 @@
 // Set QUARTERDECK_SCREENSHOTS to a directory to keep a picture of every stop of the tours.
 
-import { AxeBuilder } from "@axe-core/playwright";
-import type { Page } from "@playwright/test";
 import { Deck } from "./support/deck.ts";
 import { expect, test } from "./support/fixtures.ts";
+import { inspect, PHONE } from "./support/inspect.ts";
 import { TOURS, tourOfPixie } from "./support/provider-tours.ts";
 import { button, keepPicture, link, title } from "./support/steps.ts";
 import { tour, tourOfTrouble } from "./support/tour.ts";
 
-const DESK = { width: 1360, height: 850 };
-const PHONE = { width: 375, height: 740 };
-
 test.setTimeout(300_000);
-
-/** axe finds nothing serious in either theme, and on a phone nothing scrolls sideways. */
-async function inspect(page: Page, name: string) {
-  for (const colorScheme of ["dark", "light"] as const) {
-    await page.emulateMedia({ colorScheme });
-    await keepPicture(page, `${colorScheme}-${name}`);
-    const axe = new AxeBuilder({ page }).setLegacyMode().options({ resultTypes: ["violations"] });
-    const { violations } = await axe.analyze();
-    const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
-    const found = serious.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
-    expect.soft(found, `${name}, ${colorScheme}`).toEqual([]);
-  }
-
-  await page.setViewportSize(PHONE);
-  await keepPicture(page, `phone-${name}`);
-  const scrolling = await page.evaluate(() => {
-    const boxes = [...document.querySelectorAll("html, dialog, .table")];
-    return boxes
-      .filter((box) => box.scrollWidth > box.clientWidth)
-      .map((box) => box.className || box.tagName);
-  });
-  expect.soft(scrolling, `${name}, on a phone`).toEqual([]);
-  await page.setViewportSize(DESK);
-}
 
 test("every page and dialog is accessible, and fits a phone", async ({ page, demo, expectedErrors }) => {
   expectedErrors.push(/status of 401/);

@@ -24,6 +24,8 @@ test("the first page downloads at most 500 KB, whichever it is", async ({ page, 
     [`/clusters/${await first("/clusters")}`]: link(page, "Document"),
     [`/tasks/${await first("/tasks")}`]: page.getByRole("region", { name: "Details" }),
     "/clusters/new": button(page, "Review"),
+    "/versions": page.getByRole("table", { name: "Versions" }),
+    "/guards": page.getByText("No guards"),
     "/people": page.getByRole("table", { name: "People" }),
   };
   const cookie = (await page.context().cookies()).map(({ name, value }) => `${name}=${value}`).join("; ");

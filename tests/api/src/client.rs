@@ -36,7 +36,12 @@ impl Reply {
 impl Client {
     pub fn anonymous(origin: &str) -> Self {
         // With no roots to load this is quick, and the tests speak plain HTTP.
-        let http = reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap();
+        let http = reqwest::Client::builder()
+            .no_proxy()
+            .redirect(reqwest::redirect::Policy::none())
+            .tls_certs_only([])
+            .build()
+            .unwrap();
         Self { http, origin: origin.to_owned(), headers: vec![], transcript: Arc::default() }
     }
 
@@ -155,6 +160,21 @@ impl Client {
         let issued =
             self.post("/tokens", json!({"name": role, "role": role, "connections": connections})).await;
         self.with_token(issued.expect(201)["secret"].as_str().unwrap())
+    }
+
+    /// As an admin: the browser of a new person, and their id.
+    pub async fn as_person(&self, name: &str, role: &str, connections: Value) -> (Self, String) {
+        let link = self
+            .post("/people", json!({"name": name, "role": role, "connections": connections}))
+            .await
+            .expect(201);
+        let welcomed = self.redeem(link["url"].as_str().unwrap(), None, "a long enough password").await;
+        (self.with_cookie(&welcomed), id(&link["person"]).to_owned())
+    }
+
+    /// Posts `{}` to `/{list}/{id}/{verb}`.
+    pub async fn steer(&self, list: &str, item: &Value, verb: &str) -> Reply {
+        self.post(&format!("/{list}/{}/{verb}", id(item)), json!({})).await
     }
 
     /// As an admin: the secret in a new link for a screen.

@@ -4,7 +4,9 @@
 
 mod client;
 mod conformance;
+mod issuer;
 mod kube_lab;
+mod receiver;
 mod unprompted;
 mod world;
 
@@ -15,7 +17,9 @@ use std::time::{Duration, Instant};
 pub use client::{Client, Reply};
 pub use conformance::ack::{AckSpec, ack_conforms};
 pub use conformance::{conforms, operations};
+pub use issuer::Issuer;
 pub use kube_lab::KubeLab;
+pub use receiver::Receiver;
 use serde_json::Value;
 pub use world::{Server, World, connection};
 

@@ -1,12 +1,13 @@
 //! A sandbox, a private database, and servers that can be stopped or crashed.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use quarterdeck_api::sso::{Sso, regrade_all};
 use quarterdeck_api::{Site, accounts};
 use quarterdeck_core::access::Role;
 use quarterdeck_core::api::NewToken;
-use quarterdeck_engine::{Engine, Timing};
+use quarterdeck_engine::{Engine, Policy, Timing};
 use quarterdeck_providers::{Connection, Environment};
 use quarterdeck_sandbox::{Options, Sandbox};
 use quarterdeck_store::testing::{Backend, fresh};
@@ -31,9 +32,11 @@ pub struct World {
     pub sandbox: Sandbox,
     pub store: Store,
     pub location: Location,
-    /// The connections and timing of the next server to be started.
+    /// The connections, timing, policy and single sign-on of the next server to be started.
     pub connections: String,
     pub timing: Timing,
+    pub policy: Policy,
+    pub sso: Option<Arc<Sso>>,
     pub dir: tempfile::TempDir,
     /// An admin's.
     pub token: String,
@@ -63,6 +66,7 @@ impl World {
         let timing = Timing {
             poll: Duration::from_millis(100),
             quiet: Duration::from_secs(6),
+            alert_round: Duration::from_millis(200),
             lease: Duration::from_secs(2),
             ..Timing::default()
         };
@@ -72,6 +76,8 @@ impl World {
             location,
             connections: connection("lab", "lab-password", ""),
             timing,
+            policy: Policy::default(),
+            sso: None,
             dir,
             token,
             meddlings: OnceLock::new(),
@@ -104,18 +110,16 @@ impl World {
         let runtime =
             tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build().unwrap();
         let (stop, (ready, started)) = (CancellationToken::new(), tokio::sync::oneshot::channel());
-        let stopping = stop.clone();
+        let (stopping, policy, sso) = (stop.clone(), self.policy.clone(), self.sso.clone());
         let done = runtime.spawn(async move {
-            let engine =
-                Engine::new(Store::open(&location).await.unwrap(), connections, timing).await.unwrap();
             let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
             let origin = format!("http://{}", listener.local_addr().unwrap());
-            let serving = quarterdeck_api::serve(
-                listener,
-                engine.clone(),
-                Site::at(origin.parse().unwrap()),
-                stopping.clone(),
-            );
+            let (store, policy) =
+                (Store::open(&location).await.unwrap(), Policy { origin: origin.clone(), ..policy });
+            let engine = Engine::new(store, connections, timing, policy).await.unwrap();
+            regrade_all(&engine, sso.as_deref()).await.unwrap();
+            let site = Site { sso, ..Site::at(origin.parse().unwrap()) };
+            let serving = quarterdeck_api::serve(listener, engine.clone(), site, stopping.clone());
             ready.send(origin).unwrap();
             tokio::join!(serving, engine.run(stopping)).0.unwrap();
         });

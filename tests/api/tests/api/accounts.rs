@@ -68,9 +68,9 @@ async fn people_are_invited_reset_and_removed(backend: Backend) {
     api.call(Method::PUT, &format!("/people/{person}"), json!({"role": "viewer"})).await.expect(200);
     let from_old_form = json!({"role": "admin", "connections": ["lab"], "base": {"role": "admin"}});
     api.call(Method::PUT, &format!("/people/{person}"), from_old_form).await.expect(409);
-    browser.try_get("/people").await.expect(403);
+    browser.try_get("/session").await.expect(401);
     their_token.try_get("/people").await.expect(401);
-    api.call(Method::DELETE, &format!("/people/{person}"), json!({})).await.expect(204);
+    api.call(Method::DELETE, &format!("/people/{person}"), json!({})).await.expect(200);
     browser.try_get("/session").await.expect(401);
     let log = api.get("/audit?q=person.+second").await;
     assert_eq!(column(&log, "action"), ["person.delete", "person.edit", "person.reset", "person.create"]);
@@ -181,7 +181,7 @@ async fn what_someone_made_ends_with_their_access() {
     let reset = browser.post(&format!("/people/{keeper}/reset"), json!({})).await.expect(200);
     let invitation = script.post("/people", json!({"name": "spare", "role": "admin"})).await.expect(201);
 
-    api.call(Method::DELETE, &format!("/people/{leaver}"), json!({})).await.expect(204);
+    api.call(Method::DELETE, &format!("/people/{leaver}"), json!({})).await.expect(200);
     for link in [reset, invitation] {
         api.redeem(link["url"].as_str().unwrap(), None, PASSWORD).await.expect(401);
     }

@@ -3,7 +3,7 @@
 use crate::prelude::*;
 
 /// Reads the stream until it has said `words`; `None` if it ends first.
-async fn hear(stream: &mut reqwest::Response, words: &str) -> Option<String> {
+pub async fn hear(stream: &mut reqwest::Response, words: &str) -> Option<String> {
     let mut heard = String::new();
     let listening = async {
         while !heard.contains(words) {
@@ -14,7 +14,7 @@ async fn hear(stream: &mut reqwest::Response, words: &str) -> Option<String> {
     tokio::time::timeout(Duration::from_secs(60), listening).await.unwrap().map(|()| heard)
 }
 
-async fn listen(api: &Client) -> reqwest::Response {
+pub async fn listen(api: &Client) -> reqwest::Response {
     let mut stream = api.request(Method::GET, "/events").send().await.unwrap();
     hear(&mut stream, "event: ping").await.unwrap();
     stream

@@ -3,10 +3,14 @@
 
 mod accounts;
 mod ack;
+mod alerts;
+mod approvals;
 mod changes;
 mod cloudfleet;
 mod conformance;
+mod departures;
 mod edits;
+mod guards;
 mod history;
 mod input;
 mod kubernetes;
@@ -16,9 +20,13 @@ mod live;
 mod magnum;
 mod promises;
 mod queue;
+mod rollouts;
 mod routes;
+mod scope;
 mod selectel;
+mod sso;
 mod sync;
+mod versions;
 mod wall;
 
 mod prelude {
@@ -37,6 +45,16 @@ mod prelude {
 
     pub fn new_cluster(name: &str) -> Value {
         json!({"name": name, "cluster_template_id": "k8s-v1.31.4"})
+    }
+
+    /// So many hours from now, in RFC 3339.
+    pub fn in_hours(hours: u64) -> String {
+        (quarterdeck_store::now() + Duration::from_secs(hours * 3600)).to_string()
+    }
+
+    /// A connection's table for the config file, from a simulated provider's keys.
+    pub fn table(name: &str, keys: &str) -> String {
+        format!("[{name}]\n{keys}requests_per_second = 500\nrefresh = '1s'\n")
     }
 
     pub fn says(value: &Value, words: &str) -> bool {

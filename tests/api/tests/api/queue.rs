@@ -2,10 +2,6 @@
 
 use crate::prelude::*;
 
-async fn steer(api: &Client, task: &Value, verb: &str) -> Reply {
-    api.post(&format!("/tasks/{}/{verb}", id(task)), json!({})).await
-}
-
 #[tokio::test]
 async fn changes_go_in_order_and_can_be_withdrawn() {
     let world = World::new().await;
@@ -22,13 +18,13 @@ async fn changes_go_in_order_and_can_be_withdrawn() {
     let second = api.apply(&plan).await;
     let third = api.start("fleet.edit", &gpu, json!({"max_node_count": 9})).await;
     api.task_until(&third, |task| says(&task["note"], "Scale gpu from 3 to 4")).await;
-    assert_eq!(steer(&api, &second, "cancel").await.expect(200)["state"], "cancelled");
+    assert_eq!(api.steer("tasks", &second, "cancel").await.expect(200)["state"], "cancelled");
     assert_eq!(world.writes(), ["POST resize"]);
 
     world.sandbox.magnum().release_operations();
     api.outcome(&third, "succeeded").await;
     assert_eq!(world.writes(), ["POST resize", "PATCH nodegroups"]);
-    steer(&api, &first, "cancel").await.expect(409);
+    api.steer("tasks", &first, "cancel").await.expect(409);
 }
 
 #[tokio::test]
@@ -45,7 +41,7 @@ async fn a_change_behind_one_that_failed_waits_for_a_person() {
     assert_eq!(world.writes(), ["POST nodegroups"]);
     assert_eq!(column(&api.get("/overview").await["troubled_tasks"], "state"), ["paused", "failed"]);
 
-    steer(&api, &behind, "resume").await.expect(200);
+    api.steer("tasks", &behind, "resume").await.expect(200);
     api.outcome(&behind, "succeeded").await;
     assert_eq!(api.get("/audit?q=change.resume").await["total"], 1);
 }

@@ -8,7 +8,7 @@ const ROLES: [&str; 4] = ["viewer", "support", "operator", "admin"];
 
 /// Method, path, the least role (or `anyone`), and what that role gets. A variable in a path stands for
 /// something real, unless a success would remove it or the credential.
-const ROUTES: &[(&str, &str, &str, u16)] = &[
+pub const ROUTES: &[(&str, &str, &str, u16)] = &[
     ("GET", "//healthz", "anyone", 200),
     ("GET", "//readyz", "anyone", 200),
     ("GET", "//metrics", "viewer", 200),
@@ -16,6 +16,9 @@ const ROUTES: &[(&str, &str, &str, u16)] = &[
     ("POST", "/session/link", "anyone", 422),
     ("POST", "/session/redeem", "anyone", 422),
     ("POST", "/wall/pairing", "anyone", 200),
+    ("GET", "/session/methods", "anyone", 200),
+    ("GET", "//sso/start", "anyone", 404),
+    ("GET", "//sso/callback", "anyone", 404),
     ("GET", "/session", "viewer", 200),
     ("PUT", "/session/password", "viewer", 422),
     ("GET", "/openapi.json", "viewer", 200),
@@ -52,6 +55,23 @@ const ROUTES: &[(&str, &str, &str, u16)] = &[
     ("GET", "/tasks/{task}", "viewer", 200),
     ("POST", "/tasks/{task}/cancel", "operator", 409),
     ("POST", "/tasks/{task}/resume", "operator", 409),
+    ("POST", "/tasks/{task}/approve", "operator", 409),
+    ("POST", "/tasks/{task}/reject", "operator", 409),
+    ("GET", "/approvals", "viewer", 200),
+    ("GET", "/guards", "viewer", 200),
+    ("POST", "/guards", "admin", 422),
+    ("DELETE", "/guards/{absent}", "admin", 404),
+    ("GET", "/versions", "viewer", 200),
+    ("GET", "/rollouts", "viewer", 200),
+    ("POST", "/rollouts", "operator", 201),
+    ("GET", "/rollouts/{absent}", "viewer", 404),
+    ("POST", "/rollouts/{absent}/start", "operator", 404),
+    ("POST", "/rollouts/{absent}/pause", "operator", 404),
+    ("POST", "/rollouts/{absent}/resume", "operator", 404),
+    ("POST", "/rollouts/{absent}/cancel", "operator", 404),
+    ("GET", "/webhooks", "admin", 200),
+    ("POST", "/webhooks/{absent}/test", "admin", 404),
+    ("GET", "/alerts", "admin", 200),
     ("GET", "/gaps", "viewer", 200),
     ("GET", "/tasks/{task}/context", "viewer", 200),
     ("GET", "/tasks/{task}/report", "viewer", 200),
@@ -71,6 +91,8 @@ const ROUTES: &[(&str, &str, &str, u16)] = &[
     ("PUT", "/people/{absent}", "admin", 422),
     ("DELETE", "/people/{absent}", "admin", 404),
     ("POST", "/people/{absent}/reset", "admin", 404),
+    ("POST", "/people/{absent}/readmit", "admin", 404),
+    ("GET", "/people/{absent}/kubeconfigs", "admin", 200),
     ("GET", "/tokens", "admin", 200),
     ("POST", "/tokens", "admin", 422),
     ("DELETE", "/tokens/{absent}", "admin", 404),
@@ -107,6 +129,9 @@ impl Walk {
             "/plans" => self.plan.clone(),
             "/labels" => self.labelling.clone(),
             "/faults/{absent}/acknowledgement" => json!({"note": "known"}),
+            "/guards" => json!({"kind": "lock"}),
+            "/rollouts" => json!({"clusters": self.labelling["clusters"], "version": "1.32"}),
+            "/rollouts/{absent}/start" => json!({"waves": []}),
             _ => json!({}),
         };
         let path = self.values.iter().fold(path.to_owned(), |path, (name, value)| path.replace(name, value));
@@ -198,8 +223,13 @@ async fn to_an_admin_of_another_connection_this_one_is_absent() {
     for &(method, path, _, status) in ROUTES {
         let reply = walk.call(&outsider, method, path).await;
         let expected = match path {
-            _ if ["/people", "/tokens", "/screens"].iter().any(|start| path.starts_with(start)) => 403,
-            "/labels" if method == "POST" => 404,
+            _ if ["/people", "/tokens", "/screens", "/webhooks", "/alerts"]
+                .iter()
+                .any(|start| path.starts_with(start)) =>
+            {
+                403
+            }
+            "/labels" | "/rollouts" if method == "POST" => 404,
             "/session" if method == "DELETE" => 403,
             _ if path.contains('{') || path == "/plans" => 404,
             _ => status,

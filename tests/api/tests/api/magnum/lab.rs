@@ -133,3 +133,24 @@ async fn a_copied_template_carries_a_cluster_and_its_group_to_the_next_version()
     assert!(!says(&witness.shows("cluster template list"), &name));
     assert!(!api.transcript.lock().unwrap().contains("marker-kept"));
 }
+
+#[tokio::test]
+async fn a_rollout_takes_two_clusters_up_in_two_waves() {
+    let names = ["first", "second"].map(|wave| format!("{wave}-wave-{}", std::process::id()));
+    let Some((world, witness)) = on_the_lab(&names[0], "2s").await else { return };
+    let _also = Witness { name: names[1].clone(), lab: witness.lab.clone(), home: witness.home.clone() };
+    let api = world.serve().await;
+    let lab = api.connection().await;
+    let create = async |name| api.change("cluster.create", &lab, new_cluster(name)).await;
+    tokio::join!(create(&names[0]), create(&names[1]));
+    let (first, second) = (api.cluster(&names[0]).await, api.cluster(&names[1]).await);
+
+    let rollout = crate::rollouts::start(&api, &[&[&first], &[&second]], "1.32", 1, 1).await;
+    crate::rollouts::outcome(&api, &rollout, "succeeded").await;
+    for name in &names {
+        let shown = witness.shows(&format!("cluster show {name}"));
+        assert_eq!([&shown["coe_version"], &shown["status"]], ["v1.32.1", "UPDATE_COMPLETE"]);
+    }
+    let delete = async |cluster| api.change("cluster.delete", cluster, json!({})).await;
+    tokio::join!(delete(&first), delete(&second));
+}

@@ -1,0 +1,111 @@
+//! Each step is under the guards and the starter's role as they are at its turn.
+
+use super::*;
+
+/// A rollout of `web` and then `api`, with the upgrade of `web` held at the provider.
+async fn under_way(world: &World, api: &Client) -> (Value, Value) {
+    world.sandbox.magnum().hold_operations();
+    let (web, other) = (api.cluster("web").await, api.cluster("api").await);
+    let rollout = start(api, &[&[&web], &[&other]], "1.32", 1, 0).await;
+    until(async || world.writes().len(), |count| *count == 1).await;
+    (rollout, other)
+}
+
+#[tokio::test]
+async fn a_freeze_stops_it_until_someone_resumes() {
+    let world = estate(Backend::Sqlite).await.unwrap();
+    let api = world.serve().await;
+    let (rollout, _) = under_way(&world, &api).await;
+    let freeze = json!({"kind": "freeze", "connection": "lab", "reason": "Year end", "until": in_hours(1)});
+    let freeze = api.post("/guards", freeze).await.expect(201);
+    world.sandbox.magnum().release_operations();
+    let stopped = outcome(&api, &rollout, "stopped").await;
+    assert!(says(&stopped["note"], "Year end") && turns(&stopped) == ["succeeded", "waiting"], "{stopped:#}");
+
+    api.call(Method::DELETE, &format!("/guards/{}", id(&freeze)), json!({})).await.expect(204);
+    api.refreshes(2).await;
+    assert_eq!(world.writes().len(), 1);
+    api.steer("rollouts", &rollout, "resume").await.expect(200);
+    outcome(&api, &rollout, "succeeded").await;
+}
+
+#[tokio::test]
+async fn it_stops_when_its_starter_loses_the_role_and_nobody_can_resume_it_for_them() {
+    let world = estate(Backend::Sqlite).await.unwrap();
+    let api = world.serve().await;
+    let (starter, person) = api.as_person("starter", "operator", Value::Null).await;
+    let (rollout, _) = under_way(&world, &starter).await;
+    api.call(Method::PUT, &format!("/people/{person}"), json!({"role": "viewer"})).await.expect(200);
+    world.sandbox.magnum().release_operations();
+    assert!(says(
+        &outcome(&api, &rollout, "stopped").await["note"],
+        "starter, who started it, may no longer"
+    ));
+    api.steer("rollouts", &rollout, "resume").await.expect(409);
+    api.steer("rollouts", &rollout, "cancel").await.expect(200);
+    assert_eq!(world.writes().len(), 1);
+}
+
+#[tokio::test]
+async fn a_step_that_is_not_the_one_reviewed_is_not_sent() {
+    for change in ["template", "mark", "version", "done"] {
+        let world = estate(Backend::Sqlite).await.unwrap();
+        let (api, magnum) = (world.serve().await, world.sandbox.magnum());
+        let (rollout, other) = under_way(&world, &api).await;
+        match change {
+            "template" => {
+                magnum.add_template("newer");
+                magnum.set_template("newer", "labels", json!({"kube_tag": "v1.32.9"})).unwrap();
+                magnum.set_template("newer", "network_driver", "calico").unwrap();
+            }
+            "mark" => drop(
+                api.post("/guards", json!({"kind": "managed", "cluster": other["id"], "reason": "Heat"}))
+                    .await
+                    .expect(201),
+            ),
+            "version" => magnum.set_cluster("api", "coe_version", "v1.31.9").unwrap(),
+            _ => magnum.set_cluster("api", "coe_version", "v1.32.1").unwrap(),
+        }
+        magnum.release_operations();
+        let (state, turn) = if change == "done" { ("succeeded", "up_to_date") } else { ("failed", "failed") };
+        assert_eq!(turns(&outcome(&api, &rollout, state).await), ["succeeded", turn], "{change}");
+        assert_eq!(world.writes().len(), 1, "{change}");
+    }
+}
+
+#[tokio::test]
+async fn each_step_waits_for_its_own_approval_and_a_rejection_stops_it() {
+    let mut world = World::new().await;
+    world.connections = connection("lab", "lab-password", "require_approval = true");
+    let api = world.serve().await;
+    let (second, _) = api.as_person("second", "operator", Value::Null).await;
+    let rollout = start(&api, &[&[&api.cluster("web").await]], "1.33", 1, 0).await;
+    assert!(says(&rollout["clusters"][0]["warnings"], "second person"));
+    let request = async |title: &str| {
+        second.get_until("/approvals", |page| page["items"][0]["task"]["title"] == title).await["items"][0]["task"].clone()
+    };
+    second.steer("tasks", &request("Upgrade web to v1.32.1").await, "approve").await.expect(200);
+    let task = request("Upgrade web to v1.33.2").await;
+    second
+        .post(&format!("/tasks/{}/reject", id(&task)), json!({"comment": "Not this week"}))
+        .await
+        .expect(200);
+    assert!(says(&outcome(&api, &rollout, "failed").await["clusters"][0]["note"], "Not this week"));
+    assert_eq!(world.writes().len(), 1);
+}
+
+#[tokio::test]
+async fn a_provider_that_is_away_is_waited_for() {
+    let world = estate(Backend::Sqlite).await.unwrap();
+    let api = world.serve().await;
+    let web = api.cluster("web").await;
+    let draft = draft(&api, &[&web], "1.32").await;
+    world.sandbox.inject(Fault::new("/v1/clusters", Effect::fail(500, "down")).service("magnum"));
+    try_start(&api, &draft, &[&[&web]], json!({})).await.expect(200);
+    assert_eq!(
+        wait(&api, &draft, |it| says(&it["clusters"][0]["note"], "Waiting.")).await["state"],
+        "running"
+    );
+    world.sandbox.clear_faults();
+    outcome(&api, &draft, "succeeded").await;
+}
