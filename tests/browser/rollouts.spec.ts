@@ -6,7 +6,7 @@ test.use({ providers: ["magnum", "selectel", "ack", "cloudfleet"] });
 
 test("a failure in the first wave keeps the second from starting", async ({ page, deck, sandbox }) => {
   const estate = {
-    magnum: ["web", "api"],
+    magnum: ["web", "api", "sick"],
     selectel: ["till"],
     ack: ["trade", "ledger"],
     cloudfleet: ["edge"],
@@ -20,15 +20,15 @@ test("a failure in the first wave keeps the second from starting", async ({ page
 
   await deck.open("/clusters");
   await field(page, "Select web").check();
-  await button(page, "Select all 6").click();
-  await expect(page.getByText("6 clusters selected")).toBeVisible();
+  await button(page, "Select all 7").click();
+  await expect(page.getByText("7 clusters selected")).toBeVisible();
   await link(page, "Upgrade").click();
   await field(page, "Kubernetes version").selectOption("1.33");
   await inspect(page, "rollout-new");
   await button(page, "Review").click();
 
   await expect(page.getByRole("table", { name: "Left out" })).toContainText(
-    "Cloudfleet upgrades clusters itself",
+    /edge.*Up to date.*sick.*Cannot go.*degraded/,
   );
   await expect(page.getByRole("listitem").filter({ has: link(page, "web") })).toContainText(
     /v1\.31\.4 +→ +v1\.32\.1 .*→ +v1\.33\.2/,
@@ -63,7 +63,7 @@ test("a failure in the first wave keeps the second from starting", async ({ page
   await page.keyboard.press("Escape");
 
   await goTo(page, "Overview");
-  await link(page, "The rollout of 1.33").click();
+  await link(page, "The rollout of 1.33 has stopped").click();
   await link(page, "Cancel the rollout").click();
   await button(page, "Abandon the rest").click();
   await expect(second.getByText("Cancelled")).toHaveCount(2);

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::facts::Facts;
-use crate::resource::{Kind, Phase};
+use crate::resource::{Kind, Phase, Reading};
 use crate::version::{Minor, Version};
 
 /// The action that each rung is.
@@ -93,4 +93,21 @@ impl Health {
             _ => Self::Unwell(format!("{name} is {phase}: {}.", reason.trim_end_matches('.'))),
         }
     }
+}
+
+/// Says which fleets are on an older minor version than their cluster, if any is.
+pub fn laggards(facts: &Facts) -> Option<String> {
+    let line = |reading: &Reading| Version::parse(reading.summary.version.as_deref()?).map(Version::line);
+    let own = line(facts.cluster.as_ref()?)?;
+    let behind =
+        facts.fleets().filter_map(|fleet| Some((&fleet.summary.name, line(fleet).filter(|it| *it < own)?)));
+    let mut behind: Vec<String> = behind.map(|(name, line)| format!("{name} ({line})")).collect();
+    behind.sort();
+    let say = || {
+        format!(
+            "It runs {own}, but not in these fleets: {}. Upgrade each from its own page.",
+            behind.join(", ")
+        )
+    };
+    (!behind.is_empty()).then(say)
 }

@@ -46,8 +46,8 @@ const KUBECONFIG: &str = "kubeconfig";
 pub fn overlay(Overlay { name, on, .. }: Overlay) -> AnyView {
     let part: Part = match name.as_str() {
         _ if on.is_empty() => return nothing(),
-        PROGRESS => part!(progress, progress::panel),
-        KUBECONFIG => part!(progress, kubeconfig::dialog),
+        PROGRESS => part!(history, progress::panel),
+        KUBECONFIG => part!(history, kubeconfig::dialog),
         _ if offers::known(&name).is_some() => part!(forms, panel),
         _ => return nothing(),
     };

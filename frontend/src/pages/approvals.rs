@@ -55,7 +55,7 @@ pub fn view() -> AnyView {
 
 pub fn dialogs() -> AnyView {
     watch(router::overlay, |Overlay { name, on, .. }| match name.as_str() {
-        APPROVE | REJECT if !on.is_empty() => parts::overlay(part!(guards, dialog), on),
+        APPROVE | REJECT if !on.is_empty() => parts::overlay(part!(team, dialog), on),
         _ => nothing(),
     })
 }

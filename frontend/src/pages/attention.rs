@@ -59,9 +59,9 @@ pub fn rows(overview: &Overview) -> Vec<Row> {
     });
 
     let rollouts = overview.stopped_rollouts.iter().map(|it| {
-        let name = Cell::link(&Route::Rollout(it.id.clone()), &format!("The rollout of {}", it.version));
+        let name = Cell::link(&Route::Rollout(it.id.clone()), &it.title);
         let status = Status::new(Tone::Bad, Icon::Paused, "stopped");
-        row(&it.id, name, it.note.as_deref().unwrap_or_default(), status, Cell::Blank)
+        row(&it.id, name, &it.detail, status, Cell::Blank)
     });
     let is_bad = |row: &Row| matches!(row.cells.get(1), Some(Cell::Status(Status { tone: Tone::Bad, .. })));
     let (worst, rest): (Vec<_>, Vec<_>) = connections
@@ -77,11 +77,10 @@ pub fn rows(overview: &Overview) -> Vec<Row> {
 
 /// It is apart from the faults, since it may stand for months.
 pub fn ending_versions(overview: &Overview) -> Vec<Notice> {
-    let minors: Vec<&str> = overview.ending_versions.iter().map(|it| it.minor.as_str()).collect();
+    let minors: Vec<&str> = overview.ending_versions.iter().map(|it| it.id.as_str()).collect();
     let Some(latest) = overview.ending_versions.last() else { return vec![] };
     let title = format!("Kubernetes {}: at or near the end of life", minors.join(", "));
-    let line =
-        Cell::Line(vec![Cell::text(&latest.summary), Cell::link(&Route::Versions, "See all versions")]);
+    let line = Cell::Line(vec![Cell::text(&latest.detail), Cell::link(&Route::Versions, "See all versions")]);
     vec![Notice::new(Tone::Warn, &title).line(line)]
 }
 

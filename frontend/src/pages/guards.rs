@@ -68,7 +68,7 @@ pub fn view() -> AnyView {
 
 pub fn dialogs() -> AnyView {
     watch(router::overlay, |Overlay { name, on, .. }| match name.starts_with("guard.") {
-        true => parts::overlay(part!(guards, form::dialog), on),
+        true => parts::overlay(part!(team, form::dialog), on),
         false => nothing(),
     })
 }

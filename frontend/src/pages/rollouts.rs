@@ -59,10 +59,7 @@ pub fn view() -> AnyView {
 
 /// The form for the clusters that are selected.
 pub fn overlay() -> AnyView {
-    when(
-        || router::overlay().name == NEW,
-        || parts::overlay(part!(upgrades, |_| new::dialog()), String::new()),
-    )
+    when(|| router::overlay().name == NEW, || parts::overlay(part!(team, |_| new::dialog()), String::new()))
 }
 
 pub fn one(id: String) -> AnyView {

@@ -277,9 +277,9 @@ pub struct Overview {
     pub troubled_viziers: super::Page<super::Vizier>,
     /// Changes that wait for a person, and the last day's that failed or could not be confirmed.
     pub troubled_tasks: super::Page<Task>,
-    /// Oldest first.
-    pub ending_versions: Vec<super::VersionWarning>,
-    pub stopped_rollouts: Vec<super::Rollout>,
+    /// The minor versions in use whose end of life is near or past, oldest first. The `id` is such as `1.35`.
+    pub ending_versions: Vec<Headline>,
+    pub stopped_rollouts: Vec<Headline>,
     /// Tasks that have run past the limit for their kind, oldest first.
     pub stalled: super::Page<Task>,
     pub running: super::Page<Task>,
@@ -287,6 +287,15 @@ pub struct Overview {
     pub busy_clusters: super::Page<Cluster>,
     /// Tasks that ended in the last day.
     pub recent: super::Page<Task>,
+}
+
+/// Something that waits for a person, as the overview and alerts word it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
+pub struct Headline {
+    pub id: String,
+    pub title: String,
+    pub detail: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -37,12 +37,3 @@ pub struct VersionGroup {
     pub ends_at: Option<Time>,
     pub source: Option<DateSource>,
 }
-
-/// A minor version that clusters run, and whose end of life is near or past.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
-pub struct VersionWarning {
-    pub minor: String,
-    /// Such as "3 clusters run Kubernetes 1.35, whose support ends on 2027-02-28."
-    pub summary: String,
-}

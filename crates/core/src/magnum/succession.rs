@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::TEMPLATES;
-use super::cluster_forms::template_version;
+use super::cluster_forms::{kube_tag, template_version};
 use crate::facts::{Choice, Facts, find_choice};
 use crate::ladder::{Ladder, Rung};
 use crate::text::plain;
@@ -12,12 +12,14 @@ use crate::version::{Minor, Version};
 pub const LADDER: Ladder = Ladder { catalogs: &[], rung };
 
 /// A template that differs in one of these makes another kind of cluster, and not a newer one.
-const DEFINING: [&str; 10] = [
+const DEFINING: [&str; 12] = [
     "coe",
     "driver",
     "server_type",
     "cluster_distro",
     "network_driver",
+    "volume_driver",
+    "docker_storage_driver",
     "tls_disabled",
     "insecure_registry",
     "http_proxy",
@@ -30,11 +32,10 @@ fn rung(minor: Minor, running: Version, facts: &Facts) -> Result<Option<Rung>, S
     let own = find_choice(templates, &plain(facts.current("/cluster_template_id")));
     let is_newer =
         |version: Version| version.line() == minor && version > running && !version.same_release(running);
-    let is_usable = |it: &Choice| {
-        it.document["public"] == true || it.document["project_id"] == *facts.current("/project_id")
-    };
     let mut offered: Vec<&Choice> = (templates.iter())
-        .filter(|it| Some(*it) != own && is_usable(it) && template_version(it).is_some_and(is_newer))
+        .filter(|it| {
+            Some(*it) != own && is_meant_for_use(it, facts) && template_version(it).is_some_and(is_newer)
+        })
         .collect();
     let Some(&first) = offered.first() else {
         return if minor == running.line() {
@@ -77,7 +78,7 @@ fn rung(minor: Minor, running: Version, facts: &Facts) -> Result<Option<Rung>, S
         )),
         [template] => Ok(Some(Rung {
             minor,
-            to: format!("{} (template {})", plain(&template.document["labels"]["kube_tag"]), template.label),
+            to: format!("{} (template {})", kube_tag(template).unwrap_or_default(), template.label),
             input: json!({"cluster_template": template.value}),
         })),
         several => {
@@ -85,4 +86,12 @@ fn rung(minor: Minor, running: Version, facts: &Facts) -> Result<Option<Rung>, S
             by_hand(format!("Several templates fit equally well: {}.", names.join(", ")))
         }
     }
+}
+
+/// An admin is also listed other projects' templates, and those that an operator has withdrawn.
+fn is_meant_for_use(template: &Choice, facts: &Facts) -> bool {
+    let (document, tag) = (&template.document, kube_tag(template).unwrap_or_default());
+    (document["public"] == true || document["project_id"] == *facts.current("/project_id"))
+        && document["hidden"] != true
+        && !["-alpha", "-beta", "-rc"].iter().any(|stage| tag.contains(stage))
 }

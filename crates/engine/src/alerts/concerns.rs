@@ -1,7 +1,7 @@
 //! All that one webhook is to hear of: the faults that walls pin, and what else waits for a person.
 
 use quarterdeck_core::access::{Access, Role};
-use quarterdeck_core::api::{AlertKind, RolloutState, SCREEN_SILENCE};
+use quarterdeck_core::api::{AlertKind, Headline, SCREEN_SILENCE};
 use quarterdeck_store::{Paging, now};
 
 use super::Hook;
@@ -39,34 +39,17 @@ impl Engine {
                 ..concern
             });
         }
-        for warning in viewpoint.version_warnings().await? {
-            let title = format!("Kubernetes {} is at or near its end of life", warning.minor);
-            concerns.push(Concern::new(
-                AlertKind::VersionEnding,
-                &warning.minor,
-                &title,
-                &warning.summary,
-                "/versions".into(),
-            ));
+        for Headline { id, title, detail } in viewpoint.version_warnings().await? {
+            concerns.push(Concern::new(AlertKind::VersionEnding, &id, &title, &detail, "/versions".into()));
         }
-        let mut reader = self.store.read().await?;
-        for rollout in reader.open_rollouts(&[RolloutState::Stopped], viewpoint.scope().as_deref()).await? {
-            let (title, path) = (
-                format!("The rollout of {} has stopped", rollout.version),
-                format!("/rollouts/{}", rollout.id),
-            );
-            let concern = Concern::new(
-                AlertKind::RolloutStopped,
-                &rollout.id,
-                &title,
-                &rollout.note.unwrap_or_default(),
-                path,
-            );
+        for Headline { id, title, detail } in viewpoint.stopped_rollouts().await? {
+            let concern =
+                Concern::new(AlertKind::RolloutStopped, &id, &title, &detail, format!("/rollouts/{id}"));
             concerns.push(Concern { patience: 0, ..concern });
         }
         // Screens belong to no connection.
         if hook.connections.is_none() {
-            for screen in reader.screens(&Paging::first(u32::MAX)).await?.items {
+            for screen in self.store.read().await?.screens(&Paging::first(u32::MAX)).await?.items {
                 let Some(heard_at) = screen.heard_at.filter(|at| now().since(*at) > SCREEN_SILENCE) else {
                     continue;
                 };

@@ -26,21 +26,20 @@ impl Engine {
         let link = self.link(&job.connection_id);
         let actor = reader.actor(&intent.actor_id, now()).await?;
         // One whose connection is not configured waits in the queue: that may only have been renamed.
-        let Some(actor) = actor.filter(|actor| link.is_none_or(|link| permit(&actor.access, link).is_ok()))
-        else {
+        if actor.is_none_or(|actor| link.is_some_and(|link| permit(&actor.access, link).is_err())) {
             return Ok(Some(Bar::NotPermitted));
-        };
+        }
         let guards = self.guards_on(reader, job.detail.task.cluster.as_deref(), &job.connection_id).await?;
         if let Some(guard) = guards.forbidding(&intent.action) {
             let bar = if guard.record.kind == GuardKind::Lock { Bar::Locked } else { Bar::Frozen };
-            return Ok(Some(bar(guard.summary(&actor.access))));
+            return Ok(Some(bar(guard.for_the_record())));
         }
         // What was reviewed and approved is the whole change.
         if job.work.step > 0 {
             return Ok(None);
         }
         if let Some(mark) = guards.marks().find(|mark| !intent.marks.contains(&mark.record.id)) {
-            return Ok(Some(Bar::Marked(mark.summary(&actor.access))));
+            return Ok(Some(Bar::Marked(mark.for_the_record())));
         }
         let approvers = guards.approvers(&intent.action);
         let is_cleared = approvers.is_empty() || self.is_approved(reader, job, &approvers).await?;
@@ -65,7 +64,7 @@ impl Engine {
         }
     }
 
-    /// Holds every change that is waiting to the roles and guards as `writer` has them. Returns how many that ends.
+    /// Holds every waiting change, and every rollout, to the roles and guards as `writer` has them. Returns how many changes that ends.
     pub async fn enforce(&self, writer: &mut Writer) -> Result<u32> {
         let mut ended = 0;
         let open =
@@ -81,6 +80,7 @@ impl Engine {
                 job.save_after(&before, writer).await?;
             }
         }
+        self.settle_running(writer).await?;
         Ok(ended)
     }
 }
@@ -97,6 +97,8 @@ impl Job {
             }
             Bar::Locked(why) => self.fail("guarded", format!("{why} {unsent}")),
             Bar::Marked(why) => self.fail("conflict", format!("{why} The plan did not say so. {unsent}")),
+            // Its rollout stops, and holds it until that is resumed.
+            Bar::Frozen(_) if self.work.step > 0 && self.detail.rollout.is_some() => {}
             Bar::Frozen(why) if self.work.step > 0 => self.fail("guarded", format!("{why} {unsent}")),
             Bar::Frozen(_) | Bar::Unapproved if self.state() == TaskState::Paused => {}
             // The end of a freeze sets nothing off.

@@ -77,7 +77,7 @@ impl Engine {
         let how = if detail.rollout.is_some() { ", as a step of a rollout" } else { "" };
         detail.log(detail.task.started_at, format!("Confirmed by {}{how}.", caller.actor.name));
         let guards = self.guards_on(writer, intent.subject.cluster.as_deref(), &intent.connection_id).await?;
-        detail.consequences.splice(..0, guards.marks().map(|mark| mark.summary(&caller.actor.access)));
+        detail.consequences.splice(..0, guards.marks().map(|mark| mark.for_the_record()));
         let connection_id = intent.connection_id.clone();
         let work = Work {
             intent,
@@ -132,6 +132,6 @@ fn queued_task(caller: &Caller, intent: &Intent) -> TaskDetail {
     detail.input = Some(intent.submission.input.clone());
     detail.options = Some(intent.submission.options.clone());
     detail.changes = draft.changes.clone();
-    detail.consequences = draft.consequences.clone();
+    detail.consequences = [&draft.consequences[..], &draft.warnings].concat();
     detail
 }

@@ -109,6 +109,12 @@ impl Engine {
                 .await
                 .map(|()| None);
         }
+        if job.is_between_steps() && !self.rollout_lets(&mut self.store.read().await?, job).await? {
+            return self
+                .note(job, "The rest waits until its rollout is resumed.".to_owned())
+                .await
+                .map(|()| None);
+        }
         let leased = self.store.read().await?.lease_epoch(&link.id, &self.server_id).await?.is_some();
         Ok((leased || holder.is_some()).then(|| link.clone()))
     }

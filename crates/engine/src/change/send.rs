@@ -2,6 +2,7 @@
 
 use quarterdeck_core::action::Availability;
 use quarterdeck_core::form::check;
+use quarterdeck_core::ladder::Health;
 use quarterdeck_core::plan::{Progress, Step, compare, overtaken};
 use quarterdeck_core::resource::{Phase, Reading};
 use quarterdeck_core::task::{Conflict, Fault, TaskState};
@@ -105,6 +106,14 @@ impl Engine {
             Availability::Never(reason) => Some(reason),
         };
 
+        // A rollout's step may have waited long since its cluster was found well.
+        if job.detail.rollout.is_some() && job.work.step == 0 {
+            match Health::of(&facts) {
+                Health::Well => {}
+                Health::Unsettled(_) => return Ok(Outlook::Wait("the cluster is not at rest".to_owned())),
+                Health::Unwell(how) => return Err(Error::Unavailable(format!("{how} Nothing was sent."))),
+            }
+        }
         // After the first step the resource differs from the plan by our own doing.
         if job.work.step == 0 {
             read_catalogs(link, &intent.subject.region, action.catalogs, &mut facts).await?;

@@ -172,7 +172,21 @@ impl Job {
         self.state().is_open() && self.work.step == 0 && self.work.delivery == Delivery::Unsent
     }
 
-    /// For one that is unsent.
+    pub fn is_between_steps(&self) -> bool {
+        self.state().is_open() && self.work.step > 0 && self.work.delivery == Delivery::Unsent
+    }
+
+    /// The names of the steps that have yet to succeed.
+    pub fn left_to_do(&self) -> String {
+        let left: Vec<&str> =
+            self.detail.stages.iter().skip(self.work.step).map(|stage| stage.name.as_str()).collect();
+        format!(
+            "The earlier steps were made, and stay. Left to do, each from its own page: {}.",
+            left.join("; ")
+        )
+    }
+
+    /// For one that has no write under way.
     pub fn withdraw(&mut self, note: String) {
         self.end(TaskState::Cancelled, None);
         self.detail.task.note = Some(note);
@@ -205,12 +219,7 @@ impl Job {
     pub fn end(&mut self, state: TaskState, mut error: Option<Fault>) {
         let is_partial = state == TaskState::Failed && self.work.step > 0;
         if let Some(fault) = error.as_mut().filter(|_| is_partial) {
-            let left: Vec<&str> =
-                self.detail.stages.iter().skip(self.work.step).map(|stage| stage.name.as_str()).collect();
-            let rest = format!(
-                "The earlier steps were made, and stay. Left to do, each from its own page: {}.",
-                left.join("; ")
-            );
+            let rest = self.left_to_do();
             fault.remedy = Some(fault.remedy.take().map_or(rest.clone(), |own| format!("{own} {rest}")));
         }
         self.detail.end(now(), state, error);

@@ -25,6 +25,8 @@ pub(crate) struct Binding {
     pub record: GuardRecord,
     /// The name of its connection, if it has one that is configured.
     connection: Option<String>,
+    /// Whether people of other connections see what it binds.
+    is_shared: bool,
 }
 
 impl Engine {
@@ -51,6 +53,24 @@ impl Engine {
         Ok(guards)
     }
 
+    /// One of these clusters that is frozen, and its freeze.
+    pub(crate) async fn first_frozen<'a>(
+        &self,
+        reader: &mut Reader,
+        ids: &[&'a str],
+    ) -> Result<Option<(&'a str, Binding)>> {
+        let wide = reader.wide_guards().await?;
+        if wide.iter().all(|guard| guard.kind != GuardKind::Freeze) {
+            return Ok(None);
+        }
+        let (sightings, mut labels) = (reader.sightings(ids).await?, reader.labels(Some(ids)).await?);
+        Ok(ids.iter().find_map(|id| {
+            let seers: Vec<&str> = sightings.get(*id)?.keys().map(String::as_str).collect();
+            let guards = self.guards_over(&wide, &seers, &labels.remove(*id).unwrap_or_default());
+            Some((*id, guards.of(GuardKind::Freeze).next()?.clone()))
+        }))
+    }
+
     /// Those of `wide` that cover what these connections see, and the connections' demands for approval.
     pub(crate) fn guards_over(&self, wide: &[GuardRecord], seers: &[&str], own_labels: &Labels) -> Guards {
         let covers = |guard: &GuardRecord, seer: &str| {
@@ -63,12 +83,13 @@ impl Engine {
         };
         let stored = wide.iter().filter(|guard| seers.iter().any(|seer| covers(guard, seer))).cloned();
         let demands = seers.iter().filter_map(|id| demand_of(self.link(id)?));
-        Guards(stored.chain(demands).map(|record| self.binding(record)).collect())
+        let bind = |record| Binding { is_shared: seers.len() > 1, ..self.binding(record) };
+        Guards(stored.chain(demands).map(bind).collect())
     }
 
     fn binding(&self, record: GuardRecord) -> Binding {
         let link = record.connection_id.as_deref().and_then(|id| self.link(id));
-        Binding { connection: link.map(|link| link.name().to_owned()), record }
+        Binding { connection: link.map(|link| link.name().to_owned()), is_shared: false, record }
     }
 }
 
@@ -139,10 +160,18 @@ impl Binding {
         }
     }
 
-    /// It never names a connection, since it may end up in a task that others see.
     pub fn summary(&self, access: &Access) -> String {
+        self.worded(self.is_open_to(access))
+    }
+
+    /// For a task or a rollout, which all who see the cluster may read.
+    pub fn for_the_record(&self) -> String {
+        self.worded(self.record.connection_id.is_none() || !self.is_shared)
+    }
+
+    /// It never names a connection.
+    fn worded(&self, is_open: bool) -> String {
         let GuardRecord { kind, reason, label, until, .. } = &self.record;
-        let is_open = self.is_open_to(access);
         let reason = reason.as_deref().filter(|_| is_open).map(|reason| reason.trim_end_matches('.'));
         let why = reason.map(|reason| format!(": {reason}")).unwrap_or_default();
         match kind {

@@ -32,7 +32,7 @@ impl Engine {
         Ok(RolloutDetail { rollout: run.head, unavailable, clusters })
     }
 
-    /// Steps that have been sent go on. Those that have not are withdrawn, and planned again when it is resumed.
+    /// Writes that have been sent go on. Unsent steps are withdrawn, and planned again when it is resumed.
     pub async fn pause_rollout(&self, caller: &Caller, id: &str) -> Result<RolloutDetail> {
         let from = [RolloutState::Running];
         self.steer(caller, id, &from, RolloutState::Paused, ("rollout.pause", "Paused")).await

@@ -145,19 +145,17 @@ impl Engine {
             Err(error @ Error::Store(_)) => return Err(error),
             Err(error) => member.set(Turn::Blocked, Some(reason(error))),
             Ok(Outlook { version, next: None, .. }) => {
+                let note = format!("It runs {}.", version.as_deref().unwrap_or_default());
                 member.shown.version = version;
-                member.set(Turn::UpToDate, Some(format!("Nothing newer is on offer up to {target}.")));
+                member.set(Turn::UpToDate, Some(note));
             }
             Ok(Outlook { version, guards, next: Some((rungs, intent)) }) => {
                 let shown = &mut member.shown;
                 shown.version = version;
                 shown.steps =
                     rungs.iter().map(|rung| RolloutStep { to: rung.to.clone(), task: None }).collect();
-                shown.warnings = guards
-                    .marks()
-                    .map(|mark| mark.summary(&actor.access))
-                    .chain(intent.draft.warnings)
-                    .collect();
+                shown.warnings =
+                    guards.marks().map(|mark| mark.for_the_record()).chain(intent.draft.warnings).collect();
                 if !guards.approvers(UPGRADE).is_empty() {
                     shown.warnings.push("Each of its steps waits for a second person's approval.".to_owned());
                 }

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use futures_util::future::join_all;
 use quarterdeck_core::api::{RolloutState, Turn};
-use quarterdeck_core::ladder::Health;
+use quarterdeck_core::ladder::{Health, laggards};
+use quarterdeck_core::version::Version;
 use quarterdeck_store::now;
 use tokio_util::task::AbortOnDropHandle;
 
@@ -112,8 +113,10 @@ impl Engine {
 
     async fn check(&self, id: &str, seen: &Member) -> Result<()> {
         let began = now();
-        let health = match self.health(&seen.shown.id).await {
-            Ok(health) => health,
+        let read = self.read_member(&seen.shown.id).await;
+        let lagging = read.as_ref().ok().and_then(laggards);
+        let health = match read {
+            Ok(facts) => Health::of(&facts),
             Err(error @ Error::Store(_)) => return Err(error),
             Err(Error::Provider(fault)) => Health::Unsettled(fault.message),
             Err(error) => Health::Unwell(reason(error)),
@@ -121,10 +124,11 @@ impl Engine {
         self.amend_member(id, seen, |member| match health {
             Health::Well => {
                 member.checked_at = Some(began);
-                member.set(
-                    if member.made < member.rungs.len() { Turn::Waiting } else { Turn::Succeeded },
-                    None,
-                );
+                match member.shown.steps.last() {
+                    _ if member.made < member.rungs.len() => member.set(Turn::Waiting, None),
+                    Some(step) if step.task.is_some() => member.set(Turn::Succeeded, lagging),
+                    _ => member.set(Turn::UpToDate, Some("It got there by other means.".to_owned())),
+                }
                 None
             }
             Health::Unsettled(why) if !self.has_waited_enough(member, &why) => None,
@@ -162,16 +166,20 @@ impl Engine {
         let Some(actor) = self.store.read().await?.actor(&run.course.actor_id, now()).await? else {
             return Ok(());
         };
-        let Outlook { next, .. } = self.outlook(&actor, &seen.shown.id, run.course.target).await?;
+        let Outlook { version, next, .. } = self.outlook(&actor, &seen.shown.id, run.course.target).await?;
         let Some((rungs, intent)) = next else {
-            let there = |member: &mut Member| {
-                member.set(
-                    Turn::UpToDate,
-                    Some("It got there by other means. Nothing more was sent.".to_owned()),
-                );
+            // Nothing may be left to send only because the upgrade is no longer on offer.
+            let [reviewed, running] =
+                [&seen.shown.version, &version].map(|it| Version::parse(it.as_deref()?));
+            if running <= reviewed {
+                return Err(Error::Unavailable(DIFFERS.to_owned()));
+            }
+            let pass_over = |member: &mut Member| {
+                member.made = member.rungs.len();
+                member.set(Turn::Checking, None);
                 None
             };
-            return self.amend_member(&run.head.id, seen, there).await;
+            return self.amend_member(&run.head.id, seen, pass_over).await;
         };
         let is_reviewed =
             seen.rungs.get(seen.made).zip(rungs.first()).is_some_and(|(shown, fresh)| shown.admits(fresh))

@@ -15,6 +15,8 @@ use crate::{Engine, Result};
 enum Outcome {
     UnderWay,
     Made,
+    /// It has been sent, and is paused at the provider.
+    Held,
     /// Nothing was sent, and the step can be planned again.
     Hindered(String),
     Failed(String),
@@ -28,6 +30,10 @@ impl Engine {
             let job = Job::find(writer, id).await?;
             match Outcome::of(job.as_ref()) {
                 Outcome::UnderWay => member.shown.note = job.and_then(|job| job.detail.task.note),
+                Outcome::Held => {
+                    stops.push(format!("The upgrade of {} is paused at its provider.", member.shown.name));
+                    member.shown.note = job.and_then(|job| job.detail.task.note);
+                }
                 Outcome::Made => {
                     member.made += 1;
                     member.set(Turn::Checking, None);
@@ -42,11 +48,8 @@ impl Engine {
                 }
             }
         }
-        if run.head.state == RolloutState::Running && !self.starter_may_go_on(writer, run).await? {
-            stops.insert(
-                0,
-                format!("{}, who started it, may no longer upgrade its clusters.", run.head.actor),
-            );
+        if run.head.state == RolloutState::Running {
+            stops.extend(self.obstacle(writer, run).await?);
         }
         stops.into_iter().for_each(|why| run.stop(why));
 
@@ -54,24 +57,33 @@ impl Engine {
             run.turn_wave();
         } else {
             for member in &mut run.course.members {
-                let Some(id) = member.task() else { continue };
-                if let Some(job) = Job::find(writer, id).await?.filter(Job::is_unsent) {
-                    member.take_back(writer, Some(job)).await?;
-                }
+                member.hold_back(writer, run.head.state == RolloutState::Cancelled).await?;
             }
         }
         run.end_if_over();
         Ok(())
     }
 
-    /// Asked in the transaction that claims a step, so that none is sent after a failure that has yet to be settled.
+    pub(crate) async fn settle_running(&self, writer: &mut Writer) -> Result<()> {
+        for head in writer.open_rollouts(&[RolloutState::Running], None).await? {
+            let before = Run::find(writer, &head.id, None).await?;
+            let mut run = before.clone();
+            self.settle(writer, &mut run).await?;
+            if run != before {
+                run.save(writer).await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Asked in the transaction that claims a write, so that none is sent after a failure that has yet to be settled.
     pub(crate) async fn rollout_lets(&self, reader: &mut Reader, job: &Job) -> Result<bool> {
-        let Some(id) = job.detail.rollout.as_ref().filter(|_| job.work.step == 0) else { return Ok(true) };
+        let Some(id) = &job.detail.rollout else { return Ok(true) };
         let run = Run::find(reader, id, None).await?;
         for id in run.course.members.iter().filter_map(Member::task) {
-            if matches!(
+            if !matches!(
                 Outcome::of(Job::find(reader, id).await?.as_ref()),
-                Outcome::Failed(_) | Outcome::Hindered(_)
+                Outcome::UnderWay | Outcome::Made
             ) {
                 return Ok(false);
             }
@@ -79,15 +91,32 @@ impl Engine {
         Ok(run.head.state == RolloutState::Running)
     }
 
-    async fn starter_may_go_on(&self, reader: &mut Reader, run: &Run) -> Result<bool> {
+    /// What is in the way of any step that is left, however far off its turn is.
+    async fn obstacle(&self, reader: &mut Reader, run: &Run) -> Result<Option<String>> {
+        let left = || {
+            run.course.members.iter().filter(|member| member.is_open() && member.made < member.rungs.len())
+        };
         let actor = reader.actor(&run.course.actor_id, now()).await?;
-        let mut left =
-            run.course.members.iter().filter(|member| member.is_open() && member.made < member.rungs.len());
-        Ok(left.all(|member| {
+        let is_permitted = |member: &Member| {
             let link = self.link(&member.connection_id);
             actor
                 .as_ref()
                 .is_some_and(|actor| link.is_none_or(|link| actor.access.holds(Role::Operator, link.name())))
+        };
+        if !left().all(is_permitted) {
+            return Ok(Some(format!(
+                "{}, who started it, may no longer upgrade its clusters.",
+                run.head.actor
+            )));
+        }
+        let ids: Vec<&str> = left().map(|member| member.shown.id.as_str()).collect();
+        let frozen = self.first_frozen(reader, &ids).await?;
+        Ok(frozen.and_then(|(id, freeze)| {
+            Some(format!(
+                "{} could not go on. {}",
+                left().find(|it| it.shown.id == id)?.shown.name,
+                freeze.for_the_record()
+            ))
         }))
     }
 }
@@ -100,6 +129,7 @@ impl Outcome {
             task.error.as_ref().map(|fault| fault.message.clone()).or(task.note.clone()).unwrap_or_default();
         let lost_role = task.error.as_ref().is_some_and(|fault| fault.code == NOT_PERMITTED);
         match job.state() {
+            _ if job.detail.is_held() => Self::Held,
             TaskState::Succeeded => Self::Made,
             TaskState::Queued | TaskState::Running => Self::UnderWay,
             TaskState::Paused if job.detail.awaits_approval() => Self::UnderWay,
@@ -111,6 +141,21 @@ impl Outcome {
 }
 
 impl Member {
+    /// For a rollout that is not running. A task of several writes waits between two of them, unless that is for good.
+    async fn hold_back(&mut self, writer: &mut Writer, for_good: bool) -> Result<()> {
+        let Some(id) = self.task() else { return Ok(()) };
+        match Job::find(writer, id).await? {
+            Some(job) if job.is_unsent() => self.take_back(writer, Some(job)).await,
+            Some(before) if for_good && before.is_between_steps() => {
+                let mut job = before.clone();
+                job.withdraw(format!("Its rollout was cancelled. {}", before.left_to_do()));
+                self.set(Turn::Cancelled, Some(before.left_to_do()));
+                job.save_after(&before, writer).await
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// Withdraws the task of a step that was never sent.
     async fn take_back(&mut self, writer: &mut Writer, job: Option<Job>) -> Result<()> {
         if let Some(mut job) = job.filter(Job::is_unsent) {
@@ -138,7 +183,9 @@ impl Run {
         }
         let mut is_clear = true;
         for member in members.iter_mut().filter(|member| member.shown.wave == head.wave) {
-            if member.shown.state == Turn::Succeeded && member.checked_at < Some(due) {
+            if [Turn::Succeeded, Turn::UpToDate].contains(&member.shown.state)
+                && member.checked_at < Some(due)
+            {
                 member.set(Turn::Checking, None);
                 is_clear = false;
             }

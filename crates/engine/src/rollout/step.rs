@@ -4,7 +4,7 @@ use quarterdeck_core::access::{Access, Actor, Role};
 use quarterdeck_core::action::Availability;
 use quarterdeck_core::facts::Facts;
 use quarterdeck_core::form::Submission;
-use quarterdeck_core::ladder::{Health, Rung, UPGRADE};
+use quarterdeck_core::ladder::{Health, Rung, UPGRADE, laggards};
 use quarterdeck_core::plan::plan;
 use quarterdeck_core::version::Minor;
 use serde_json::Value;
@@ -34,18 +34,21 @@ impl Engine {
         })
         .await?;
         let version = facts.cluster.as_ref().and_then(|cluster| cluster.summary.version.clone());
+        // It could not be told afterwards whether the upgrade did it harm. Nor is one that is unwell ever up to date.
+        if let Health::Unwell(how) = Health::of(&facts) {
+            return Err(Error::Unavailable(format!("{how} Mend that first.")));
+        }
         let rungs = ladder.climb(target, &facts);
         if rungs.as_ref().is_ok_and(Vec::is_empty) {
-            return Ok(Outlook { version, guards: route.guards, next: None });
+            let there = Outlook { version, guards: route.guards, next: None };
+            return laggards(&facts).map_or(Ok(there), |which| Err(Error::Unavailable(which)));
         }
         if let Availability::Never(reason) = (action.availability)(&facts) {
             return Err(Error::Unavailable(reason));
         }
         let rungs = rungs.map_err(Error::Unavailable)?;
-        route.pass_guards(action, &actor.access)?;
-        // It could not be told afterwards whether the upgrade did it harm.
-        if let Health::Unwell(how) = Health::of(&facts) {
-            return Err(Error::Unavailable(format!("{how} Mend that first.")));
+        if let Some(freeze) = route.guards.forbidding(UPGRADE) {
+            return Err(Error::Guarded(freeze.for_the_record()));
         }
 
         let input = rungs.first().map(|rung| rung.input.clone()).unwrap_or_default();
@@ -70,13 +73,13 @@ impl Engine {
     }
 
     /// Read afresh, through whichever connection sees it best: this changes nothing, so it needs nobody's role.
-    pub(super) async fn health(&self, cluster_id: &str) -> Result<Health> {
+    pub(super) async fn read_member(&self, cluster_id: &str) -> Result<Facts> {
         let everything = Access::everywhere(Role::Viewer);
         let viewpoint = self.viewpoint(&everything).await?;
         let (cluster, _) = viewpoint.find(cluster_id, None).await?;
         let link = viewpoint.routes(&cluster).await?.first().ok_or_else(Route::none)?.link;
         let cluster = in_time(self.read_known(link, &cluster)).await?;
-        Ok(Health::of(&Facts { cluster, ..Facts::default() }))
+        Ok(Facts { cluster, ..Facts::default() })
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use quarterdeck_core::api::{Overview, PhaseCount, RolloutState, Sort};
+use quarterdeck_core::api::{Headline, Overview, PhaseCount, Rollout, RolloutState, Sort};
 use quarterdeck_core::resource::Phase::{self, Creating, Degraded, Deleting, Failed, Ready, Updating};
 use quarterdeck_core::task::TaskState;
 use quarterdeck_store::{Paging, ResourceFilter, TaskFilter};
@@ -31,13 +31,6 @@ impl Viewpoint<'_> {
             ResourceFilter { cluster_phases: vec![Ready, Updating], ..worst_first(&[Failed, Degraded]) };
         let ended = [TaskState::Succeeded, TaskState::Failed, TaskState::Cancelled, TaskState::Unknown];
         let (phases, stale) = self.census().await?;
-        let stopped_rollouts = self
-            .engine
-            .store
-            .read()
-            .await?
-            .open_rollouts(&[RolloutState::Stopped], self.scope().as_deref())
-            .await?;
         Ok(Overview {
             connections: self.connections(),
             phases,
@@ -51,12 +44,28 @@ impl Viewpoint<'_> {
                 .tasks(in_last_day(&[TaskState::Paused, TaskState::Failed, TaskState::Unknown]), &rows)
                 .await?,
             ending_versions: self.version_warnings().await?,
-            stopped_rollouts,
+            stopped_rollouts: self.stopped_rollouts().await?,
             stalled: self.stalled(OVERVIEW_ROWS).await?,
             running: self.tasks(in_last_day(&[TaskState::Queued, TaskState::Running]), &rows).await?,
             busy_clusters: self.clusters(&worst_first(&[Creating, Updating, Deleting]), &rows).await?,
             recent: self.tasks(in_last_day(&ended), &rows).await?,
         })
+    }
+
+    pub(crate) async fn stopped_rollouts(&self) -> Result<Vec<Headline>> {
+        let stopped = self
+            .engine
+            .store
+            .read()
+            .await?
+            .open_rollouts(&[RolloutState::Stopped], self.scope().as_deref())
+            .await?;
+        let headline = |Rollout { id, version, note, .. }| Headline {
+            id,
+            title: format!("The rollout of {version} has stopped"),
+            detail: note.unwrap_or_default(),
+        };
+        Ok(stopped.into_iter().map(headline).collect())
     }
 
     /// Current clusters by phase, and the number of stale ones.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use quarterdeck_core::api::{DateSource, Support, VersionGroup, VersionWarning};
+use quarterdeck_core::api::{DateSource, Headline, Support, VersionGroup};
 use quarterdeck_core::lifecycle::{NOTICE, upstream_end};
 use quarterdeck_core::text::count;
 use quarterdeck_core::time::Time;
@@ -51,7 +51,7 @@ impl Viewpoint<'_> {
     }
 
     /// One for each minor version, with its earliest end.
-    pub(crate) async fn version_warnings(&self) -> Result<Vec<VersionWarning>> {
+    pub(crate) async fn version_warnings(&self) -> Result<Vec<Headline>> {
         let mut groups = self.versions().await?;
         groups.retain(|group| group.support <= Support::Ending);
         let warning = |same: &[VersionGroup]| {
@@ -59,12 +59,16 @@ impl Viewpoint<'_> {
             let (minor, end) = (first.minor.clone()?, first.ends_at?);
             let verb = if first.support == Support::Ended { "ended" } else { "ends" };
             let some = if same.iter().all(|group| group.ends_at == first.ends_at) { "" } else { " for some" };
-            let summary = format!(
+            let detail = format!(
                 "{} on Kubernetes {minor}, whose support {verb} on {}{some}.",
                 count(clusters, "cluster"),
                 day(end)
             );
-            Some(VersionWarning { minor, summary })
+            Some(Headline {
+                title: format!("Kubernetes {minor} is at or near its end of life"),
+                id: minor,
+                detail,
+            })
         };
         Ok(groups.chunk_by(|one, other| one.minor == other.minor).filter_map(warning).collect())
     }

@@ -109,7 +109,7 @@ fn freeze(connection: String, new: NewGuard) -> AnyView {
         ),
         Input::of(reason).field(form, "/reason", "Reason", "Everyone who is refused a change sees it."),
         Cell::dim(
-            "Changes that are waiting are paused, and rollouts stop. What a provider already has goes on.",
+            "Changes that are waiting are paused, and rollouts stop. What a provider already has goes on, but a change of several steps sends no more of them.",
         )
         .view(),
     ]);

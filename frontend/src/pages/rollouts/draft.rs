@@ -15,8 +15,8 @@ use crate::change::{self, Purpose};
 use crate::pages::lists;
 use crate::query::Query;
 use crate::ui::{
-    Buttons, Cell, Confirmation, Empty, Form, Icon, Input, Notice, Options, Shape, Table, Tone, Wiring, all,
-    card, cell, dialog, errors_of, nothing, notices, select, skeleton, watch,
+    Buttons, Cell, Confirmation, Empty, Form, Icon, Input, Notice, Options, Shape, Tone, Wiring, all, card,
+    cell, dialog, errors_of, nothing, notices, select, skeleton, watch,
 };
 use crate::{age, live};
 
@@ -35,13 +35,12 @@ pub fn reading(rollout: Query<RolloutDetail>) -> AnyView {
 pub fn view(draft: &RolloutDetail) -> AnyView {
     let (able, others): (Vec<_>, Vec<_>) =
         draft.clusters.iter().cloned().partition(|it| it.state == Turn::Waiting);
-    let rows: Vec<_> = others.iter().map(|it| vec![run::name(it), run::standing(it)]).collect();
-    let left_out = match rows.is_empty() {
+    let left_out = match others.is_empty() {
         true => nothing(),
         false => card(
             "These will not be changed",
             nothing(),
-            Table::of_cells("Left out", &["Cluster", "Why"], rows),
+            run::table("Left out", Signal::stored(others), &run::COLUMNS[..2]),
         ),
     };
     let form = match able.is_empty() {

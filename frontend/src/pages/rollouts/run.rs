@@ -31,8 +31,11 @@ const FIGURES: &[Column<RolloutDetail>] = &[
     Column::new("Ticket", |it| Cell::maybe(&it.rollout.ticket)),
 ];
 
-const COLUMNS: &[Column<RolloutCluster>] =
-    &[Column::new("Cluster", name), Column::new("Status", standing), Column::new("Steps", steps).minor()];
+pub const COLUMNS: &[Column<RolloutCluster>] = &[
+    Column::new("Cluster", name),
+    Column::new("Status", standing).minor(),
+    Column::new("Steps", steps).minor(),
+];
 
 pub fn actions(detail: &RolloutDetail) -> Vec<Action> {
     let offers: &[_] = match detail.rollout.state {
@@ -48,12 +51,10 @@ pub fn actions(detail: &RolloutDetail) -> Vec<Action> {
 
 pub fn view(rollout: Query<RolloutDetail>) -> AnyView {
     let wave = move |number: u32| {
-        let rows = move |it: &RolloutDetail| {
-            it.clusters.iter().filter(|it| it.wave == number).map(|it| Row::of(&it.id, it, COLUMNS)).collect()
-        };
-        let (title, empty) = (format!("Wave {number}"), Empty::new(Icon::Cluster, "No clusters", ""));
-        let table = Table::new(&title, COLUMNS).styled("table list wave");
-        card(&title, nothing(), table.view(Signal::derive(move || rollout.map(rows)), empty.into()))
+        let own =
+            move |it: &RolloutDetail| it.clusters.iter().filter(|it| it.wave == number).cloned().collect();
+        let title = format!("Wave {number}");
+        card(&title, nothing(), table(&title, Signal::derive(move || rollout.map(own)), COLUMNS))
     };
     // The question is drawn anew when a cluster fails, so that nobody resumes past a failure that they have not seen.
     let asked = move || rollout.map(|it| question(&router::overlay().name, it).map(|it| it.lines));
@@ -65,6 +66,19 @@ pub fn view(rollout: Query<RolloutDetail>) -> AnyView {
         all((1..=rollout.map(|it| it.rollout.waves)).map(wave)),
         watch(asked, ask),
     ])
+}
+
+pub fn table(
+    label: &str,
+    clusters: Signal<Vec<RolloutCluster>>,
+    columns: &'static [Column<RolloutCluster>],
+) -> AnyView {
+    let rows = Signal::derive(move || {
+        clusters.with(|all| all.iter().map(|it| Row::of(&it.id, it, columns)).collect())
+    });
+    Table::new(label, columns)
+        .styled("table list wave")
+        .view(rows, Empty::new(Icon::Cluster, "No clusters", "").into())
 }
 
 fn standing_of_all(RolloutDetail { rollout, .. }: &RolloutDetail) -> Vec<Notice> {
@@ -99,7 +113,7 @@ pub fn steps(cluster: &RolloutCluster) -> Cell {
     Cell::Line([Cell::note(&cluster.version)].into_iter().chain(steps).collect())
 }
 
-pub fn standing(cluster: &RolloutCluster) -> Cell {
+fn standing(cluster: &RolloutCluster) -> Cell {
     let (tone, icon, word) = match cluster.state {
         Turn::Reading => (Tone::Busy, Icon::Working, "reading"),
         Turn::Blocked => (Tone::Warn, Icon::Warning, "cannot go"),
@@ -117,7 +131,7 @@ pub fn standing(cluster: &RolloutCluster) -> Cell {
 fn question(name: &str, detail: &RolloutDetail) -> Option<Confirmation> {
     let having =
         |state| detail.clusters.iter().filter(move |it| it.state == state).map(|it| it.name.as_str());
-    let sent = "An upgrade that a provider already has goes on to its end.".to_owned();
+    let sent = "A request that a provider already has goes on to its end. Where node pools are asked for one by one, some may be left on the older version.".to_owned();
     let (verb, lines) = match (name, detail.rollout.state) {
         (PAUSE, RolloutState::Running) => {
             ("Pause", vec![sent, "No further step is sent until it is resumed.".to_owned()])

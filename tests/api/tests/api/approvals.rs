@@ -146,3 +146,13 @@ async fn it_is_needed_through_any_connection_and_for_what_was_queued_before() {
         .expect(200);
     api.outcome(&task, "succeeded").await;
 }
+
+#[tokio::test]
+async fn the_approver_is_shown_the_plans_warnings() {
+    let mut shop = crate::ack::Shop::new().await;
+    shop.world.connections += "require_approval = true\n";
+    let (api, _, pool) = shop.serve().await;
+    let input = json!({"node_config": {"kubelet_configuration": {"containerLogMaxFiles": 1}}});
+    let task = api.start("fleet.configure_kubelet", &pool, input).await;
+    assert!(task["state"] == "paused" && says(&task["consequences"], "may refuse to start"), "{task:#}");
+}

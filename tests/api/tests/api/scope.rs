@@ -182,8 +182,11 @@ async fn a_shared_clusters_history_does_not_name_the_other_connection() {
         .await
         .expect(201);
 
+    let warned = api.change("fleet.scale", &gpu, size(2)).await;
+
     let ours = api.as_role("admin", json!(["lab"])).await;
     let mut paths = Vec::from(["", "/context", "/report"].map(|part| format!("/tasks/{}{part}", id(&task))));
+    paths.push(format!("/tasks/{}", id(&warned)));
     paths.push(format!("/clusters/{}", task["cluster"].as_str().unwrap()));
     for (path, answer) in everything(&ours, &paths).await {
         assert!(path == "/openapi.json" || !answer.contains("secret"), "{path}: {answer}");

@@ -51,7 +51,7 @@ async fn the_date_is_the_providers_then_the_configs_then_upstreams(backend: Back
     );
 
     let warnings = json!({"items": api.as_role("viewer", json!(["lab"])).await.get("/overview").await["ending_versions"]});
-    assert_eq!(column(&warnings, "minor"), ["1.31", "1.90"]);
+    assert_eq!(column(&warnings, "id"), ["1.31", "1.90"]);
     assert_eq!(column(&api.get("/clusters?version=1.32").await, "name"), ["a", "b", "trade"]);
     assert_eq!(column(&api.get("/clusters?version=1.9").await, "name"), ["e"]);
     api.try_get("/clusters?version=1.32.1").await.expect(400);

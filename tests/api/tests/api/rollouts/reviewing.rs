@@ -53,6 +53,11 @@ async fn a_template_of_another_kind_is_never_chosen_and_a_tie_is_not_guessed() {
         magnum.set_template(name, "network_driver", driver).unwrap();
     };
     add("other-network", "v1.32.9", "flannel");
+    add("candidate", "v1.32.8-rc.1", "calico");
+    for (field, value) in [("hidden", json!(true)), ("volume_driver", json!("cinder"))] {
+        add(field, "v1.32.7", "calico");
+        magnum.set_template(field, field, value).unwrap();
+    }
     assert_eq!(steps(&draft(&api, &[&web], "1.32").await, "web"), ["v1.32.1 (template k8s-v1.32.1)"]);
     add("left", "v1.32.5", "calico");
     assert_eq!(steps(&draft(&api, &[&web], "1.32").await, "web"), ["v1.32.5 (template left)"]);
