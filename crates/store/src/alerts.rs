@@ -14,6 +14,8 @@ pub struct Raised {
     pub alert: Alert,
     /// Whether another alert stood for it, so that neither it nor its recovery is sent.
     pub silent: bool,
+    /// How bad it was when it was last told.
+    pub level: i64,
 }
 
 impl Reader {

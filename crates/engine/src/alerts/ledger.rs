@@ -1,5 +1,6 @@
 //! One message for a fault and one for its recovery, however it flickers.
 
+use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
 use quarterdeck_core::api::{Alert, AlertKind, AlertStatus};
@@ -17,43 +18,29 @@ const RECOVERY_PATIENCE: u32 = 6;
 /// For how many rounds running each key has differed from what the webhook was told. It is not stored: after a
 /// restart all is stale for a moment, and the count should begin again.
 #[derive(Default)]
-pub(super) struct Ledger(HashMap<String, u32>);
+pub(super) struct Ledger {
+    rounds: HashMap<String, u32>,
+    before: HashMap<String, u32>,
+}
+
+/// By key.
+type Told = HashMap<String, Raised>;
+
+impl Ledger {
+    fn has_lasted(&mut self, key: &str, patience: u32) -> bool {
+        let rounds = self.before.get(key).copied().unwrap_or(0);
+        self.rounds.extend((rounds < patience).then(|| (key.to_owned(), rounds + 1)));
+        rounds >= patience
+    }
+}
 
 impl Engine {
     pub(super) async fn tell(&self, hook: &Hook, ledger: &mut Ledger, alarms: &Alarms) -> Result<()> {
-        let before = std::mem::take(&mut ledger.0);
-        let mut has_lasted = |key: &str, patience: u32| {
-            let rounds = before.get(key).copied().unwrap_or(0);
-            ledger.0.extend((rounds < patience).then(|| (key.to_owned(), rounds + 1)));
-            rounds >= patience
-        };
         let raised = self.store.read().await?.raised(&hook.name).await?;
-        let mut told: HashSet<String> = raised.iter().map(|it| it.alert.key.clone()).collect();
-        let present: HashSet<String> = alarms.concerns.iter().map(Concern::key).collect();
-
-        let mut new = Vec::new();
-        let silent = alarms.covered.iter().map(|concern| (concern, true));
-        for (concern, silent) in alarms.concerns.iter().map(|concern| (concern, false)).chain(silent) {
-            // A webhook that hears of no clusters needs the task.
-            let silent = silent && hook.wants(AlertKind::ClusterUnhealthy);
-            let key = concern.key();
-            if hook.wants(concern.kind)
-                && !told.contains(&key)
-                && (silent || has_lasted(&key, concern.patience))
-            {
-                new.push(Raised { alert: self.alert(concern), silent });
-                told.insert(key);
-            }
-        }
-        let mut over = raised;
-        over.retain(|Raised { alert, .. }| {
-            let is_state = matches!(
-                alert.kind,
-                AlertKind::ClusterUnhealthy | AlertKind::ConnectionFailing | AlertKind::TaskFailed
-            );
-            let patience = if is_state { RECOVERY_PATIENCE } else { 0 };
-            !present.contains(&alert.key) && !alarms.holds(alert) && has_lasted(&alert.key, patience)
-        });
+        let told: Told = raised.into_iter().map(|it| (it.alert.key.clone(), it)).collect();
+        ledger.before = std::mem::take(&mut ledger.rounds);
+        let new = self.news(hook, ledger, alarms, &told);
+        let over = self.recovered(ledger, alarms, told).await?;
         if new.is_empty() && over.is_empty() {
             return Ok(());
         }
@@ -62,13 +49,13 @@ impl Engine {
         if writer.lease_epoch(ALERTS, &self.server_id).await?.is_none() {
             return Ok(());
         }
-        for raised in new {
+        for (raised, is_sent) in new {
             writer.put_raised(&hook.name, &raised.alert.key, Some(&raised)).await?;
-            if !raised.silent {
+            if is_sent {
                 post(&mut writer, hook, raised.alert).await?;
             }
         }
-        for Raised { alert, silent } in over {
+        for Raised { alert, silent, .. } in over {
             writer.put_raised(&hook.name, &alert.key, None).await?;
             if let Some(detail) = alarms.recovery(&alert).filter(|_| !silent) {
                 let (id, status) = (ordered_id("m", now()), AlertStatus::Resolved);
@@ -77,6 +64,55 @@ impl Engine {
             }
         }
         Ok(writer.commit().await?)
+    }
+
+    /// What to record as told, and whether each takes a message.
+    fn news(&self, hook: &Hook, ledger: &mut Ledger, alarms: &Alarms, told: &Told) -> Vec<(Raised, bool)> {
+        let is_news =
+            |it: &Concern| hook.wants(it.kind) && told.get(&it.key()).is_none_or(|old| it.level > old.level);
+        let is_known =
+            |it: &Concern| alarms.hidden_fault_behind(it).is_some_and(|key| told.contains_key(&key));
+        let mut due: Vec<(&Concern, bool)> =
+            alarms.concerns.iter().filter(|it| is_news(it) && !is_known(it)).map(|it| (it, false)).collect();
+        let coming: HashSet<String> = due.iter().map(|(it, _)| it.key()).collect();
+        for (task, effect) in alarms.covered.iter().filter(|(task, _)| is_news(task)) {
+            // A message from before the task ended cannot have been about it.
+            let is_told =
+                coming.contains(effect) || told.get(effect).is_some_and(|it| Some(it.alert.at) >= task.since);
+            due.push((task, is_told));
+        }
+        // Of several tries at one thing, the last.
+        due.sort_by_key(|(it, _)| (it.key(), Reverse(it.level)));
+        due.dedup_by_key(|(it, _)| it.key());
+        due.retain(|(it, is_told)| *is_told || ledger.has_lasted(&it.key(), it.patience));
+        let raise = |(concern, is_told): (&Concern, bool)| match told.get(&concern.key()) {
+            Some(old) if is_told => (Raised { level: concern.level, ..old.clone() }, false),
+            _ => (Raised { alert: self.alert(concern), silent: is_told, level: concern.level }, !is_told),
+        };
+        due.into_iter().map(raise).collect()
+    }
+
+    async fn recovered(&self, ledger: &mut Ledger, alarms: &Alarms, mut told: Told) -> Result<Vec<Raised>> {
+        alarms.concerns.iter().for_each(|concern| drop(told.remove(&concern.key())));
+        let mut over: Vec<Raised> = told.into_values().filter(|it| !alarms.holds(&it.alert)).collect();
+        // Work on a fleet or a Vizier takes it off the walls, and may yet fail.
+        let subject = |it: &Raised| it.alert.key.split_once(':').unwrap_or_default().1.to_owned();
+        let ids: Vec<String> = over.iter().map(subject).collect();
+        let records =
+            self.store.read().await?.resources(&Vec::from_iter(ids.iter().map(String::as_str))).await?;
+        over.retain(|it| {
+            let is_busy = records
+                .get(&subject(it))
+                .is_some_and(|it| it.deleted_at.is_none() && it.summary.phase.is_busy());
+            match it.alert.kind {
+                AlertKind::ClusterUnhealthy if is_busy => false,
+                AlertKind::ClusterUnhealthy | AlertKind::ConnectionFailing | AlertKind::TaskFailed => {
+                    ledger.has_lasted(&it.alert.key, RECOVERY_PATIENCE)
+                }
+                _ => true,
+            }
+        });
+        Ok(over)
     }
 
     pub(super) fn alert(&self, concern: &Concern) -> Alert {

@@ -119,20 +119,71 @@ async fn the_outbox_outlasts_the_receiver_and_the_server(backend: Backend) {
 }
 
 #[tokio::test]
-async fn a_failed_task_is_told_and_then_made_good() {
+async fn each_failed_try_is_told_and_only_a_success_is_a_recovery() {
     let (world, receiver) = plain().await;
     let api = world.serve().await;
     let gpu = api.fleet("web", "gpu").await;
-    world.sandbox.inject(Fault::once("POST", "/actions/resize", Effect::fail(400, "No room")));
-    api.outcome(&api.start("fleet.scale", &gpu, size(4)).await, "failed").await;
-    let fault = receiver.hear(1).await.remove(0);
-    assert!(
-        fault["title"] == "web: Scale gpu from 3 to 4 failed"
-            && says(&fault["detail"], "Magnum answered 400"),
-        "{fault}"
-    );
+    for tries in 1..=2 {
+        world.sandbox.inject(Fault::once("POST", "/actions/resize", Effect::fail(400, "")));
+        api.outcome(&api.start("fleet.scale", &gpu, size(4)).await, "failed").await;
+        assert_eq!(receiver.hear(tries).await[tries - 1]["title"], "web: Scale gpu from 3 to 4 failed");
+    }
+    a_while(&api).await;
+    assert_eq!(told(&receiver.messages()), ["task_failed firing"; 2]);
     api.change("fleet.scale", &gpu, size(4)).await;
-    assert_eq!(told(&receiver.hear(2).await), ["task_failed firing", "task_failed resolved"]);
+    let messages = receiver.hear(3).await;
+    assert_eq!((&messages[2]["status"], &messages[2]["key"]), (&json!("resolved"), &messages[0]["key"]));
+}
+
+#[tokio::test]
+async fn a_change_that_breaks_a_cluster_is_one_message_even_if_that_was_ill_before() {
+    let (world, receiver) = plain().await;
+    let magnum = world.sandbox.magnum();
+    set_health(&world, "web", "UNHEALTHY");
+    let api = world.serve().await;
+    receiver.hear(1).await;
+    for (tries, name) in [(2, "will-fail"), (3, "fail-too")] {
+        api.outcome(
+            &api.start("fleet.create", &api.cluster("web").await, json!({"name": name})).await,
+            "failed",
+        )
+        .await;
+        receiver.hear(tries).await;
+        a_while(&api).await;
+        assert_eq!(receiver.messages().len(), tries, "{:#?}", receiver.messages());
+    }
+    assert_eq!(magnum.cluster("web").unwrap()["status"], "UPDATE_FAILED");
+    assert_eq!(receiver.messages()[1]["title"], "web is failed");
+}
+
+#[tokio::test]
+async fn a_fleet_that_is_being_worked_on_has_not_recovered() {
+    let (world, receiver) = plain().await;
+    let set = |status| world.sandbox.magnum().set_group("web", "gpu", "status", status).unwrap();
+    set("UPDATE_FAILED");
+    let api = world.serve().await;
+    receiver.hear(1).await;
+    set("UPDATE_IN_PROGRESS");
+    api.get_until("/fleets?phase=updating", |page| page["total"] == 1).await;
+    a_while(&api).await;
+    assert_eq!(told(&receiver.messages()), ["cluster_unhealthy firing"]);
+    set("UPDATE_COMPLETE");
+    assert_eq!(told(&receiver.hear(2).await)[1], "cluster_unhealthy resolved");
+}
+
+#[tokio::test]
+async fn work_on_a_failed_cluster_does_not_make_news_of_its_failed_fleet() {
+    let (world, receiver) = plain().await;
+    let set = |status| world.sandbox.magnum().set_cluster("web", "status", status).unwrap();
+    world.sandbox.magnum().set_group("web", "gpu", "status", "UPDATE_FAILED").unwrap();
+    set("UPDATE_FAILED");
+    let api = world.serve().await;
+    receiver.hear(1).await;
+    set("UPDATE_IN_PROGRESS");
+    api.get_until("/clusters?phase=updating", |page| page["total"] == 1).await;
+    a_while(&api).await;
+    a_while(&api).await;
+    assert_eq!(told(&receiver.messages()), ["cluster_unhealthy firing"]);
 }
 
 #[tokio::test]

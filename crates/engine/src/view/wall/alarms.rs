@@ -7,8 +7,10 @@ use quarterdeck_core::access::Access;
 use quarterdeck_core::api::{Alert, AlertKind, Condition, Trouble};
 use quarterdeck_core::label::Selector;
 use quarterdeck_core::resource::{Kind, Phase};
+use quarterdeck_core::task::Task;
 use quarterdeck_core::text::count;
 use quarterdeck_core::time::Time;
+use quarterdeck_store::digest;
 
 use super::Survey;
 use super::failures::DAY;
@@ -34,13 +36,15 @@ pub(crate) struct Concern {
     pub since: Option<Time>,
     /// For how many rounds it must have been there before it is told, and gone before its recovery is.
     pub patience: u32,
+    /// It is told again when this rises: when a cluster goes on to fail, or another try fails too.
+    pub level: i64,
 }
 
 #[derive(Default)]
 pub(crate) struct Alarms {
     pub concerns: Vec<Concern>,
-    /// Failed tasks for which a cluster's fault stands.
-    pub covered: Vec<Concern>,
+    /// Failed tasks, each with the key of the fault that it led to, which may stand for it.
+    pub covered: Vec<(Concern, String)>,
     /// The keys of those that are neither to be raised nor to be called recovered.
     held: HashSet<String>,
     /// By id: whether each cluster is stale, and its phase.
@@ -61,6 +65,7 @@ impl Concern {
             path,
             since: None,
             patience: BRIEFLY,
+            level: 0,
         }
     }
 
@@ -68,7 +73,8 @@ impl Concern {
         format!("{}:{}", self.kind, self.subject)
     }
 
-    fn of(found: &Finding) -> Self {
+    /// `failure` is its task, if it is one that went wrong.
+    fn of(found: &Finding, failure: Option<&Task>) -> Self {
         let Trouble { id, kind, pin, .. } = &found.trouble;
         let path = match (kind, &found.cluster) {
             (Kind::Task, _) => format!("/tasks/{id}"),
@@ -84,13 +90,25 @@ impl Concern {
             (_, Condition::Unknown) => (AlertKind::ClusterUnhealthy, "is in an unknown state".to_owned()),
             (_, condition) => (AlertKind::ClusterUnhealthy, format!("is {condition}")),
         };
+        let (subject, level) = match failure {
+            // Every try at one thing is one fault. Only their titles tell creations apart.
+            Some(Task { target, kind, title, ended_at, .. }) => {
+                let what = if kind.ends_with(".create") { title } else { kind };
+                (
+                    digest(&format!("{target} {what}")).chars().take(20).collect(),
+                    ended_at.unwrap_or_default().millis(),
+                )
+            }
+            None => (id.clone(), i64::from(pin.condition == Condition::Failed)),
+        };
         let is_event = kind == AlertKind::TaskFailed || !found.causes.is_empty();
         Self {
             connection: Some(found.connection.clone()),
             cluster: found.cluster.clone(),
             since: pin.since,
             patience: if is_event { 1 } else { BRIEFLY },
-            ..Self::new(kind, id, &format!("{} {how}", pin.name), &pin.detail, path)
+            level,
+            ..Self::new(kind, &subject, &format!("{} {how}", pin.name), &pin.detail, path)
         }
     }
 }
@@ -106,10 +124,13 @@ impl Survey<'_> {
             .map(|it| (it.cluster.id.clone(), (it.stale_reason.is_some(), it.cluster.summary.phase)));
         let mut alarms = Alarms { clusters: states.collect(), now: self.now, ..Alarms::default() };
 
+        let failures: HashMap<&String, &Task> =
+            self.failures.iter().map(|it| &it.record.detail.task).map(|it| (&it.id, it)).collect();
+        let concern_of = |found: &Finding| Concern::of(found, failures.get(&found.trouble.id).copied());
         let mut unread = BTreeMap::<&str, Vec<&Finding>>::new();
         for found in scene.faults.iter().filter(|found| !found.trouble.id.is_empty()) {
-            let concern = Concern::of(found);
-            alarms.covered.extend(found.causes.iter().map(Concern::of));
+            let concern = concern_of(found);
+            alarms.covered.extend(found.causes.iter().map(|cause| (concern_of(cause), concern.key())));
             let is_stale =
                 found.cluster.as_ref().and_then(|id| alarms.clusters.get(id)).is_some_and(|it| it.0);
             let is_connecting = connections.iter().any(|it| it.id == found.trouble.id && it.error.is_none());
@@ -168,7 +189,17 @@ impl Alarms {
             AlertKind::TaskStalled => is_stale,
             _ => false,
         });
-        by_cluster || self.held.contains(&alert.key) || self.covered.iter().any(|it| it.key() == alert.key)
+        by_cluster
+            || self.held.contains(&alert.key)
+            || self.covered.iter().any(|(it, _)| it.key() == alert.key)
+    }
+
+    /// The key of its cluster's own fault, while work on the cluster hides that and bares the faults of its parts.
+    pub fn hidden_fault_behind(&self, concern: &Concern) -> Option<String> {
+        let cluster = concern.cluster.as_ref().filter(|id| **id != concern.subject)?;
+        let is_busy = self.clusters.get(cluster)?.1.is_busy();
+        (is_busy && concern.kind == AlertKind::ClusterUnhealthy)
+            .then(|| format!("{}:{cluster}", concern.kind))
     }
 
     /// What to say of a fault that has gone. A failed task that has only grown old was never made good, so nothing is said.
@@ -177,7 +208,7 @@ impl Alarms {
         Some(match alert.kind {
             AlertKind::TaskFailed if alert.since.is_some_and(|at| self.now.since(at) >= DAY) => return None,
             _ if is_gone => "The cluster has been deleted, or is no longer listed.",
-            AlertKind::TaskFailed => "Later work has taken its place, or what it was about is gone.",
+            AlertKind::TaskFailed => "A later try has succeeded, or what it was about is gone.",
             AlertKind::TaskStalled => "It is no longer running. Its page says how it ended.",
             AlertKind::ClusterUnhealthy => "It no longer has this fault.",
             AlertKind::ConnectionFailing => "Reading works again, or is no longer tried.",
