@@ -5,6 +5,9 @@ use std::process::{Command, Output};
 
 use super::*;
 
+/// Held while a test adds a template or relies on which is the newest: the lab's project is shared.
+static TEMPLATES: tokio::sync::Mutex<()> = tokio::sync::Mutex::const_new(());
+
 /// The official client. It removes what a failed journey leaves in the lab, which other tests share.
 struct Witness {
     lab: PathBuf,
@@ -90,6 +93,7 @@ async fn what_the_official_client_changes_is_observed_with_before_and_after() {
 
 #[tokio::test]
 async fn a_copied_template_carries_a_cluster_and_its_group_to_the_next_version() {
+    let _alone = TEMPLATES.lock().await;
     let name = format!("journey-{}", std::process::id());
     let Some((world, witness)) = on_the_lab(&name, "10s").await else { return };
     let (next, current) = (format!("{name}-next"), format!("{name}-current"));
@@ -136,6 +140,7 @@ async fn a_copied_template_carries_a_cluster_and_its_group_to_the_next_version()
 
 #[tokio::test]
 async fn a_rollout_takes_two_clusters_up_in_two_waves() {
+    let _alone = TEMPLATES.lock().await;
     let names = ["first", "second"].map(|wave| format!("{wave}-wave-{}", std::process::id()));
     let Some((world, witness)) = on_the_lab(&names[0], "2s").await else { return };
     let _also = Witness { name: names[1].clone(), lab: witness.lab.clone(), home: witness.home.clone() };
