@@ -23,6 +23,7 @@ const test = base.extend<{ issuer: Issuer }>({
       client_id = "quarterdeck"
       client_secret = "${issuer.secret}"
       label = "Example ID"
+      ask_consent = true
       recheck = "1s"
       [sso.groups]
       owners = "admin"

@@ -53,6 +53,7 @@ pub use last_read::{LastRead, Snapshot};
 pub use lists::{Current, MinorCount, ResourceFilter, View};
 pub use paging::Paging;
 pub use pairings::Waiting;
+pub use people::Standing;
 pub use plans::PlanRecord;
 pub use resources::{Gap, Record, Visit};
 pub use rollouts::RolloutRecord;

@@ -10,6 +10,12 @@ use crate::paging::{Key, Listing};
 use crate::sql::{json, parse, sql};
 use crate::{Paging, Reader, Result, Writer};
 
+pub struct Standing {
+    pub actor: Actor,
+    /// False while the identity provider's word on the person is too old. It may yet be renewed.
+    pub is_confirmed: bool,
+}
+
 impl Reader {
     pub async fn people(&mut self, paging: &Paging) -> Result<Page<Person>> {
         let (source, keys) = (sql!(" FROM people WHERE 1 = 1"), vec![Key::Text("name_key")]);
@@ -37,19 +43,26 @@ impl Reader {
         Ok(people.iter().any(Person::can_manage_accounts))
     }
 
-    /// The person or unexpired token with this id, with the access that it has now.
+    /// The person or unexpired token with this id, with the access that it has now, if it may act.
     pub async fn actor(&mut self, id: &str, now: Time) -> Result<Option<Actor>> {
-        if let Some(person) = self.person(id).await? {
-            return Ok(person.is_admitted(now).then(|| person.actor()));
-        }
-        let Some(token) = self.token(id).await? else { return Ok(None) };
-        Ok(self.is_valid(&token, now).await?.then(|| token.actor()))
+        Ok(self.standing(id, now).await?.filter(|it| it.is_confirmed).map(|it| it.actor))
     }
 
-    /// A token lapses for as long as the person behind it does.
-    pub async fn is_valid(&mut self, token: &Token, now: Time) -> Result<bool> {
-        let behind = self.behind(&token.id).await?;
-        Ok(token.expires_at > now && self.person(&behind).await?.is_none_or(|person| person.is_admitted(now)))
+    /// A token stands and falls with the person behind it.
+    pub async fn standing(&mut self, id: &str, now: Time) -> Result<Option<Standing>> {
+        let (token, behind) = (self.token(id).await?, self.behind(id).await?);
+        if token.as_ref().is_some_and(|token| token.expires_at <= now) {
+            return Ok(None);
+        }
+        let Some(person) = self.person(&behind).await? else {
+            let is_rooted = behind == id || self.token(&behind).await?.is_some();
+            return Ok(token
+                .filter(|_| is_rooted)
+                .map(|token| Standing { actor: token.actor(), is_confirmed: true }));
+        };
+        let (has_access, is_confirmed) = (person.has_access(), person.is_admitted(now));
+        let actor = token.map_or_else(|| person.actor(), Token::actor);
+        Ok(has_access.then_some(Standing { actor, is_confirmed }))
     }
 
     /// The id of whoever made this token, or the token that made it. A person stands for themselves, as does a token

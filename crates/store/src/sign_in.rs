@@ -39,13 +39,19 @@ impl Reader {
         Ok(select.body(self).await?.filter(|person: &Person| person.is_admitted(now)))
     }
 
+    /// A link is no better than whoever made it.
     pub async fn link(&mut self, secret: &str, now: Time) -> Result<Option<Link>> {
         let select = sql!(
-            "SELECT purpose, person_id FROM links WHERE secret_hash = ? AND expires_at > ?",
+            "SELECT purpose, person_id, maker_id FROM links WHERE secret_hash = ? AND expires_at > ?",
             digest(secret),
             now
         );
         let Some(row) = select.row(self).await? else { return Ok(None) };
+        if let Some(maker_id) = row.try_get::<Option<String>, _>(2)?
+            && self.actor(&maker_id, now).await?.is_none()
+        {
+            return Ok(None);
+        }
         let person_id = row.try_get(1)?;
         Ok(row.try_get::<String, _>(0)?.parse().ok().map(|purpose| Link { purpose, person_id }))
     }

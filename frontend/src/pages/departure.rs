@@ -29,7 +29,7 @@ pub struct Done(RwSignal<Option<Departure>>);
 impl Done {
     pub fn take(self, reply: Reply) -> Outcome<()> {
         let departure: Departure = reply.json()?;
-        if departure.kubeconfigs.is_empty() && departure.changes_ended == 0 {
+        if departure.kubeconfigs.is_empty() && departure.screens.is_empty() && departure.changes_ended == 0 {
             return finish(reply);
         }
         self.0.set(Some(departure));
@@ -44,11 +44,16 @@ pub fn reporting(form: impl Fn(Done) -> AnyView + Send + 'static) -> AnyView {
     watch(move || done.0.get(), move |departure| departure.map_or_else(|| form(done), report))
 }
 
-fn report(Departure { changes_ended, kubeconfigs, .. }: Departure) -> AnyView {
+fn report(Departure { changes_ended, kubeconfigs, screens, .. }: Departure) -> AnyView {
     let ended = (changes_ended > 0)
         .then(|| format!("{} will not be sent.", count(changes_ended.into(), "waiting change")));
     let notice = Notice::new(Tone::Good, "It is done").say(ended.as_deref());
-    let body = all([notice.view(), if kubeconfigs.is_empty() { nothing() } else { list(&kubeconfigs) }]);
+    let links = Notice::new(Tone::Warn, "They made the links of these screens, which still work")
+        .say(Some(&screens.join(", ")))
+        .line(Cell::link(&Route::Screens, "Revoke them on the Screens page"));
+    let links = if screens.is_empty() { nothing() } else { links.view() };
+    let body =
+        all([notice.view(), links, if kubeconfigs.is_empty() { nothing() } else { list(&kubeconfigs) }]);
     Form::unchecked().view(body, Buttons::new("Done"), router::finish_overlay)
 }
 

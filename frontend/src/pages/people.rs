@@ -13,7 +13,7 @@ use crate::ui::{
     Action, Buttons, Cell, Column, Confirmation, Empty, Form, Head, Icon, Input, Look, Notice, Shape, Status,
     Tone, all, confirm, errors_of, list_path, nothing, overlay, page, paged_table, watch,
 };
-use crate::{clock, router, session, wording};
+use crate::{clock, router, session};
 
 const INVITE: &str = "person.invite";
 const CHANGE: &str = "person.edit";
@@ -63,8 +63,7 @@ fn status(person: &Person) -> Cell {
         _ if !person.is_admitted(untrack(clock::now)) => (Tone::Neutral, Icon::Clock, "must sign in again"),
         _ => (Tone::Good, Icon::Done, "active"),
     };
-    let how =
-        person.sso.as_ref().map(|identity| wording::place(&["Single sign-on", &identity.groups.join(", ")]));
+    let how = person.sso.as_ref().map(|_| "Single sign-on".to_owned());
     Cell::Stack(vec![Cell::Status(Status::new(tone, icon, word)), Cell::note(&how)])
 }
 
@@ -133,7 +132,7 @@ fn access_form(person: Person, done: departure::Done) -> AnyView {
         errors_of(vec![("/connections", access::check(&given.get().connections))])
     }))
     .guarded();
-    let warning = "If they lose a role, they are signed out, their tokens and links are revoked, and the changes that \
+    let warning = "If they lose a role, they are signed out, their tokens and invitations are revoked, and the changes that \
                    they may no longer make are not sent.";
     let body = all([access::fields(form, given), Notice::new(Tone::Warn, "").say(Some(warning)).view()]);
     form.view(body, Buttons::new("Change access").cancel(), move || {
@@ -162,7 +161,7 @@ fn reset(person: Person) -> AnyView {
 }
 
 fn remove(person: Person) -> AnyView {
-    let ended = "They are signed out at once, their tokens and links are revoked, and their waiting changes are not sent.";
+    let ended = "They are signed out at once, their tokens and invitations are revoked, and their waiting changes are not sent.";
     let sso = person
         .sso
         .is_some()

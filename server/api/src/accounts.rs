@@ -77,7 +77,7 @@ pub async fn create_token(
         expires_at: now() + HOUR * 24 * days,
         used_at: None,
     };
-    let mut writer = store.write().await?;
+    let mut writer = write_as(store, maker_id).await?;
     if let Some(maker) = writer.token(maker_id.unwrap_or_default()).await? {
         token.expires_at = token.expires_at.min(maker.expires_at);
     }
@@ -87,6 +87,17 @@ pub async fn create_token(
         .await?;
     writer.commit().await?;
     Ok(IssuedToken { token, secret })
+}
+
+/// A transaction in which this person or token still manages accounts. `None` is the command line.
+pub(crate) async fn write_as(store: &Store, admin_id: Option<&str>) -> Result<Writer> {
+    let mut writer = store.write().await?;
+    if let Some(id) = admin_id
+        && !writer.actor(id, now()).await?.is_some_and(|actor| actor.access.manages_accounts())
+    {
+        return Err(ApiError::signed_out());
+    }
+    Ok(writer)
 }
 
 pub(crate) fn checked_name(name: &str) -> Result<String> {

@@ -19,7 +19,7 @@ pub(crate) async fn follow_through(
 ) -> Result<Departure> {
     if person.access.covers(before) && !person.access.is_nothing() {
         writer.audit(entry).await?;
-        return Ok(Departure { person, changes_ended: 0, kubeconfigs: vec![] });
+        return Ok(Departure::none(person));
     }
     writer.revoke_made_by(&person.id).await?;
     let access = person.access.clone();
@@ -48,6 +48,13 @@ pub(crate) async fn shut_out(
         entry.summary +=
             &format!(". They took kubeconfigs, which may still work, for {}", clusters.join(", "));
     }
+    let screens = writer.screens(&Paging::first(u32::MAX)).await?.items.into_iter();
+    let screens: Vec<String> =
+        screens.filter(|it| it.by_link && it.created_by == person.name).map(|it| it.name).collect();
+    if !screens.is_empty() {
+        entry.summary +=
+            &format!(". They made links, which still work, for the screens {}", screens.join(", "));
+    }
     writer.audit(entry).await?;
-    Ok(Departure { person, changes_ended, kubeconfigs })
+    Ok(Departure { person, changes_ended, kubeconfigs, screens })
 }

@@ -18,8 +18,9 @@ use serde::de::DeserializeOwned;
 use serde_path_to_error::Segment;
 use utoipa::IntoParams;
 
-use crate::ApiError;
+use crate::guard::Credential;
 use crate::problem::Result;
+use crate::{ApiError, App};
 
 const BODY_PATIENCE: Duration = Duration::from_secs(30);
 const DEFAULT_LIMIT: u32 = 50;
@@ -27,17 +28,28 @@ const DEFAULT_LIMIT: u32 = 50;
 /// A JSON body. An empty one reads as `{}`.
 pub(crate) struct Body<T>(pub T);
 
-impl<S: Send + Sync, T: DeserializeOwned> FromRequest<S> for Body<T> {
+impl<T: DeserializeOwned> FromRequest<App> for Body<T> {
     type Rejection = ApiError;
 
-    async fn from_request(request: Request, state: &S) -> Result<Self> {
-        let bytes = match tokio::time::timeout(BODY_PATIENCE, Bytes::from_request(request, state)).await {
+    async fn from_request(request: Request, app: &App) -> Result<Self> {
+        let admitted = request
+            .extensions()
+            .get::<Credential>()
+            .cloned()
+            .zip(request.extensions().get::<Caller>().cloned());
+        let bytes = match tokio::time::timeout(BODY_PATIENCE, Bytes::from_request(request, app)).await {
             Ok(Ok(bytes)) => bytes,
             Ok(Err(refusal)) if refusal.status() == StatusCode::PAYLOAD_TOO_LARGE => {
                 return Err(ApiError::too_large());
             }
             _ => return Err(ApiError::bad_request("The request's body did not arrive whole.")),
         };
+        // A body can be held back until after its sender has been removed.
+        if let Some((credential, caller)) = admitted
+            && !credential.actor(app).await?.is_some_and(|actor| actor.access.covers(&caller.actor.access))
+        {
+            return Err(ApiError::signed_out());
+        }
         let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
         let json: serde_json::Value = serde_json::from_slice(if text.is_empty() { b"{}" } else { text })
             .map_err(|error| ApiError::bad_request(format!("The body is not JSON: {error}.")))?;

@@ -118,7 +118,7 @@ impl Credential {
             Self::Token(secret) => reader.token_by_secret(secret).await?,
         };
         let Some(token) = token else { return Ok(None) };
-        if !reader.is_valid(&token, now()).await? {
+        if reader.actor(&token.id, now()).await?.is_none() {
             return Ok(None);
         }
         drop(reader);

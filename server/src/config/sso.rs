@@ -22,6 +22,8 @@ pub struct Keys {
     client_secret: Spelling,
     label: Option<String>,
     scopes: Option<Vec<String>>,
+    #[serde(default)]
+    ask_consent: bool,
     groups_claim: Option<String>,
     recheck: Option<Spanned<String>>,
     groups: Spanned<BTreeMap<String, Spanned<Given>>>,
@@ -75,6 +77,7 @@ impl Keys {
             client_id: self.client_id,
             label: self.label.unwrap_or_else(|| "single sign-on".to_owned()),
             scopes: self.scopes,
+            ask_consent: self.ask_consent,
             groups_claim: self.groups_claim.unwrap_or_else(|| "groups".to_owned()),
             recheck: recheck.transpose()?.unwrap_or(DEFAULT_RECHECK),
             groups,

@@ -42,7 +42,6 @@ export class Issuer {
       claims: { profile: ["preferred_username"], groups: ["groups"] },
       features: { devInteractions: { enabled: false } },
       pkce: { required: () => true },
-      issueRefreshToken: () => true,
       rotateRefreshToken: true,
       ttl: { AccessToken: 600, Grant: 600, IdToken: 600, Interaction: 600, RefreshToken: 600, Session: 600 },
       findAccount: (_, sub) => {
@@ -62,10 +61,11 @@ export class Issuer {
 }
 
 async function logIn(provider: Provider, request: IncomingMessage, reply: ServerResponse) {
-  if (request.method === "GET") return reply.setHeader("content-type", "text/html").end(LOGIN);
-  const accountId = new URLSearchParams(await text(request)).get("login") ?? "";
+  const { session, params } = await provider.interactionDetails(request, reply);
+  if (!session && request.method === "GET") return reply.setHeader("content-type", "text/html").end(LOGIN);
+  const accountId = session?.accountId ?? new URLSearchParams(await text(request)).get("login") ?? "";
   const grant = new provider.Grant({ accountId, clientId: "quarterdeck" });
-  grant.addOIDCScope(String((await provider.interactionDetails(request, reply)).params.scope));
+  grant.addOIDCScope(String(params.scope));
   await provider.interactionFinished(request, reply, {
     login: { accountId },
     consent: { grantId: await grant.save() },

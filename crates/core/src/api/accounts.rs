@@ -113,10 +113,11 @@ pub struct Person {
 pub struct Identity {
     pub issuer: String,
     pub subject: String,
-    /// Those that the config file gives a role.
     pub groups: Vec<String>,
     /// Their access lapses then, unless the identity provider confirms their groups again.
     pub confirmed_until: Time,
+    /// Whether the identity provider has refused to, since they last signed in.
+    pub refused: bool,
     /// Whether an admin has removed them, whatever their groups.
     pub removed: bool,
 }
@@ -145,17 +146,30 @@ pub struct Departure {
     pub changes_ended: u32,
     /// What they took on the connections where they have lost a role, newest first.
     pub kubeconfigs: Vec<Handout>,
+    /// The names of the screens whose links they made. Those are not revoked, since a wall would go dark.
+    pub screens: Vec<String>,
+}
+
+impl Departure {
+    /// For a change that took nothing away.
+    pub fn none(person: Person) -> Self {
+        Self { person, changes_ended: 0, kubeconfigs: vec![], screens: vec![] }
+    }
 }
 
 impl Person {
-    /// Whether they, and the tokens that they made, may do anything.
+    pub fn has_access(&self) -> bool {
+        !self.access.is_nothing() && self.sso.as_ref().is_none_or(|it| !it.refused)
+    }
+
+    /// Whether they, and the tokens that they made, may do anything now.
     pub fn is_admitted(&self, now: Time) -> bool {
-        !self.access.is_nothing() && self.sso.as_ref().is_none_or(|it| it.confirmed_until > now)
+        self.has_access() && self.sso.as_ref().is_none_or(|it| it.confirmed_until > now)
     }
 
     /// Someone who is only invited cannot yet.
     pub fn can_manage_accounts(&self) -> bool {
-        (self.has_password || self.sso.is_some()) && self.access.manages_accounts()
+        (self.has_password || self.sso.is_some()) && self.has_access() && self.access.manages_accounts()
     }
 
     pub fn actor(self) -> Actor {

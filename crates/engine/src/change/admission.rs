@@ -3,32 +3,42 @@
 
 use quarterdeck_core::api::GuardKind;
 use quarterdeck_core::task::TaskState;
-use quarterdeck_store::{Reader, Writer, now};
+use quarterdeck_store::{Reader, Standing, Writer, now};
 
 use super::work::{Delivery, Job};
 use crate::view::permit;
 use crate::{Engine, Error, Result};
 
 pub(crate) const NOT_PERMITTED: &str = "not_permitted";
+pub(crate) const UNCONFIRMED: &str =
+    "Whoever asked for it must sign in again, or be confirmed by the identity provider.";
+const READ_ONLY: &str = "Its connection is now read-only.";
 
 pub(super) enum Bar {
     NotPermitted,
+    ReadOnly,
     Locked(String),
     /// By a mark that its plan did not show.
     Marked(String),
     Frozen(String),
     Unapproved,
+    /// The identity provider has yet to say again that whoever asked has the role.
+    Unconfirmed,
 }
 
 impl Engine {
     pub(super) async fn bar(&self, reader: &mut Reader, job: &Job) -> Result<Option<Bar>> {
         let intent = &job.work.intent;
         let link = self.link(&job.connection_id);
-        let actor = reader.actor(&intent.actor_id, now()).await?;
-        // One whose connection is not configured waits in the queue: that may only have been renamed.
-        if actor.is_none_or(|actor| link.is_some_and(|link| permit(&actor.access, link).is_err())) {
-            return Ok(Some(Bar::NotPermitted));
+        if link.is_some_and(|link| link.settings().read_only) {
+            return Ok(Some(Bar::ReadOnly));
         }
+        // One whose connection is not configured waits in the queue: that may only have been renamed.
+        let is_permitted = |it: &Standing| link.is_none_or(|link| permit(&it.actor.access, link).is_ok());
+        let Some(asker) = reader.standing(&intent.actor_id, now()).await?.filter(is_permitted) else {
+            return Ok(Some(Bar::NotPermitted));
+        };
+        let otherwise = (!asker.is_confirmed).then_some(Bar::Unconfirmed);
         let guards = self.guards_on(reader, job.detail.task.cluster.as_deref(), &job.connection_id).await?;
         if let Some(guard) = guards.forbidding(&intent.action) {
             let bar = if guard.record.kind == GuardKind::Lock { Bar::Locked } else { Bar::Frozen };
@@ -36,20 +46,20 @@ impl Engine {
         }
         // What was reviewed and approved is the whole change.
         if job.work.step > 0 {
-            return Ok(None);
+            return Ok(otherwise);
         }
         if let Some(mark) = guards.marks().find(|mark| !intent.marks.contains(&mark.record.id)) {
             return Ok(Some(Bar::Marked(mark.for_the_record())));
         }
         let approvers = guards.approvers(&intent.action);
         let is_cleared = approvers.is_empty() || self.is_approved(reader, job, &approvers).await?;
-        Ok((!is_cleared).then_some(Bar::Unapproved))
+        Ok(if is_cleared { otherwise } else { Some(Bar::Unapproved) })
     }
 
     /// For a person's request: a bar refuses it, but for a lack of approval, for which the change then waits.
     pub(super) async fn admit(&self, reader: &mut Reader, job: &mut Job) -> Result<()> {
         match self.bar(reader, job).await? {
-            None => Ok(()),
+            None | Some(Bar::Unconfirmed) => Ok(()),
             Some(Bar::Unapproved) => {
                 job.ask_approval();
                 Ok(())
@@ -57,6 +67,7 @@ impl Engine {
             Some(Bar::NotPermitted) => {
                 Err(Error::Forbidden("Whoever asked for it no longer has the role.".to_owned()))
             }
+            Some(Bar::ReadOnly) => Err(Error::Forbidden(READ_ONLY.to_owned())),
             Some(Bar::Locked(why) | Bar::Frozen(why)) => Err(Error::Guarded(why)),
             Some(Bar::Marked(why)) => {
                 Err(Error::Unavailable(format!("{why} The plan did not say so. Make it again.")))
@@ -95,15 +106,17 @@ impl Job {
                     format!("Whoever asked for it may no longer make changes here. {unsent}"),
                 );
             }
+            Bar::ReadOnly => self.fail(NOT_PERMITTED, format!("{READ_ONLY} {unsent}")),
             Bar::Locked(why) => self.fail("guarded", format!("{why} {unsent}")),
             Bar::Marked(why) => self.fail("conflict", format!("{why} The plan did not say so. {unsent}")),
             // Its rollout stops, and holds it until that is resumed.
             Bar::Frozen(_) if self.work.step > 0 && self.detail.rollout.is_some() => {}
             Bar::Frozen(why) if self.work.step > 0 => self.fail("guarded", format!("{why} {unsent}")),
-            Bar::Frozen(_) | Bar::Unapproved if self.state() == TaskState::Paused => {}
+            Bar::Frozen(_) | Bar::Unapproved | Bar::Unconfirmed if self.state() == TaskState::Paused => {}
             // The end of a freeze sets nothing off.
             Bar::Frozen(why) => self.pause(format!("{why} Confirm it again afterwards.")),
             Bar::Unapproved => self.ask_approval(),
+            Bar::Unconfirmed => self.detail.task.note = Some(format!("Waiting. {UNCONFIRMED}")),
         }
     }
 }

@@ -136,7 +136,10 @@ impl Engine {
         else {
             return Ok(false);
         };
-        Ok(reader.actor(id, now()).await?.is_some_and(|approver| may_approve(&approver.access, approvers)))
+        Ok(reader
+            .standing(id, now())
+            .await?
+            .is_some_and(|approver| may_approve(&approver.actor.access, approvers)))
     }
 }
 

@@ -16,7 +16,7 @@ mod send;
 mod target;
 mod work;
 
-pub(crate) use admission::NOT_PERMITTED;
+pub(crate) use admission::{NOT_PERMITTED, UNCONFIRMED};
 pub(crate) use apply::Remarks;
 pub use download::Download;
 pub(crate) use fresh::read_catalogs;

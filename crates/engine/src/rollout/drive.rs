@@ -6,6 +6,7 @@ use std::sync::Arc;
 use futures_util::future::join_all;
 use quarterdeck_core::api::{RolloutState, Turn};
 use quarterdeck_core::ladder::{Health, laggards};
+use quarterdeck_core::task::Fault;
 use quarterdeck_core::version::Version;
 use quarterdeck_store::now;
 use tokio_util::task::AbortOnDropHandle;
@@ -13,7 +14,7 @@ use tokio_util::task::AbortOnDropHandle;
 use super::draft::LIFETIME;
 use super::step::{Outlook, reason};
 use super::{Member, Run};
-use crate::change::Remarks;
+use crate::change::{Remarks, UNCONFIRMED};
 use crate::supervisor::ROLLOUTS;
 use crate::{Caller, Engine, Error, Result};
 
@@ -162,10 +163,9 @@ impl Engine {
     }
 
     async fn apply_next(&self, run: &Run, seen: &Member) -> Result<()> {
-        // Settling stops one whose starter has gone.
-        let Some(actor) = self.store.read().await?.actor(&run.course.actor_id, now()).await? else {
-            return Ok(());
-        };
+        // Settling stops one whose starter has gone, so this one may yet be back.
+        let actor = self.store.read().await?.actor(&run.course.actor_id, now()).await?;
+        let actor = actor.ok_or_else(|| Error::Provider(Fault::new("unconfirmed", UNCONFIRMED)))?;
         let Outlook { version, next, .. } = self.outlook(&actor, &seen.shown.id, run.course.target).await?;
         let Some((rungs, intent)) = next else {
             // Nothing may be left to send only because the upgrade is no longer on offer.

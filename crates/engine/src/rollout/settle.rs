@@ -96,7 +96,7 @@ impl Engine {
         let left = || {
             run.course.members.iter().filter(|member| member.is_open() && member.made < member.rungs.len())
         };
-        let actor = reader.actor(&run.course.actor_id, now()).await?;
+        let actor = reader.standing(&run.course.actor_id, now()).await?.map(|starter| starter.actor);
         let is_permitted = |member: &Member| {
             let link = self.link(&member.connection_id);
             actor

@@ -5,10 +5,10 @@ use axum::extract::State;
 use axum::http::StatusCode;
 use quarterdeck_core::access::Access;
 use quarterdeck_core::api::{Departure, Grant, Handout, IssuedLink, NewPerson, Page, Person};
-use quarterdeck_engine::Error;
+use quarterdeck_engine::{Caller, Error};
 use quarterdeck_store::{Writer, now};
 
-use crate::accounts::{access, describe, link_for, new_person};
+use crate::accounts::{access, describe, link_for, new_person, write_as};
 use crate::departure::follow_through;
 use crate::extract::{AccountAdmin, Body, Id, PageParams, Paged};
 use crate::problem::Result;
@@ -32,7 +32,7 @@ pub async fn invite_person(
     Body(request): Body<NewPerson>,
 ) -> Result<(StatusCode, Json<IssuedLink>)> {
     let access = access(request.role, request.connections, &app.engine.connection_names())?;
-    let mut writer = app.store().write().await?;
+    let mut writer = write_as(app.store(), Some(&caller.actor.id)).await?;
     let person = new_person(&mut writer, &request.name, access).await?;
     writer.put_person(&person).await?;
     writer
@@ -55,7 +55,7 @@ pub async fn change_access(
     Id(id): Id,
     Body(grant): Body<Grant>,
 ) -> Result<Json<Departure>> {
-    let (mut writer, before) = open_account(&app, &id).await?;
+    let (mut writer, before) = open_account(&app, &caller, &id).await?;
     require_local(&before, "Their access follows their groups, as the config file maps them.")?;
     if grant.base.is_some_and(|base| base != before.access) {
         let now = describe(&before.access);
@@ -69,7 +69,7 @@ pub async fn change_access(
         ..before.clone()
     };
     if person == before {
-        return Ok(Json(Departure { person, changes_ended: 0, kubeconfigs: vec![] }));
+        return Ok(Json(Departure::none(person)));
     }
     writer.put_person(&person).await?;
     let summary = format!("Changed from {} to {}", describe(&before.access), describe(&person.access));
@@ -87,7 +87,7 @@ pub async fn remove_person(
     AccountAdmin(caller): AccountAdmin,
     Id(id): Id,
 ) -> Result<Json<Departure>> {
-    let (mut writer, before) = open_account(&app, &id).await?;
+    let (mut writer, before) = open_account(&app, &caller, &id).await?;
     let mut person = Person { access: Access::nothing(), ..before.clone() };
     if let Some(identity) = &mut person.sso {
         identity.removed = true;
@@ -110,7 +110,7 @@ pub async fn readmit_person(
     AccountAdmin(caller): AccountAdmin,
     Id(id): Id,
 ) -> Result<Json<Person>> {
-    let (mut writer, mut person) = open_account(&app, &id).await?;
+    let (mut writer, mut person) = open_account(&app, &caller, &id).await?;
     let identity = person.sso.as_mut().filter(|identity| identity.removed);
     let identity = identity.ok_or_else(|| Error::Unavailable("They have not been removed.".to_owned()))?;
     // Their groups are whatever they next sign in with.
@@ -139,7 +139,7 @@ pub async fn reset_password(
     AccountAdmin(caller): AccountAdmin,
     Id(id): Id,
 ) -> Result<Json<IssuedLink>> {
-    let (mut writer, person) = open_account(&app, &id).await?;
+    let (mut writer, person) = open_account(&app, &caller, &id).await?;
     require_local(&person, "They have no password here.")?;
     writer.audit(caller.entry("person.reset", &person.name, "Made a link to set a password")).await?;
     let link = link_for(&mut writer, &app.site, person, Some(&caller.actor.id)).await?;
@@ -147,8 +147,8 @@ pub async fn reset_password(
     Ok(Json(link))
 }
 
-async fn open_account(app: &App, id: &str) -> Result<(Writer, Person)> {
-    let mut writer = app.store().write().await?;
+async fn open_account(app: &App, caller: &Caller, id: &str) -> Result<(Writer, Person)> {
+    let mut writer = write_as(app.store(), Some(&caller.actor.id)).await?;
     let person = writer.person(id).await?.ok_or_else(|| ApiError::not_found("person"))?;
     Ok((writer, person))
 }

@@ -126,15 +126,18 @@ impl Sso {
     pub(crate) async fn begin(&self, callback: &str) -> Result<(Url, Attempt), Failure> {
         let (client, scopes) = (self.client(Some(callback)).await?, self.scopes().await?);
         let (challenge, verifier) = PkceCodeChallenge::new_random_sha256();
-        let (url, state, nonce) = client
+        let mut request = client
             .authorize_url(
                 CoreAuthenticationFlow::AuthorizationCode,
                 CsrfToken::new_random,
                 Nonce::new_random,
             )
             .add_scopes(scopes.into_iter().filter(|scope| scope != "openid").map(Scope::new))
-            .set_pkce_challenge(challenge)
-            .url();
+            .set_pkce_challenge(challenge);
+        if self.settings.ask_consent {
+            request = request.add_prompt(CoreAuthPrompt::Consent);
+        }
+        let (url, state, nonce) = request.url();
         require_private(&url)?;
         Ok((url, Attempt { state: state.into_secret(), nonce, verifier }))
     }
@@ -174,8 +177,12 @@ impl Sso {
         let client = self.client(None).await?;
         let exchange = client.exchange_refresh_token(token).map_err(failure("discovery"))?;
         match exchange.request_async(&self.caller()).await {
+            // Dex calls a dead token an invalid request.
             Err(RequestTokenError::ServerResponse(reply))
-                if *reply.error() == CoreErrorResponseType::InvalidGrant =>
+                if matches!(
+                    reply.error(),
+                    CoreErrorResponseType::InvalidGrant | CoreErrorResponseType::InvalidRequest
+                ) =>
             {
                 Ok(None)
             }

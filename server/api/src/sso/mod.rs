@@ -23,6 +23,8 @@ pub struct Settings {
     pub label: String,
     /// Besides `openid`. `None` asks for those of the usual ones that the issuer lists.
     pub scopes: Option<Vec<String>>,
+    /// Some issuers give a refresh token only then, and others make everyone agree again each time.
+    pub ask_consent: bool,
     /// A claim's name, or a JSON Pointer to one inside another.
     pub groups_claim: String,
     /// Between two questions about one person's groups.

@@ -61,12 +61,24 @@ impl Sso {
                 let summary = format!("Came by single sign-on, as {}", describe(&person.access));
                 writer.audit(by_sso().about("person.create", &name, summary)).await?;
                 let (issuer, subject) = (self.settings.issuer.clone(), subject.clone());
-                let identity =
-                    Identity { issuer, subject, groups: vec![], confirmed_until: at, removed: false };
+                let identity = Identity {
+                    issuer,
+                    subject,
+                    groups: vec![],
+                    confirmed_until: at,
+                    refused: false,
+                    removed: false,
+                };
                 Person { sso: Some(identity), ..person }
             }
         };
         let person = self.confirm(engine, writer, person, groups, at).await?;
+        if refresh_token.is_none() {
+            tracing::warn!(
+                person = person.name,
+                "the identity provider gave no refresh token, so this sign-in lasts an hour"
+            );
+        }
         let sealed = refresh_token
             .and_then(|token| self.seal(&subject, &token))
             .filter(|_| !person.access.is_nothing());
@@ -93,12 +105,12 @@ impl Sso {
         mut groups: Vec<String>,
         at: Time,
     ) -> Result<Person> {
-        groups.retain(|group| self.settings.groups.contains_key(group));
         groups.sort();
         groups.dedup();
         let access = self.settings.access_of(&groups);
         if let Some(identity) = &mut person.sso {
-            (identity.groups, identity.confirmed_until) = (groups, at + TRUST);
+            // All of them, since the config file may give any a role at the next start.
+            (identity.groups, identity.confirmed_until, identity.refused) = (groups, at + TRUST, false);
         }
         writer.put_person_quietly(&person).await?;
         regrade(engine, writer, person, access, "their groups changed").await

@@ -17,7 +17,7 @@ use crate::problem::Result;
 /// For how long after a sign-in we go on asking. Only an admin of everything can have made tokens, which may last longer.
 const INTEREST: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 
-/// Longer than all the calls of one check can take.
+/// Longer than all the calls of one check can take. A check that fails is tried again after this.
 const LONGEST_CHECK: Duration = Duration::from_secs(60);
 
 impl Sso {
@@ -65,11 +65,12 @@ impl Sso {
         // The old token may be spent, so the new one is kept even if the groups could not be read.
         let kept = tokens
             .map(|tokens| tokens.refresh_token().and_then(|new| self.seal(subject, new)).unwrap_or(sealed));
+        let due = if groups.is_ok() { due } else { due.min(now() + LONGEST_CHECK) };
         writer.put_identity(&person, kept.as_deref(), due).await?;
         match groups {
             Ok(Some(groups)) => drop(self.confirm(engine, &mut writer, person, groups, at).await?),
             Ok(None) if token.is_some() => {
-                person.sso.iter_mut().for_each(|identity| identity.confirmed_until = at);
+                person.sso.iter_mut().for_each(|identity| identity.refused = true);
                 writer.put_person(&person).await?;
                 let summary = "The identity provider no longer confirms them, so they have no access until they sign in";
                 let entry = by_sso().about("person.lapse", &person.name, summary);
@@ -90,9 +91,7 @@ impl Sso {
         let mut writer = engine.store().write().await?;
         let next = writer.next_to_check(now()).await?;
         if let Some((person, sealed)) = &next {
-            writer
-                .put_identity(person, Some(sealed), now() + self.settings.recheck.max(LONGEST_CHECK))
-                .await?;
+            writer.put_identity(person, Some(sealed), now() + LONGEST_CHECK).await?;
         }
         writer.commit().await?;
         Ok(next)

@@ -23,6 +23,7 @@ fn settings(issuer: &Issuer, recheck: Duration) -> Settings {
         client_id: "deck".to_owned(),
         label: "Example".to_owned(),
         scopes: None,
+        ask_consent: false,
         groups_claim: "groups".to_owned(),
         recheck,
         groups: groups.map(|(name, roles)| (name.to_owned(), roles)).into(),
@@ -193,19 +194,39 @@ async fn a_change_of_groups_takes_effect_while_the_person_is_away(backend: Backe
 }
 
 #[tokio::test]
-async fn whoever_the_issuer_disowns_is_out_and_an_outage_is_borne_for_an_hour() {
-    let (world, issuer, api) = start(Backend::Sqlite, OFTEN).await.unwrap();
+async fn whoever_the_issuer_disowns_is_out_with_their_tokens_and_invitations() {
+    let (_world, issuer, api) = start(Backend::Sqlite, OFTEN).await.unwrap();
+    let (_, keeper) = api.as_person("keeper", "admin", Value::Null).await;
     let browser = enter(&issuer, &api, "s1", &["owners"]).await;
-    let (script, person) =
-        (browser.as_role("viewer", Value::Null).await, browser.get("/session").await["actor"].clone());
+    let script = browser.as_role("viewer", Value::Null).await;
+    let invitation = browser.post("/people", json!({"name": "spare", "role": "admin"})).await.expect(201);
     issuer.ledger().people.clear();
     signed_out(&browser).await;
     script.try_get("/session").await.expect(401);
+    api.redeem(invitation["url"].as_str().unwrap(), None, "a long enough password").await.expect(401);
+    api.call(Method::DELETE, &format!("/people/{keeper}"), json!({})).await.expect(409);
 
+    enter(&issuer, &api, "s1", &["owners"]).await;
+    script.get("/session").await;
+}
+
+#[tokio::test]
+async fn an_outage_is_borne_for_an_hour_and_then_their_changes_wait() {
+    let (world, issuer, api) = start(Backend::Sqlite, OFTEN).await.unwrap();
+    let magnum = world.sandbox.magnum();
     let browser = enter(&issuer, &api, "s1", &["owners"]).await;
+    let (script, person) =
+        (browser.as_role("viewer", Value::Null).await, browser.get("/session").await["actor"].clone());
     issuer.ledger().is_down = true;
+    magnum.add_cluster("api");
+    magnum.hold_operations();
+    let rollout = crate::rollouts::start(&browser, &[&[&api.cluster("api").await]], "1.33", 1, 0).await;
+    until(async || world.writes().len(), |count| *count == 1).await;
+    magnum.set_cluster("web", "status", "UPDATE_IN_PROGRESS").unwrap();
+    let task = browser.start("fleet.scale", &api.fleet("web", "gpu").await, size(4)).await;
     api.refreshes(2).await;
     script.get("/session").await;
+
     let mut writer = world.store.write().await.unwrap();
     let mut stored = writer.person(id(&person)).await.unwrap().unwrap();
     let until = &mut stored.sso.as_mut().unwrap().confirmed_until;
@@ -215,6 +236,17 @@ async fn whoever_the_issuer_disowns_is_out_and_an_outage_is_borne_for_an_hour() 
     writer.commit().await.unwrap();
     browser.try_get("/session").await.expect(401);
     script.try_get("/session").await.expect(401);
+    magnum.set_cluster("web", "status", "UPDATE_COMPLETE").unwrap();
+    magnum.release_operations();
+    api.task_until(&task, |task| says(&task["note"], "must sign in again")).await;
+    api.get_until(&format!("/rollouts/{}", id(&rollout)), |it| says(&it["clusters"], "must sign in again"))
+        .await;
+    assert_eq!(world.writes().len(), 1);
+
+    issuer.ledger().is_down = false;
+    enter(&issuer, &api, "s1", &["owners"]).await;
+    api.outcome(&task, "succeeded").await;
+    crate::rollouts::outcome(&api, &rollout, "succeeded").await;
 }
 
 #[tokio::test]
@@ -230,13 +262,19 @@ async fn someone_who_is_removed_stays_out_whatever_their_groups() {
 }
 
 #[tokio::test]
-async fn the_config_file_takes_a_role_away_at_the_next_start() {
+async fn the_config_files_roles_hold_from_the_next_start() {
     let (mut world, issuer, mut api) = start(Backend::Sqlite, SELDOM).await.unwrap();
-    enter(&issuer, &api, "s1", &["lab-ops", "lab-readers"]).await;
+    enter(&issuer, &api, "s1", &["lab-ops", "lab-readers", "renamed"]).await;
     let mut fewer = settings(&issuer, SELDOM);
     fewer.groups.remove("lab-ops");
+    let mut moved = fewer.clone();
+    moved.groups.insert("renamed".to_owned(), Roles::Everywhere(Role::Support));
     let another = Settings { issuer: Issuer::start().await.url, ..settings(&issuer, SELDOM) };
-    for (settings, access) in [(fewer, json!(["viewer", ["lab"]])), (another, json!(["viewer", []]))] {
+    for (settings, access) in [
+        (fewer, json!(["viewer", ["lab"]])),
+        (moved, json!(["support", null])),
+        (another, json!(["viewer", []])),
+    ] {
         api.shut_down().await;
         world.sso = sso(settings);
         api = world.serve().await;
