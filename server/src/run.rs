@@ -87,7 +87,7 @@ pub async fn run(
     }
     if with_wall {
         let screen = NewScreen { name: "Demo wall".to_owned(), scope: WallScope::default(), code: None };
-        let issued = screens::add_screen(&store, &site, &accounts::command_line(), screen, &[]).await?;
+        let issued = screens::add_screen(&store, &site, &accounts::command_line(), None, screen, &[]).await?;
         issued.url.iter().for_each(|link| say(format_args!("See it as a wall screen does, at {link}")));
     }
     if let Some(link) = setup_link {

@@ -101,7 +101,7 @@ test("an admin changes, resets and removes a person", async ({ page, deck }) => 
   await deck.api("POST", "/people", { name: "helpdesk", role: "viewer" });
   await deck.open("/people");
   await fromMenu(page, "helpdesk", "Change access");
-  await expect(page.getByRole("dialog")).toContainText("revokes the tokens");
+  await expect(page.getByRole("dialog")).toContainText("their tokens and invitations are revoked");
   await field(page, "Role").selectOption("Support");
   await button(page, "Change access").click();
   await expect(row(page, "helpdesk")).toContainText("Support");

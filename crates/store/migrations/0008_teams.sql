@@ -17,6 +17,9 @@ CREATE TABLE handouts (
 );
 CREATE INDEX handouts_person ON handouts (person_id, task_id);
 
+-- The person who made it, or whose token did.
+ALTER TABLE screens ADD COLUMN person_id TEXT;
+
 CREATE TABLE guards (
     id TEXT PRIMARY KEY,
     cluster_id TEXT,

@@ -12,8 +12,8 @@ use crate::{Paging, Reader, Result, Writer};
 
 pub struct Standing {
     pub actor: Actor,
-    /// False while the identity provider's word on the person is too old. It may yet be renewed.
-    pub is_confirmed: bool,
+    /// Since when the identity provider's word on the person has been too old, if it is. It may yet be renewed.
+    pub lapsed_at: Option<Time>,
 }
 
 impl Reader {
@@ -37,15 +37,19 @@ impl Reader {
         Ok(row.map(|row| row.try_get(0)).transpose()?.flatten())
     }
 
-    /// Whether anyone can sign in and manage accounts.
-    pub async fn has_admin(&mut self) -> Result<bool> {
+    /// Those who manage accounts, whether or not the identity provider vouches for them now.
+    pub async fn admins(&mut self) -> Result<Vec<Person>> {
         let people: Vec<Person> = sql!("SELECT body FROM people").bodies(self).await?;
-        Ok(people.iter().any(Person::can_manage_accounts))
+        Ok(people.into_iter().filter(Person::is_admin).collect())
+    }
+
+    pub async fn has_admin(&mut self) -> Result<bool> {
+        Ok(!self.admins().await?.is_empty())
     }
 
     /// The person or unexpired token with this id, with the access that it has now, if it may act.
     pub async fn actor(&mut self, id: &str, now: Time) -> Result<Option<Actor>> {
-        Ok(self.standing(id, now).await?.filter(|it| it.is_confirmed).map(|it| it.actor))
+        Ok(self.standing(id, now).await?.filter(|it| it.lapsed_at.is_none()).map(|it| it.actor))
     }
 
     /// A token stands and falls with the person behind it.
@@ -58,11 +62,12 @@ impl Reader {
             let is_rooted = behind == id || self.token(&behind).await?.is_some();
             return Ok(token
                 .filter(|_| is_rooted)
-                .map(|token| Standing { actor: token.actor(), is_confirmed: true }));
+                .map(|token| Standing { actor: token.actor(), lapsed_at: None }));
         };
-        let (has_access, is_confirmed) = (person.has_access(), person.is_admitted(now));
+        let has_access = person.has_access();
+        let lapsed_at = person.sso.as_ref().map(|it| it.confirmed_until).filter(|until| *until <= now);
         let actor = token.map_or_else(|| person.actor(), Token::actor);
-        Ok(has_access.then_some(Standing { actor, is_confirmed }))
+        Ok(has_access.then_some(Standing { actor, lapsed_at }))
     }
 
     /// The id of whoever made this token, or the token that made it. A person stands for themselves, as does a token

@@ -24,6 +24,10 @@ impl Reader {
         select.row(self).await?.as_ref().map(screen).transpose()
     }
 
+    pub async fn screens_made_by(&mut self, person_id: &str) -> Result<Vec<Screen>> {
+        sql!("SELECT body FROM screens WHERE person_id = ? ORDER BY name_key", person_id).bodies(self).await
+    }
+
     /// Unless it has expired.
     pub async fn screen_by_secret(&mut self, secret: &str, now: Time) -> Result<Option<Screen>> {
         let select =
@@ -33,15 +37,26 @@ impl Reader {
 }
 
 impl Writer {
-    /// `secret_hash` is the [`digest`] of its credential.
-    pub async fn add_screen(&mut self, screen: &Screen, secret_hash: &str) -> Result<()> {
+    /// `secret_hash` is the [`digest`] of its credential; `maker_id` is the person or token that asks.
+    pub async fn add_screen(
+        &mut self,
+        screen: &Screen,
+        secret_hash: &str,
+        maker_id: Option<&str>,
+    ) -> Result<()> {
+        let person_id = match maker_id {
+            Some(id) => Some(self.behind(id).await?),
+            None => None,
+        };
         let insert = sql!(
-            "INSERT INTO screens (id, secret_hash, name_key, heard_at, address, body) VALUES (?, ?, ?, ?, ?, ?)",
+            "INSERT INTO screens (id, secret_hash, name_key, heard_at, address, person_id, body)
+             VALUES (?, ?, ?, ?, ?, ?, ?)",
             &screen.id,
             secret_hash,
             fold(&screen.name),
             screen.heard_at,
             screen.address.as_deref(),
+            person_id.as_deref(),
             json(screen)?,
         );
         insert.run(self).await?;

@@ -60,7 +60,7 @@ pub fn view(route: Route) -> AnyView {
         Route::Connection(called, _) => (part!(estate, connection::view), Some(called)),
         Route::Item(id, _) => (part!(estate, item::view), Some(id)),
         Route::Faults => (part!(estate, |_| faults::view()), None),
-        Route::Tasks => (part!(history, |_| tasks::view()), None),
+        Route::Tasks => (part!(search, |_| tasks::view()), None),
         Route::Task(id) => (part!(history, task::view), Some(id)),
         Route::Approvals => (part!(team, |_| approvals::view()), None),
         Route::Guards => (part!(team, |_| guards::view()), None),

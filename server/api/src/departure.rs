@@ -48,9 +48,8 @@ pub(crate) async fn shut_out(
         entry.summary +=
             &format!(". They took kubeconfigs, which may still work, for {}", clusters.join(", "));
     }
-    let screens = writer.screens(&Paging::first(u32::MAX)).await?.items.into_iter();
-    let screens: Vec<String> =
-        screens.filter(|it| it.by_link && it.created_by == person.name).map(|it| it.name).collect();
+    let screens = writer.screens_made_by(&person.id).await?.into_iter();
+    let screens: Vec<String> = screens.filter(|it| it.by_link).map(|it| it.name).collect();
     if !screens.is_empty() {
         entry.summary +=
             &format!(". They made links, which still work, for the screens {}", screens.join(", "));

@@ -7,11 +7,12 @@ use quarterdeck_store::{Entry, Store, digest, new_id, new_secret, now};
 use crate::problem::Result;
 use crate::{ApiError, Site, accounts, pairing};
 
-/// `configured` are the connections' names.
+/// `maker_id` is the person or token that asks; `configured` are the connections' names.
 pub async fn add_screen(
     store: &Store,
     site: &Site,
     by: &Entry,
+    maker_id: Option<&str>,
     request: NewScreen,
     configured: &[&str],
 ) -> Result<IssuedScreen> {
@@ -36,7 +37,7 @@ pub async fn add_screen(
             (store.write().await?, digest(&secret), Some(site.wall_link(&secret)))
         }
     };
-    writer.add_screen(&screen, &secret_hash).await?;
+    writer.add_screen(&screen, &secret_hash, maker_id).await?;
     let how = screen
         .address
         .as_ref()

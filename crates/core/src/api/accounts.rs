@@ -167,9 +167,9 @@ impl Person {
         self.has_access() && self.sso.as_ref().is_none_or(|it| it.confirmed_until > now)
     }
 
-    /// Someone who is only invited cannot yet.
-    pub fn can_manage_accounts(&self) -> bool {
-        (self.has_password || self.sso.is_some()) && self.has_access() && self.access.manages_accounts()
+    /// Of all connections. Someone who is only invited is not yet.
+    pub fn is_admin(&self) -> bool {
+        (self.has_password || self.sso.is_some()) && self.access.manages_accounts()
     }
 
     pub fn actor(self) -> Actor {

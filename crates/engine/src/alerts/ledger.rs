@@ -1,7 +1,7 @@
 //! One message for a fault and one for its recovery, however it flickers.
 
 use std::cmp::Reverse;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use quarterdeck_core::api::{Alert, AlertKind, AlertStatus};
 use quarterdeck_store::{Raised, now, ordered_id};
@@ -74,12 +74,23 @@ impl Engine {
             |it: &Concern| alarms.hidden_fault_behind(it).is_some_and(|key| told.contains_key(&key));
         let mut due: Vec<(&Concern, bool)> =
             alarms.concerns.iter().filter(|it| is_news(it) && !is_known(it)).map(|it| (it, false)).collect();
-        let coming: HashSet<String> = due.iter().map(|(it, _)| it.key()).collect();
+        // By key: whether it is told in this round.
+        let coming: HashMap<String, bool> =
+            due.iter().map(|(it, _)| (it.key(), ledger.has_lasted(&it.key(), it.patience))).collect();
         for (task, effect) in alarms.covered.iter().filter(|(task, _)| is_news(task)) {
             // A message from before the task ended cannot have been about it.
-            let is_told =
-                coming.contains(effect) || told.get(effect).is_some_and(|it| Some(it.alert.at) >= task.since);
-            due.push((task, is_told));
+            let was_told = told.get(effect).is_some_and(|it| Some(it.alert.at) >= task.since);
+            // An effect that has yet to be told may go away untold, and then the task must speak for itself.
+            if was_told || coming.get(effect) != Some(&false) {
+                due.push((task, was_told || coming.contains_key(effect)));
+            }
+        }
+        // So that it is news if it fails again.
+        for it in alarms.concerns.iter().filter(|it| it.kind == AlertKind::ClusterUnhealthy) {
+            let is_better = told.get(&it.key()).is_some_and(|old| it.level < old.level);
+            if is_better && ledger.has_lasted(&it.key(), RECOVERY_PATIENCE) {
+                due.push((it, true));
+            }
         }
         // Of several tries at one thing, the last.
         due.sort_by_key(|(it, _)| (it.key(), Reverse(it.level)));

@@ -24,6 +24,8 @@ pub(super) enum Bar {
     Unapproved,
     /// The identity provider has yet to say again that whoever asked has the role.
     Unconfirmed,
+    /// It has been unconfirmed for longer than a change may wait.
+    Lapsed,
 }
 
 impl Engine {
@@ -38,7 +40,10 @@ impl Engine {
         let Some(asker) = reader.standing(&intent.actor_id, now()).await?.filter(is_permitted) else {
             return Ok(Some(Bar::NotPermitted));
         };
-        let otherwise = (!asker.is_confirmed).then_some(Bar::Unconfirmed);
+        let otherwise = match asker.lapsed_at {
+            Some(_) if self.has_lapsed_for_long(&asker) => Some(Bar::Lapsed),
+            at => at.map(|_| Bar::Unconfirmed),
+        };
         let guards = self.guards_on(reader, job.detail.task.cluster.as_deref(), &job.connection_id).await?;
         if let Some(guard) = guards.forbidding(&intent.action) {
             let bar = if guard.record.kind == GuardKind::Lock { Bar::Locked } else { Bar::Frozen };
@@ -56,10 +61,15 @@ impl Engine {
         Ok(if is_cleared { otherwise } else { Some(Bar::Unapproved) })
     }
 
+    pub(crate) fn has_lapsed_for_long(&self, asker: &Standing) -> bool {
+        asker.lapsed_at.is_some_and(|at| now().since(at) > self.timing.queue_limit)
+    }
+
     /// For a person's request: a bar refuses it, but for a lack of approval, for which the change then waits.
     pub(super) async fn admit(&self, reader: &mut Reader, job: &mut Job) -> Result<()> {
         match self.bar(reader, job).await? {
             None | Some(Bar::Unconfirmed) => Ok(()),
+            Some(Bar::Lapsed) => Err(Error::Unavailable(UNCONFIRMED.to_owned())),
             Some(Bar::Unapproved) => {
                 job.ask_approval();
                 Ok(())
@@ -97,8 +107,12 @@ impl Engine {
 }
 
 impl Job {
+    pub(super) fn unsent(&self) -> &'static str {
+        if self.work.step == 0 { "Nothing was sent." } else { "The rest was not sent." }
+    }
+
     pub(super) fn heed(&mut self, bar: Bar) {
-        let unsent = if self.work.step == 0 { "Nothing was sent." } else { "The rest was not sent." };
+        let unsent = self.unsent();
         match bar {
             Bar::NotPermitted => {
                 self.fail(
@@ -110,11 +124,14 @@ impl Job {
             Bar::Locked(why) => self.fail("guarded", format!("{why} {unsent}")),
             Bar::Marked(why) => self.fail("conflict", format!("{why} The plan did not say so. {unsent}")),
             // Its rollout stops, and holds it until that is resumed.
-            Bar::Frozen(_) if self.work.step > 0 && self.detail.rollout.is_some() => {}
+            Bar::Frozen(_) | Bar::Lapsed if self.work.step > 0 && self.detail.rollout.is_some() => {}
             Bar::Frozen(why) if self.work.step > 0 => self.fail("guarded", format!("{why} {unsent}")),
-            Bar::Frozen(_) | Bar::Unapproved | Bar::Unconfirmed if self.state() == TaskState::Paused => {}
+            Bar::Lapsed if self.work.step > 0 => self.fail(NOT_PERMITTED, format!("{UNCONFIRMED} {unsent}")),
+            Bar::Frozen(_) | Bar::Unapproved | Bar::Unconfirmed | Bar::Lapsed
+                if self.state() == TaskState::Paused => {}
             // The end of a freeze sets nothing off.
             Bar::Frozen(why) => self.pause(format!("{why} Confirm it again afterwards.")),
+            Bar::Lapsed => self.pause(format!("{UNCONFIRMED} Confirm it again afterwards.")),
             Bar::Unapproved => self.ask_approval(),
             Bar::Unconfirmed => self.detail.task.note = Some(format!("Waiting. {UNCONFIRMED}")),
         }

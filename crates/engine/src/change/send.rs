@@ -107,11 +107,13 @@ impl Engine {
         };
 
         // A rollout's step may have waited long since its cluster was found well.
-        if job.detail.rollout.is_some() && job.work.step == 0 {
+        if job.detail.rollout.is_some() {
             match Health::of(&facts) {
-                Health::Well => {}
-                Health::Unsettled(_) => return Ok(Outlook::Wait("the cluster is not at rest".to_owned())),
-                Health::Unwell(how) => return Err(Error::Unavailable(format!("{how} Nothing was sent."))),
+                Health::Unwell(how) => return Err(Error::Unavailable(format!("{how} {}", job.unsent()))),
+                Health::Unsettled(_) if job.work.step == 0 => {
+                    return Ok(Outlook::Wait("the cluster is not at rest".to_owned()));
+                }
+                Health::Well | Health::Unsettled(_) => {}
             }
         }
         // After the first step the resource differs from the plan by our own doing.
@@ -192,8 +194,10 @@ impl Engine {
                 supersede(&mut writer, &job, others).await?;
             }
         }
-        job.save_after(&before, &mut writer).await?;
-        writer.commit().await?;
+        if job != before {
+            job.save_after(&before, &mut writer).await?;
+            writer.commit().await?;
+        }
         Ok(won)
     }
 }

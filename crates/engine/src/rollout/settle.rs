@@ -96,7 +96,11 @@ impl Engine {
         let left = || {
             run.course.members.iter().filter(|member| member.is_open() && member.made < member.rungs.len())
         };
-        let actor = reader.standing(&run.course.actor_id, now()).await?.map(|starter| starter.actor);
+        let starter = reader.standing(&run.course.actor_id, now()).await?;
+        if left().next().is_some() && starter.as_ref().is_some_and(|it| self.has_lapsed_for_long(it)) {
+            return Ok(Some(format!("{}, who started it, must sign in again.", run.head.actor)));
+        }
+        let actor = starter.map(|starter| starter.actor);
         let is_permitted = |member: &Member| {
             let link = self.link(&member.connection_id);
             actor

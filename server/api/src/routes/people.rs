@@ -160,7 +160,7 @@ fn require_local(person: &Person, otherwise: &str) -> Result<()> {
 }
 
 async fn commit_keeping_an_admin(mut writer: Writer, before: &Person) -> Result<()> {
-    if before.can_manage_accounts() && !writer.has_admin().await? {
+    if before.is_admin() && before.has_access() && !writer.admins().await?.iter().any(Person::has_access) {
         return Err(Error::Unavailable(format!(
             "{} is the last admin. Make someone else one first.",
             before.name

@@ -32,7 +32,10 @@ pub async fn add_screen(
     let (by, configured) = (caller.signature(), app.engine.connection_names());
     Ok((
         StatusCode::CREATED,
-        Json(screens::add_screen(app.store(), &app.site, &by, request, &configured).await?),
+        Json(
+            screens::add_screen(app.store(), &app.site, &by, Some(&caller.actor.id), request, &configured)
+                .await?,
+        ),
     ))
 }
 

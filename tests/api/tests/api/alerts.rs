@@ -187,6 +187,22 @@ async fn work_on_a_failed_cluster_does_not_make_news_of_its_failed_fleet() {
 }
 
 #[tokio::test]
+async fn a_cluster_that_was_half_mended_is_news_when_it_fails_again() {
+    let (world, receiver) = plain().await;
+    let set = |status| world.sandbox.magnum().set_cluster("web", "status", status).unwrap();
+    set_health(&world, "web", "UNHEALTHY");
+    set("UPDATE_FAILED");
+    let api = world.serve().await;
+    receiver.hear(1).await;
+    set("UPDATE_COMPLETE");
+    let raised = async || world.store.read().await.unwrap().raised("ops").await.unwrap()[0].level;
+    until(raised, |level| *level == 0).await;
+    a_while(&api).await;
+    set("UPDATE_FAILED");
+    assert_eq!(column(&json!({"items": receiver.hear(2).await}), "title"), ["web is failed"; 2]);
+}
+
+#[tokio::test]
 async fn a_stalled_task_is_told() {
     let (world, receiver) = plain().await;
     world.sandbox.magnum().hold_operations();

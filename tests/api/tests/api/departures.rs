@@ -24,10 +24,11 @@ async fn a_removal_ends_everything_at_once_and_lists_the_kubeconfigs(backend: Ba
     let tasks =
         [leaver.start("fleet.scale", &gpu, size(4)).await, script.start("fleet.scale", &gpu, size(5)).await];
     leaver.screen_secret(json!({})).await;
+    script.screen_secret(json!({})).await;
     let mut stream = listen(&leaver).await;
 
     let departure = api.call(Method::DELETE, &format!("/people/{leaver_id}"), json!({})).await.expect(200);
-    assert_eq!((&departure["changes_ended"], &departure["screens"]), (&json!(2), &json!(["Kiosk"])));
+    assert_eq!((&departure["changes_ended"], &departure["screens"]), (&json!(2), &json!(["Kiosk", "Kiosk"])));
     assert_eq!(column(&json!({"items": departure["kubeconfigs"]}), "actor"), ["token:admin", "leaver"]);
     for task in &tasks {
         assert_eq!(api.get(&format!("/tasks/{}", id(task))).await["error"]["code"], "not_permitted");

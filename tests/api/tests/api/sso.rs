@@ -250,6 +250,57 @@ async fn an_outage_is_borne_for_an_hour_and_then_their_changes_wait() {
 }
 
 #[tokio::test]
+async fn the_rest_of_a_change_does_not_wait_for_ever_for_its_asker() {
+    for in_rollout in [false, true] {
+        let (mut shop, issuer) = (crate::ack::Shop::new().await, Issuer::start().await);
+        shop.world.sso = sso(settings(&issuer, SELDOM));
+        shop.cloud.hold_operations();
+        let (api, cluster, _) = shop.serve().await;
+        let browser = enter(&issuer, &api, "s1", &["owners"]).await;
+        let person = browser.get("/session").await["actor"].clone();
+        let change = match in_rollout {
+            true => crate::rollouts::start(&browser, &[&[&cluster]], "1.33", 1, 0).await,
+            false => {
+                browser.start("cluster.upgrade", &cluster, json!({"next_version": "1.33.3-aliyun.1"})).await
+            }
+        };
+        until(async || shop.world.writes().len(), |count| *count == 1).await;
+
+        let mut writer = shop.world.store.write().await.unwrap();
+        let mut stored = writer.person(id(&person)).await.unwrap().unwrap();
+        stored.sso.as_mut().unwrap().confirmed_until = now() - Duration::from_secs(3700);
+        writer.put_person(&stored).await.unwrap();
+        writer.commit().await.unwrap();
+        shop.cloud.release_operations();
+        let why = match in_rollout {
+            true => {
+                let is_held = |it: &Value| {
+                    it["state"] == "stopped" && says(&it["clusters"], "until its rollout is resumed")
+                };
+                api.get_until(&format!("/rollouts/{}", id(&change)), is_held).await["note"].take()
+            }
+            false => api.outcome(&change, "failed").await["error"].take(),
+        };
+        assert!(says(&why, "must sign in again"), "{why}");
+        enter(&issuer, &api, "s1", &["owners"]).await;
+        api.refreshes(3).await;
+        shop.received(&["UpgradeCluster"]);
+    }
+}
+
+#[tokio::test]
+async fn an_admin_whom_the_issuer_disowns_does_not_reopen_the_first_set_up() {
+    let (world, issuer, api) = start(Backend::Sqlite, OFTEN).await.unwrap();
+    let site = quarterdeck_api::Site::at("http://127.0.0.1".parse().unwrap());
+    let link = async || quarterdeck_api::accounts::setup_link(&world.store, &site).await.unwrap();
+    assert!(link().await.is_some());
+    let browser = enter(&issuer, &api, "s1", &["owners"]).await;
+    issuer.ledger().people.clear();
+    signed_out(&browser).await;
+    assert_eq!(link().await, None);
+}
+
+#[tokio::test]
 async fn someone_who_is_removed_stays_out_whatever_their_groups() {
     let (_world, issuer, api) = start(Backend::Sqlite, OFTEN).await.unwrap();
     let browser = enter(&issuer, &api, "s1", &["lab-ops"]).await;

@@ -201,6 +201,22 @@ async fn acks_pools_are_not_asked_for_while_it_is_not_running() {
 }
 
 #[tokio::test]
+async fn acks_pools_are_not_asked_for_once_one_is_ill() {
+    let shop = crate::ack::Shop::new().await;
+    shop.cloud.hold_operations();
+    let (api, cluster, _) = shop.serve().await;
+    let rollout = start(&api, &[&[&cluster]], "1.33", 1, 0).await;
+    until(async || shop.world.writes().len(), |writes| *writes == 1).await;
+    api.steer("rollouts", &rollout, "pause").await.expect(200);
+    shop.cloud.release_operations();
+    wait(&api, &rollout, |it| says(&it["clusters"][0]["note"], "until its rollout is resumed")).await;
+    shop.cloud.set_pool("shop", "web", "/status/state", "failed").unwrap();
+    api.steer("rollouts", &rollout, "resume").await.expect(200);
+    assert!(says(&outcome(&api, &rollout, "failed").await["clusters"][0]["note"], "The rest was not sent"));
+    shop.received(&["UpgradeCluster"]);
+}
+
+#[tokio::test]
 async fn pausing_a_step_at_the_provider_stops_it() {
     let shop = crate::ack::Shop::new().await;
     shop.cloud.hold_operations();
