@@ -26,6 +26,8 @@ async fn a_removal_ends_everything_at_once_and_lists_the_kubeconfigs(backend: Ba
     leaver.screen_secret(json!({})).await;
     script.screen_secret(json!({})).await;
     let mut stream = listen(&leaver).await;
+    // By the next ping it has had the events of all that went before.
+    hear(&mut stream, "event: ping").await.unwrap();
 
     let departure = api.call(Method::DELETE, &format!("/people/{leaver_id}"), json!({})).await.expect(200);
     assert_eq!((&departure["changes_ended"], &departure["screens"]), (&json!(2), &json!(["Kiosk", "Kiosk"])));
