@@ -115,7 +115,7 @@ impl Engine {
                 .await
                 .map(|()| None);
         }
-        let leased = self.store.read().await?.lease_epoch(&link.id, &self.server_id).await?.is_some();
+        let leased = self.leads(&link.id).await?;
         Ok((leased || holder.is_some()).then(|| link.clone()))
     }
 

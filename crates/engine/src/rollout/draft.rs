@@ -185,7 +185,7 @@ impl Engine {
         }
         if run.is_started() {
             drop(writer);
-            let asked = (1..).zip(&start.waves).flat_map(|(wave, ids)| ids.iter().map(move |id| (wave, id)));
+            let asked = in_waves(&start);
             if !asked.eq(run.course.members.iter().map(|member| (member.shown.wave, &member.shown.id))) {
                 return Err(Error::Unavailable("It has been started already, with other waves.".to_owned()));
             }
@@ -223,8 +223,7 @@ impl Run {
             return Err(Error::invalid("/waves", "There must be a wave, and a cluster in each."));
         }
         let mut reviewed = std::mem::take(&mut self.course.members);
-        for (wave, id) in (1..).zip(&start.waves).flat_map(|(wave, ids)| ids.iter().map(move |id| (wave, id)))
-        {
+        for (wave, id) in in_waves(&start) {
             let refuse = |message| Err(Error::invalid("/waves", message));
             let Some(mut member) = reviewed.extract_if(.., |member| member.shown.id == *id).next() else {
                 return refuse(format!("{id} is named twice, or is not in this draft."));
@@ -242,6 +241,11 @@ impl Run {
         (head.wave, head.waves) = (1, start.waves.len() as u32);
         Ok(())
     }
+}
+
+/// Each cluster's id, after the number of its wave.
+fn in_waves(start: &StartRollout) -> impl Iterator<Item = (u32, &String)> {
+    (1..).zip(&start.waves).flat_map(|(wave, ids)| ids.iter().map(move |id| (wave, id)))
 }
 
 /// The ids of those that a started rollout has yet to finish with.
