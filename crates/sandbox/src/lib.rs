@@ -183,12 +183,12 @@ impl Sandbox {
 
     /// The latest requests to any provider, oldest first.
     pub fn requests(&self) -> Vec<Request> {
-        self.wire.log.requests()
+        self.wire.log.requests().into_iter().map(|record| record.request).collect()
     }
 
     /// The latest requests that are neither a GET nor a login, oldest first.
     pub fn writes(&self) -> Vec<Request> {
-        self.wire.log.writes()
+        self.wire.log.writes().into_iter().map(|record| record.request).collect()
     }
 
     /// Forgets the requests so far.

@@ -6,6 +6,7 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Deserializer};
 use tokio_util::sync::CancellationToken;
 
+use super::log::Entry;
 use super::{Call, Reply, Service};
 
 /// Which requests go wrong, how, and how often.
@@ -53,6 +54,8 @@ pub enum Effect {
     },
     /// Acts, then closes the connection without a reply.
     DropReply,
+    /// Acts, then closes the connection half way through the reply's body.
+    Truncate,
     /// Answers 202 and does nothing.
     Ignore,
     /// Answers 307 with this location.
@@ -99,6 +102,21 @@ impl Effect {
     pub fn fail(status: u16, body: impl ToString) -> Self {
         Self::Fail { status, body: body.to_string() }
     }
+
+    /// As in JSON.
+    fn name(&self) -> &'static str {
+        match self {
+            Self::Hang => "hang",
+            Self::ActThenHang => "act_then_hang",
+            Self::Delay(_) => "delay_ms",
+            Self::Throttle => "throttle",
+            Self::Fail { .. } => "fail",
+            Self::DropReply => "drop_reply",
+            Self::Truncate => "truncate",
+            Self::Ignore => "ignore",
+            Self::Redirect(_) => "redirect",
+        }
+    }
 }
 
 fn milliseconds<'de, D: Deserializer<'de>>(input: D) -> Result<Duration, D::Error> {
@@ -124,23 +142,31 @@ impl Faults {
     }
 
     /// The service's reply, or what a fault makes of it.
-    pub async fn answer(&self, name: &str, service: &dyn Service, call: &Call) -> Option<Reply> {
+    pub async fn answer(
+        &self,
+        name: &str,
+        service: &dyn Service,
+        call: &Call,
+        entry: &Entry,
+    ) -> Option<Reply> {
+        let act = || entry.handled(service.answer(call));
         let Some((effect, cleared)) = self.take(name, call) else {
-            return Some(service.answer(call));
+            return Some(act());
         };
+        entry.met(effect.name());
         Some(match effect {
             Effect::Hang => {
                 cleared.cancelled().await;
                 Reply::html(504, "<h1>504 Gateway Time-out</h1>")
             }
             Effect::ActThenHang => {
-                let reply = service.answer(call);
+                let reply = act();
                 cleared.cancelled().await;
                 reply
             }
             Effect::Delay(wait) => {
                 tokio::time::sleep(wait).await;
-                service.answer(call)
+                act()
             }
             Effect::Throttle => service.throttled(),
             Effect::Fail { status, body } => match serde_json::from_str(&body) {
@@ -148,9 +174,10 @@ impl Faults {
                 Err(_) => Reply::html(status, &body),
             },
             Effect::DropReply => {
-                service.answer(call);
+                act();
                 return None;
             }
+            Effect::Truncate => Reply { is_cut: true, ..act() },
             Effect::Ignore => Reply::json(202, &service.empty_promise(call)),
             Effect::Redirect(location) => Reply::empty(307).with("location", location),
         })

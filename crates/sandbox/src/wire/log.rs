@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
+use jiff::Timestamp;
 use parking_lot::Mutex;
 use serde::Serialize;
 use serde_json::Value;
@@ -31,6 +32,18 @@ pub struct Request {
     pub reply: Option<String>,
 }
 
+/// A request, and what became of it at the provider whatever its caller heard.
+#[derive(Clone, Serialize)]
+pub(crate) struct Record {
+    #[serde(flatten)]
+    pub request: Request,
+    arrived_at: Timestamp,
+    /// The effect of the fault that it met.
+    fault: Option<&'static str>,
+    /// The provider's own status. None unless the request got as far as the provider.
+    handled: Option<u16>,
+}
+
 /// Writes have a list of their own, so that polling cannot push one out.
 #[derive(Default)]
 pub(crate) struct Log {
@@ -47,12 +60,12 @@ struct Replies {
 }
 
 #[derive(Clone)]
-pub(crate) struct Entry(Arc<Mutex<Request>>);
+pub(crate) struct Entry(Arc<Mutex<Record>>);
 
 impl Log {
     pub fn enter(&self, service: &str, call: &Call, is_login: bool) -> Entry {
         let text = || (!call.body.is_empty()).then(|| String::from_utf8_lossy(&call.body)).into();
-        let entry = Entry(Arc::new(Mutex::new(Request {
+        let request = Request {
             service: service.to_owned(),
             method: call.method.clone(),
             path: call.target.clone(),
@@ -60,7 +73,9 @@ impl Log {
             body: call.json().unwrap_or_else(text),
             status: None,
             reply: None,
-        })));
+        };
+        let record = Record { request, arrived_at: Timestamp::now(), fault: None, handled: None };
+        let entry = Entry(Arc::new(Mutex::new(record)));
         entry.append_to(&self.requests);
         if call.method != "GET" && !is_login {
             entry.append_to(&self.writes);
@@ -70,7 +85,7 @@ impl Log {
 
     pub fn answered(&self, entry: Entry, reply: &Reply) {
         {
-            let mut request = entry.0.lock();
+            let request = &mut entry.0.lock().request;
             (request.status, request.reply) = (Some(reply.status), Some(reply.body.clone()));
         }
         let mut replies = self.replies.lock();
@@ -79,16 +94,16 @@ impl Log {
         while (replies.bytes > REPLY_BYTES || replies.entries.len() > CAPACITY)
             && let Some((oldest, size)) = replies.entries.pop_front()
         {
-            oldest.0.lock().reply = None;
+            oldest.0.lock().request.reply = None;
             replies.bytes -= size;
         }
     }
 
-    pub fn requests(&self) -> Vec<Request> {
+    pub fn requests(&self) -> Vec<Record> {
         self.requests.lock().iter().map(Entry::read).collect()
     }
 
-    pub fn writes(&self) -> Vec<Request> {
+    pub fn writes(&self) -> Vec<Record> {
         self.writes.lock().iter().map(Entry::read).collect()
     }
 
@@ -99,7 +114,16 @@ impl Log {
 }
 
 impl Entry {
-    fn read(&self) -> Request {
+    pub fn met(&self, fault: &'static str) {
+        self.0.lock().fault = Some(fault);
+    }
+
+    pub fn handled(&self, reply: Reply) -> Reply {
+        self.0.lock().handled = Some(reply.status);
+        reply
+    }
+
+    fn read(&self) -> Record {
         self.0.lock().clone()
     }
 

@@ -62,11 +62,13 @@ pub(crate) struct Reply {
     pub status: u16,
     pub headers: Vec<(&'static str, String)>,
     pub body: String,
+    /// Whether the connection closes half way through the body.
+    pub is_cut: bool,
 }
 
 impl Reply {
     pub fn empty(status: u16) -> Self {
-        Self { status, headers: Vec::new(), body: String::new() }
+        Self { status, headers: Vec::new(), body: String::new(), is_cut: false }
     }
 
     pub fn json(status: u16, body: &Value) -> Self {

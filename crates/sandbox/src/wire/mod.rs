@@ -63,7 +63,7 @@ impl Wire {
             let stop = wire.stop.clone();
             let task = tokio::spawn(stop.run_until_cancelled_owned(async move {
                 let entry = wire.log.enter(&wire.name, &call, service.is_login(&call));
-                let reply = wire.faults.answer(&wire.name, &*service, &call).await?;
+                let reply = wire.faults.answer(&wire.name, &*service, &call, &entry).await?;
                 wire.log.answered(entry, &reply);
                 Some(reply)
             }));

@@ -1,13 +1,17 @@
 //! A free loopback port that speaks HTTP/1.1.
 
+use std::convert::Infallible;
 use std::error::Error;
 use std::io;
 use std::net::Ipv4Addr;
+use std::pin::Pin;
 use std::sync::Arc;
+use std::task::{Context, Poll};
 use std::time::Duration;
 
+use http_body_util::combinators::BoxBody;
 use http_body_util::{BodyExt, Full, Limited};
-use hyper::body::{Bytes, Incoming};
+use hyper::body::{Body, Bytes, Frame, Incoming};
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
@@ -84,7 +88,7 @@ impl Port {
 async fn exchange<F: Future<Output = Option<Reply>>>(
     request: hyper::Request<Incoming>,
     answer: impl Fn(Call) -> F,
-) -> Result<hyper::Response<Full<Bytes>>, Box<dyn Error + Send + Sync>> {
+) -> Result<hyper::Response<BoxBody<Bytes, Infallible>>, Box<dyn Error + Send + Sync>> {
     let (head, body) = request.into_parts();
     let body = Limited::new(body, BODY_LIMIT).collect().await.ok();
     let reply = match body {
@@ -95,5 +99,34 @@ async fn exchange<F: Future<Output = Option<Reply>>>(
     for (name, value) in reply.headers {
         response = response.header(name, value);
     }
-    Ok(response.body(Full::from(reply.body))?)
+    let mut body = Bytes::from(reply.body);
+    if !reply.is_cut || body.is_empty() {
+        return Ok(response.body(Full::new(body).boxed())?);
+    }
+    response = response.header("content-length", body.len());
+    body.truncate(body.len() / 2);
+    Ok(response.body(Stump { data: Some(body), is_flushed: false }.boxed())?)
+}
+
+/// A body that ends short of its stated length, at which hyper closes the connection.
+struct Stump {
+    data: Option<Bytes>,
+    is_flushed: bool,
+}
+
+impl Body for Stump {
+    type Data = Bytes;
+    type Error = Infallible;
+
+    fn poll_frame(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+    ) -> Poll<Option<Result<Frame<Bytes>, Infallible>>> {
+        // hyper sends what it has only when it is made to wait.
+        if self.data.is_none() && !std::mem::replace(&mut self.is_flushed, true) {
+            context.waker().wake_by_ref();
+            return Poll::Pending;
+        }
+        Poll::Ready(self.data.take().map(|data| Ok(Frame::data(data))))
+    }
 }

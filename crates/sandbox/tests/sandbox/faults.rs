@@ -57,6 +57,32 @@ async fn a_delayed_write_happens_after_its_caller_has_left() {
 }
 
 #[tokio::test]
+async fn a_truncated_reply_breaks_off_in_its_body() {
+    let (rig, api) = Rig::with_web().await;
+    rig.sandbox.inject(Fault::once("POST", "/resize", Effect::Truncate));
+    let reply = api.resize_web(3).send().await.unwrap();
+    assert_eq!((reply.status().as_u16(), rig.web("node_count")), (202, json!(3)));
+    assert!(reply.bytes().await.is_err());
+}
+
+#[tokio::test]
+async fn the_control_api_tells_what_the_provider_did_whatever_the_caller_heard() {
+    let (rig, api) = Rig::with_web().await;
+    let began = jiff::Timestamp::now();
+    rig.sandbox.inject(Fault::once("POST", "/resize", Effect::DropReply));
+    rig.sandbox.inject(Fault::once("POST", "/resize", Effect::Ignore));
+    for size in 3..6 {
+        let _ = api.resize_web(size).send().await;
+    }
+    let url = format!("{}/writes", rig.sandbox.control_url());
+    let (_, writes) = read(http().get(url).send().await.unwrap()).await;
+    let fates: Vec<_> =
+        (0..3).map(|n| json!([writes[n]["fault"], writes[n]["handled"], writes[n]["status"]])).collect();
+    assert_eq!(json!(fates), json!([["drop_reply", 202, null], ["ignore", null, 202], [null, 202, 202]]));
+    assert!(writes[0]["arrived_at"].as_str().unwrap().parse::<jiff::Timestamp>().unwrap() >= began);
+}
+
+#[tokio::test]
 async fn the_control_api_does_what_the_library_does() {
     let (rig, api) = Rig::with_web().await;
     let url = std::fs::read_to_string(rig.dir.path().join("control-url")).unwrap();
