@@ -104,3 +104,8 @@ def test_the_api_keeps_to_its_document(start_sandbox, start_server, tmp_path):
     # Otherwise the run may have seen nothing but 401.
     assert api.all("/clusters")
     assert "panicked" not in server.process.output()
+
+
+def test_a_list_is_not_taken_for_an_object(start_server):
+    api = start_server({}).api()
+    assert api.http.post("/people", json=["ada", "admin", None]).status_code in (400, 422)
