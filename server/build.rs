@@ -42,7 +42,6 @@ fn run() -> Result<()> {
         println!("cargo::rerun-if-changed={}", root.join(source).display());
     }
 
-    require_target()?;
     let module = fs::read(compile(&root, &out, release)?)?;
     let (main, mut files) = if release {
         split(&module, &emptied(out.join("split"))?)?
@@ -59,18 +58,32 @@ fn run() -> Result<()> {
     Ok(fs::write(out.join("assets.rs"), format!("&[{}]", assets.collect::<Result<String>>()?))?)
 }
 
-fn require_target() -> Result<()> {
-    let printed =
-        Command::new(env::var("RUSTC")?).args(["--print", "target-libdir", "--target", TARGET]).output()?;
-    if Path::new(String::from_utf8(printed.stdout)?.trim()).is_dir() {
-        return Ok(());
+/// A cargo whose toolchain can build for wasm32: this build's own, or else one that `./dev` has installed.
+fn cargo_for_wasm() -> Result<Command> {
+    let has_target = |rustc: &Path| {
+        let printed = Command::new(rustc).args(["--print", "target-libdir", "--target", TARGET]).output();
+        printed.is_ok_and(|printed| Path::new(String::from_utf8_lossy(&printed.stdout).trim()).is_dir())
+    };
+    if has_target(Path::new(&env::var("RUSTC")?)) {
+        return Ok(Command::new(env::var("CARGO")?));
     }
-    Err(format!(
+    let cache = env::var_os("XDG_CACHE_HOME").filter(|dir| !dir.is_empty()).map(PathBuf::from);
+    let cache = cache.or(env::home_dir().map(|home| home.join(".cache"))).unwrap_or_default();
+    let installed = fs::read_dir(cache.join("quarterdeck")).into_iter().flatten().flatten();
+    let toolchains = installed.filter(|entry| entry.file_name().to_string_lossy().starts_with("rust-"));
+    let bin =
+        toolchains.map(|entry| entry.path().join("bin")).filter(|bin| has_target(&bin.join("rustc"))).max();
+    let bin = bin.ok_or(format!(
         "This Rust toolchain lacks the {TARGET} target.\n\
-         Run `./dev build`, which installs it, or `rustup target add {TARGET}`.\n\
+         Run `rustup target add {TARGET}`, or else `./dev build` in a checkout, which installs a toolchain that has it.\n\
          To build the server without its console, set {SKIP}=1."
-    )
-    .into())
+    ))?;
+    let mut cargo = Command::new(bin.join("cargo"));
+    let path = env::var_os("PATH").unwrap_or_default();
+    cargo.env("PATH", env::join_paths([bin.clone()].into_iter().chain(env::split_paths(&path)))?);
+    // The outer cargo points the loader at its own toolchain's libraries.
+    cargo.env("RUSTC", bin.join("rustc")).env_remove("LD_LIBRARY_PATH");
+    Ok(cargo)
 }
 
 /// Runs a second cargo, and returns the path of the module that it made.
@@ -80,7 +93,7 @@ fn compile(root: &Path, out: &Path, release: bool) -> Result<PathBuf> {
     let directory = build.and_then(|build| build.ancestors().nth(2)).unwrap_or(out).join("console");
     let (profile, folder) = if release { ("console", "console") } else { ("dev", "debug") };
 
-    let mut cargo = Command::new(env::var("CARGO")?);
+    let mut cargo = cargo_for_wasm()?;
     cargo.current_dir(root).env("CARGO_TARGET_DIR", &directory).env("CARGO_BUILD_BUILD_DIR", &directory);
     cargo.args(["rustc", "--locked", "--package", PACKAGE, "--target", TARGET, "--profile", profile]);
     if release {
@@ -93,7 +106,7 @@ fn compile(root: &Path, out: &Path, release: bool) -> Result<PathBuf> {
     if !cargo.status()?.success() {
         return Err("See the compiler's messages above.".into());
     }
-    Ok(directory.join(TARGET).join(folder).join(PACKAGE).with_extension("wasm"))
+    Ok(directory.join(TARGET).join(folder).join(PACKAGE.replace('-', "_")).with_extension("wasm"))
 }
 
 fn describes_outer_build(variable: &str) -> bool {

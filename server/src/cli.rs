@@ -30,12 +30,20 @@ pub enum Command {
     Init(ConfigArg),
     /// Validate the config, log in to each connection, and say what is wrong
     Check(ConfigArg),
+    /// Copy the SQLite store to a file, even while it is served
+    Backup(BackupArgs),
+    /// Put a backup in the config's database, which must be empty
+    Restore(BackupArgs),
+    /// Move the SQLite store to an empty PostgreSQL database
+    Move(MoveArgs),
     /// API tokens
     #[command(subcommand)]
     Token(TokenCommand),
-    /// Admin accounts
+    /// Recovery
     #[command(subcommand)]
     Admin(AdminCommand),
+    /// Print the script that completes commands in a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Subcommand)]
@@ -48,6 +56,8 @@ pub enum TokenCommand {
 pub enum AdminCommand {
     /// Make someone an admin, and print a one-time link with which they set a password
     Recover(RecoverArgs),
+    /// Pause all waiting changes and rollouts in a database that was restored by other means
+    Hold(ConfigArg),
 }
 
 #[derive(Args)]
@@ -140,6 +150,24 @@ pub struct RecoverArgs {
     /// The account; it is made if it does not exist
     #[arg(long)]
     pub name: String,
+    #[command(flatten)]
+    pub file: ConfigArg,
+}
+
+#[derive(Args)]
+pub struct BackupArgs {
+    /// The backup
+    #[arg(value_name = "FILE")]
+    pub backup: PathBuf,
+    #[command(flatten)]
+    pub file: ConfigArg,
+}
+
+#[derive(Args)]
+pub struct MoveArgs {
+    /// The database; its password can come from PGPASSWORD or ~/.pgpass
+    #[arg(long, value_name = "URL")]
+    pub to: String,
     #[command(flatten)]
     pub file: ConfigArg,
 }

@@ -4,6 +4,7 @@ mod cli;
 mod commands;
 mod config;
 mod logging;
+mod reload;
 mod run;
 
 use std::process::ExitCode;
@@ -20,6 +21,11 @@ async fn main() -> ExitCode {
         Command::Sandbox(args) => commands::sandbox(args).await,
         Command::Init(args) => commands::init(&args),
         Command::Check(args) => commands::check(&args).await,
+        Command::Backup(args) => commands::back_up(&args).await,
+        Command::Restore(args) => commands::restore(&args).await,
+        Command::Move(args) => commands::move_store(&args).await,
+        Command::Admin(AdminCommand::Hold(args)) => commands::hold(&args).await,
+        Command::Completions { shell } => commands::completions(shell),
         Command::Token(TokenCommand::Create(args)) => commands::create_token(args).await,
         Command::Admin(AdminCommand::Recover(args)) => commands::recover_admin(args).await,
     };

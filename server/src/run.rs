@@ -5,15 +5,18 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Error, Result, anyhow};
-use quarterdeck_api::{Asset, Site, accounts, screens, sso};
+use quarterdeck_api::{Asset, Door, Site, accounts, screens, sso};
 use quarterdeck_core::api::{NewScreen, WallScope};
 use quarterdeck_engine::{Engine, Policy, Timing};
+use quarterdeck_providers::Environment;
 use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
+use tokio_util::task::AbortOnDropHandle;
 
 use crate::cli::ServingArgs;
 use crate::config::Config;
+use crate::reload::{Reloader, follow_certificate};
 
 static CONSOLE: &[Asset] = include!(concat!(env!("OUT_DIR"), "/assets.rs"));
 
@@ -43,10 +46,13 @@ pub fn say(line: impl std::fmt::Display) {
 /// `with_wall` adds a screen that shows everything, and prints its link.
 pub async fn run(
     mut config: Config,
+    environment: Environment,
     args: ServingArgs,
     with_wall: bool,
     stop: CancellationToken,
 ) -> Result<()> {
+    let hangups = signal(SignalKind::hangup())?;
+    let reloader = Reloader { hangups, file: config.file.clone(), environment, fixed: config.fixed.clone() };
     config.listen = args.listen.unwrap_or(config.listen);
     config.public_url = args.public_url.or(config.public_url);
     // Before the port is opened to anyone.
@@ -54,6 +60,7 @@ pub async fn run(
     let sso = config.sso.take().transpose().map_err(Error::msg)?;
     let webhooks =
         config.webhooks.drain(..).map(|(_, hook)| hook).collect::<Result<_, _>>().map_err(Error::msg)?;
+    let (tls, _follower) = config.tls.clone().map(follow_certificate).transpose()?.unzip();
     let listener = TcpListener::bind(config.listen.0).await.map_err(|error| {
         anyhow!("cannot listen on {}: {error}; choose another address with --listen", config.listen.0)
     })?;
@@ -94,17 +101,25 @@ pub async fn run(
         say(format_args!("Make the first admin account within 30 minutes, at {link}"));
     }
 
+    let _reloader = AbortOnDropHandle::new(tokio::spawn(reloader.keep_reloading(engine.clone())));
+    let door = Door { listener, tls, capacity: capacity() };
     let serving = async {
         let _stop_with_it = stop.clone().drop_guard();
         tokio::select! {
-            served = quarterdeck_api::serve(listener, engine.clone(), site, stop.clone()) => served,
-            () = async { stop.cancelled().await; tokio::time::sleep(GRACE).await } => Ok(()),
+            () = quarterdeck_api::serve(door, engine.clone(), site, stop.clone()) => {}
+            () = async { stop.cancelled().await; tokio::time::sleep(GRACE).await } => {}
         }
     };
-    let (served, ()) = tokio::join!(serving, engine.clone().run(stop.clone()));
+    tokio::join!(serving, engine.clone().run(stop.clone()));
     let _ = tokio::time::timeout(Duration::from_secs(1), store.close()).await;
     tracing::info!("stopped");
-    Ok(served?)
+    Ok(())
+}
+
+/// How many connections to take: half of the files that the process may open, once it has asked for more.
+fn capacity() -> usize {
+    let files = rlimit::increase_nofile_limit(2 * Door::MAX_CAPACITY as u64).unwrap_or(1024);
+    (files as usize / 2).min(Door::MAX_CAPACITY)
 }
 
 fn environment_notice(config: &Config) -> Option<String> {

@@ -46,7 +46,8 @@ impl Engine {
     /// It is quickest if `past` is in order of time, whichever way.
     pub async fn import_history(&self, mut past: impl Iterator<Item = PastTask>) -> Result<usize> {
         let mut scenes = HashMap::new();
-        for link in &self.links {
+        let links = self.links();
+        for link in &links {
             for region in self.log_in(link).await? {
                 self.list_region(link, &region).await?;
                 for (cluster, _) in self.store.read().await?.sighted(&link.id, &region).await? {

@@ -5,6 +5,7 @@
 
 mod acknowledge;
 mod alerts;
+mod backup;
 mod change;
 mod error;
 mod guards;
@@ -12,6 +13,7 @@ mod history;
 mod labels;
 mod link;
 mod notes;
+mod reload;
 mod retention;
 mod rollout;
 mod supervisor;
@@ -19,22 +21,25 @@ mod sync;
 mod view;
 mod words;
 
-use std::sync::Arc;
+use std::sync::{Arc, PoisonError, RwLock};
 use std::time::Duration;
 
 pub use alerts::Hook;
+pub use backup::hold_all_work;
 pub use change::{Caller, Download};
 pub use error::{Error, Result};
 pub use history::PastTask;
 use quarterdeck_core::lifecycle::Ends;
 use quarterdeck_core::time::Time;
 use quarterdeck_providers::Connection;
-use quarterdeck_store::{ConnectionRecord, Store, new_id};
+use quarterdeck_store::{Store, new_id};
+pub use reload::Reloaded;
 use tokio::sync::Notify;
 pub use view::{GapFilter, Survey, Viewpoint};
 
 use crate::change::HeldSecrets;
 use crate::link::Link;
+use crate::reload::link_up;
 
 /// How long things take. Tests shorten these; the config file sets only `retention`.
 #[derive(Clone, Copy, Debug)]
@@ -80,7 +85,7 @@ pub struct Policy {
 
 pub struct Engine {
     store: Store,
-    links: Vec<Arc<Link>>,
+    links: RwLock<Vec<Arc<Link>>>,
     timing: Timing,
     policy: Policy,
     /// This run of this process.
@@ -90,6 +95,7 @@ pub struct Engine {
     /// Tells the queue to look now.
     queue_changed: Notify,
     rollouts_changed: Notify,
+    links_changed: Notify,
 }
 
 impl Engine {
@@ -101,29 +107,14 @@ impl Engine {
         policy: Policy,
     ) -> Result<Arc<Self>> {
         let mut writer = store.write().await?;
-        let known = writer.connections().await?;
-        let mut links = Vec::new();
-        for connection in connections {
-            let settings = connection.settings();
-            let mut record =
-                known.iter().find(|record| record.name == settings.name).cloned().unwrap_or_else(|| {
-                    ConnectionRecord {
-                        id: new_id("k"),
-                        name: settings.name.clone(),
-                        ..ConnectionRecord::default()
-                    }
-                });
-            record.provider = settings.provider.to_owned();
-            writer.put_connection(&record).await?;
-            links.push(Arc::new(Link::new(record.id, connection)?));
-        }
+        let links = link_up(&mut writer, connections, &[]).await?;
         let server_id = new_id("s");
         let now = quarterdeck_store::now();
         writer.keep_alive(&server_id, now, now + timing.lease).await?;
         writer.commit().await?;
         Ok(Arc::new(Self {
             store,
-            links,
+            links: RwLock::new(links),
             timing,
             policy,
             server_id,
@@ -131,6 +122,7 @@ impl Engine {
             secrets: HeldSecrets::default(),
             queue_changed: Notify::new(),
             rollouts_changed: Notify::new(),
+            links_changed: Notify::new(),
         }))
     }
 
@@ -138,11 +130,15 @@ impl Engine {
         &self.store
     }
 
-    pub fn connection_names(&self) -> Vec<&str> {
-        self.links.iter().map(|link| link.name()).collect()
+    pub fn connection_names(&self) -> Vec<String> {
+        self.links().iter().map(|link| link.name().to_owned()).collect()
     }
 
-    fn link(&self, id: &str) -> Option<&Arc<Link>> {
-        self.links.iter().find(|link| link.id == id)
+    fn links(&self) -> Vec<Arc<Link>> {
+        self.links.read().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    fn link(&self, id: &str) -> Option<Arc<Link>> {
+        self.links.read().unwrap_or_else(PoisonError::into_inner).iter().find(|link| link.id == id).cloned()
     }
 }

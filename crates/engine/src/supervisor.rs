@@ -7,6 +7,7 @@ use quarterdeck_store::now;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
+use crate::link::Link;
 use crate::{Engine, Result};
 
 /// Leases on work that belongs to no connection.
@@ -31,17 +32,20 @@ impl Engine {
 
     /// Goes on through a shutdown, so that no other server takes a write in flight for lost.
     async fn keep_leases(self: &Arc<Self>, stop: &CancellationToken) {
-        let mut syncs: HashMap<(String, i64), AbortOnDropHandle<_>> = HashMap::new();
+        let mut syncs: HashMap<(String, i64), (Arc<Link>, AbortOnDropHandle<_>)> = HashMap::new();
         loop {
             match self.renew_leases().await {
                 Ok(held) => {
-                    syncs.retain(|lease, sync| held.contains(lease) && !sync.is_finished());
+                    syncs.retain(|lease, (link, sync)| {
+                        held.contains(lease) && self.is_current(link) && !sync.is_finished()
+                    });
                     for lease in held {
-                        let Some(link) = self.link(&lease.0).cloned() else { continue };
+                        let Some(link) = self.link(&lease.0) else { continue };
                         syncs.entry(lease).or_insert_with(|| {
-                            let sync =
-                                stop.clone().run_until_cancelled_owned(self.clone().sync_connection(link));
-                            AbortOnDropHandle::new(tokio::spawn(sync))
+                            let sync = stop
+                                .clone()
+                                .run_until_cancelled_owned(self.clone().sync_connection(link.clone()));
+                            (link, AbortOnDropHandle::new(tokio::spawn(sync)))
                         });
                     }
                     self.queue_changed.notify_one();
@@ -52,7 +56,7 @@ impl Engine {
                     syncs.clear();
                 }
             }
-            tokio::time::sleep(self.timing.lease / 3).await;
+            let _ = tokio::time::timeout(self.timing.lease / 3, self.links_changed.notified()).await;
         }
     }
 
@@ -61,7 +65,7 @@ impl Engine {
         let mut writer = self.store.write().await?;
         writer.keep_alive(&self.server_id, now(), now() + self.timing.lease).await?;
         let mut held = Vec::new();
-        for link in &self.links {
+        for link in &self.links() {
             held.extend(
                 writer.take_lease(&link.id, &self.server_id).await?.map(|epoch| (link.id.clone(), epoch)),
             );

@@ -5,7 +5,9 @@ use std::time::Duration;
 
 use quarterdeck_core::access::Role;
 use quarterdeck_core::label::{Labels, check_label};
+use serde::Deserialize;
 use serde::de::{DeserializeOwned, IntoDeserializer};
+use sha2::{Digest, Sha256};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
@@ -57,7 +59,7 @@ impl Settings {
     pub fn access_is_off(&self) -> Option<Error> {
         let message = format!("The connection {} does not reach into its clusters.", self.name);
         let remedy = format!(
-            "Add `kubernetes_access = true` to [connections.{}] in the config file, and restart. Quarterdeck then obtains \
+            "Add `kubernetes_access = true` to [connections.{}] in the config file, and reload it. Quarterdeck then obtains \
              an administrator's credential for each cluster, and keeps it in memory.",
             self.name
         );
@@ -94,6 +96,12 @@ impl Settings {
             ..defaults
         })
     }
+}
+
+/// The same for tables that differ only in comments, layout and order.
+pub(crate) fn digest(table: Spanned<DeValue<'_>>) -> String {
+    let value = toml::Value::deserialize(table.into_deserializer());
+    hex::encode(Sha256::digest(value.map(|value| value.to_string()).unwrap_or_default()))
 }
 
 /// Keys are taken out one by one; any that is left at the end is unknown.

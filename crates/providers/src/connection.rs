@@ -13,7 +13,7 @@ use toml::Spanned;
 use toml::de::DeValue;
 
 use crate::adapter::{Adapter, Context};
-use crate::config::Table;
+use crate::config::{Table, digest};
 use crate::discover::Names;
 use crate::inside::{ApiServer, Interior, Keyring};
 use crate::redact::Redactor;
@@ -24,6 +24,8 @@ use crate::{
 
 pub struct Connection {
     settings: Settings,
+    /// A digest of its table in the config file.
+    source: String,
     adapter: Box<dyn Adapter>,
     redactor: Arc<Redactor>,
     keyring: Keyring,
@@ -38,6 +40,7 @@ impl Connection {
         dir: &Path,
         environment: &Environment,
     ) -> Result<Self, ConfigError> {
+        let source = digest(table.clone());
         let mut table = Table::new(name, table, dir, environment)?;
         let names: Vec<&str> = PROVIDERS.iter().map(|provider| provider.name).collect();
         let expected = format!("one of: {}", names.join(", "));
@@ -49,7 +52,7 @@ impl Connection {
         let context = Context { settings: &settings, environment, redactor: &redactor };
         let adapter = (provider.from_config)(&mut table, &context)?;
         table.finish()?;
-        Ok(Self { settings, adapter, redactor, keyring: Keyring::default() })
+        Ok(Self { settings, source, adapter, redactor, keyring: Keyring::default() })
     }
 
     /// The read-only connections that the providers' usual variables name.
@@ -61,13 +64,18 @@ impl Connection {
             let redactor = Arc::default();
             let adapter =
                 (provider.from_variables)(&Context { settings: &settings, environment, redactor: &redactor });
-            Some(Self { settings, adapter, redactor, keyring: Keyring::default() })
+            Some(Self { settings, source: String::new(), adapter, redactor, keyring: Keyring::default() })
         });
         connections.collect()
     }
 
     pub fn settings(&self) -> &Settings {
         &self.settings
+    }
+
+    /// Whether the config file says the same of both.
+    pub fn is_like(&self, other: &Self) -> bool {
+        (&self.settings, &self.source) == (&other.settings, &other.source)
     }
 
     /// Cheap while the token holds. Every other call logs in by itself when it has to.

@@ -17,7 +17,9 @@ mod inside;
 mod keystone;
 mod kubeconfig;
 mod kubernetes;
+mod last_good;
 mod magnum;
+mod pem;
 mod redact;
 mod secret;
 mod selectel;
@@ -31,8 +33,10 @@ pub use discover::{Found, discover};
 pub use environment::Environment;
 pub use error::{Error, ErrorKind, SendError};
 pub use inside::{Interior, Look, Rehearsal};
+pub use pem::read_pem;
 pub use redact::without_secrets;
 pub use secret::{Secret, Spelling, TypedSecrets};
+pub use transport::request_metrics;
 
 #[rustfmt::skip]
 static PROVIDERS: &[adapter::Registration] = &[

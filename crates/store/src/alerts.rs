@@ -4,7 +4,7 @@ use quarterdeck_core::api::{Alert, Collection, Delivery, Page};
 use quarterdeck_core::time::Time;
 use serde::{Deserialize, Serialize};
 
-use crate::paging::{Key, Listing};
+use crate::paging::{Counting, Key, Listing};
 use crate::sql::{json, parse, sql};
 use crate::{Paging, Reader, Result, Writer};
 
@@ -45,7 +45,7 @@ impl Reader {
     /// Newest first.
     pub async fn deliveries(&mut self, paging: &Paging) -> Result<Page<Delivery>> {
         let (source, keys) = (sql!(" FROM outbox WHERE 1 = 1"), vec![Key::Text("id")]);
-        let listing = Listing { columns: "body", source, keys, descending: true, capped: true };
+        let listing = Listing { columns: "body", source, keys, descending: true, counting: Counting::Capped };
         listing.page(self, paging, |row| parse(row, 0)).await
     }
 }

@@ -4,7 +4,7 @@ use quarterdeck_core::api::{AuditEntry, Collection, Page};
 use quarterdeck_core::task::TaskState;
 use sqlx::Row;
 
-use crate::paging::{Key, Listing};
+use crate::paging::{Counting, Key, Listing};
 use crate::search::{haystack, require_words};
 use crate::sql::{json, parse, sql};
 use crate::{Paging, Reader, Result, Writer, now, ordered_id};
@@ -55,7 +55,7 @@ impl Reader {
             source,
             keys,
             descending: true,
-            capped: true,
+            counting: Counting::Capped,
         };
         let entry = |row: &sqlx::any::AnyRow| {
             let entry: AuditEntry = parse(row, 0)?;

@@ -93,6 +93,7 @@ impl Writer {
                 new_id,
             ),
             sql!("DELETE FROM sightings WHERE connection_id = ?", old_id),
+            sql!("DELETE FROM outcomes WHERE connection_id = ?", old_id),
             sql!("DELETE FROM leases WHERE connection_id = ?", old_id),
             sql!("DELETE FROM connections WHERE id = ?", old_id),
         ] {

@@ -1,5 +1,6 @@
 //! Opens the database, migrates it, and hands out readers and writers.
 
+use std::cmp::Ordering;
 use std::fmt;
 use std::ops::{Deref, DerefMut};
 use std::path::{Path, PathBuf};
@@ -23,14 +24,18 @@ const MIGRATIONS: &[(&str, &str)] = &[
     ("search", include_str!("../migrations/0006_search.sql")),
     ("walls", include_str!("../migrations/0007_walls.sql")),
     ("teams", include_str!("../migrations/0008_teams.sql")),
+    ("scale", include_str!("../migrations/0009_scale.sql")),
 ];
 
 /// What the migration of the same name goes on to do in SQLite, and in PostgreSQL.
-const DIALECTS: &[(&str, &str, &str)] = &[(
-    "search",
-    include_str!("../migrations/0006_search.sqlite.sql"),
-    include_str!("../migrations/0006_search.postgres.sql"),
-)];
+const DIALECTS: &[(&str, &str, &str)] = &[
+    (
+        "search",
+        include_str!("../migrations/0006_search.sqlite.sql"),
+        include_str!("../migrations/0006_search.postgres.sql"),
+    ),
+    ("scale", include_str!("../migrations/0009_scale.sqlite.sql"), ""),
+];
 
 /// A step's claim must outlast a power cut, or the step could be sent twice.
 const SQLITE_SETTINGS: &str =
@@ -66,6 +71,14 @@ impl Location {
     }
 }
 
+/// Which release a database is from.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Found {
+    Nothing,
+    Older,
+    Current,
+}
+
 #[derive(Clone)]
 pub struct Store {
     readers: AnyPool,
@@ -75,6 +88,8 @@ pub struct Store {
 
 impl Store {
     pub async fn open(location: &Location) -> Result<Self> {
+        // First, since even a connection's settings may change the file.
+        Self::probe(location).await?;
         let mut first = connect(location).await?;
         migrate(&mut first, location, MIGRATIONS.len()).await?;
         first.close().await?;
@@ -94,22 +109,28 @@ impl Store {
         Ok(store)
     }
 
-    /// Whether the database could be opened, without making or changing it.
-    pub async fn probe(location: &Location) -> Result<()> {
-        sqlx::any::install_default_drivers();
-        let url = match location {
-            Location::Sqlite(path) if path.exists() => sqlite_url(path)?,
-            Location::Sqlite(path) => {
-                return Ok(path.parent().map(std::fs::read_dir).transpose().map(drop)?);
-            }
-            Location::Postgres(url) => url.clone(),
+    /// What is in the database, found out without making or changing it. One from a newer release is an error.
+    pub async fn probe(location: &Location) -> Result<Found> {
+        let Some(mut reader) = look_at(location).await? else { return Ok(Found::Nothing) };
+        let tables = match location {
+            Location::Sqlite(_) => "SELECT COUNT(*) FROM sqlite_master WHERE name = '_sqlx_migrations'",
+            Location::Postgres(_) => "SELECT COUNT(to_regclass('_sqlx_migrations'))",
         };
-        let mut connection = AnyConnection::connect(&url).await?;
-        // SQLite opens any file, and only finds out that it is no database when it reads it.
-        if matches!(location, Location::Sqlite(_)) {
-            sqlx::raw_sql("PRAGMA schema_version").execute(&mut connection).await?;
+        let version: i64 = match sqlx::query_scalar(tables).fetch_one(&mut reader).await? {
+            0_i64 => 0,
+            _ => {
+                sqlx::query_scalar("SELECT COALESCE(MAX(version), 0) FROM _sqlx_migrations")
+                    .fetch_one(&mut reader)
+                    .await?
+            }
+        };
+        reader.close().await?;
+        match version.cmp(&(MIGRATIONS.len() as i64)) {
+            _ if version == 0 => Ok(Found::Nothing),
+            Ordering::Less => Ok(Found::Older),
+            Ordering::Equal => Ok(Found::Current),
+            Ordering::Greater => Err(Error::Newer),
         }
-        Ok(connection.close().await?)
     }
 
     pub async fn read(&self) -> Result<Reader> {
@@ -156,6 +177,19 @@ fn url_and_settings(location: &Location) -> Result<(String, &'static str)> {
         }
         Location::Postgres(url) => (url.clone(), POSTGRES_SETTINGS),
     })
+}
+
+/// A connection that has none of our settings. `None` for a file that has yet to be made.
+pub(crate) async fn look_at(location: &Location) -> Result<Option<AnyConnection>> {
+    sqlx::any::install_default_drivers();
+    let url = match location {
+        Location::Sqlite(path) if path.exists() => sqlite_url(path)?,
+        Location::Sqlite(path) => {
+            return Ok(path.parent().map(std::fs::read_dir).transpose().map(|_| None)?);
+        }
+        Location::Postgres(url) => url.clone(),
+    };
+    Ok(Some(AnyConnection::connect(&url).await?))
 }
 
 /// A pool hides the reason for a failed connection behind a timeout; a direct one tells at once.
@@ -213,6 +247,11 @@ pub struct Reader(Handle);
 impl Reader {
     pub(crate) fn is_sqlite(&mut self) -> bool {
         self.connection().backend_name() == "SQLite"
+    }
+
+    /// An `INDEXED BY` clause for SQLite, which has no statistics to choose by. PostgreSQL is left to choose.
+    pub(crate) fn indexed(&mut self, clause: &'static str) -> &'static str {
+        if self.is_sqlite() { clause } else { "" }
     }
 
     pub(crate) fn connection(&mut self) -> &mut AnyConnection {

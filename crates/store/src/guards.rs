@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use sqlx::Row;
 use sqlx::any::AnyRow;
 
-use crate::paging::{Key, Listing};
+use crate::paging::{Counting, Key, Listing};
 use crate::sql::{Sql, json, parse, sql};
 use crate::{Paging, Reader, Result, Writer, now};
 
@@ -57,8 +57,13 @@ impl Reader {
         source.among(connection_ids);
         sql!(source, "))");
         let keys = vec![Key::Text("COALESCE(c.name_key, '')"), Key::Text("g.id")];
-        let listing =
-            Listing { columns: "g.body, g.connection_id", source, keys, descending: false, capped: false };
+        let listing = Listing {
+            columns: "g.body, g.connection_id",
+            source,
+            keys,
+            descending: false,
+            counting: Counting::All,
+        };
         listing.page(self, paging, record).await
     }
 

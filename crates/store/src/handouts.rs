@@ -3,7 +3,7 @@
 use quarterdeck_core::api::{Handout, Page};
 use sqlx::Row;
 
-use crate::paging::{Key, Listing};
+use crate::paging::{Counting, Key, Listing};
 use crate::sql::{json, parse, sql};
 use crate::{Paging, Reader, Result, Writer};
 
@@ -15,7 +15,8 @@ impl Reader {
             person_id
         );
         let keys = vec![Key::Text("h.task_id")];
-        let listing = Listing { columns: "h.body, n.name", source, keys, descending: true, capped: false };
+        let listing =
+            Listing { columns: "h.body, n.name", source, keys, descending: true, counting: Counting::All };
         listing.page(self, paging, |row| Ok(Handout { connection: row.try_get(1)?, ..parse(row, 0)? })).await
     }
 }

@@ -56,18 +56,18 @@ impl Writer {
     }
 }
 
-/// Adds the conditions under which the cluster `c` matches.
+/// Adds the conditions under which the cluster of the resource `r` matches.
 pub(crate) fn require_labels(statement: &mut Sql, selector: &Selector, inherited: &Inherited) {
     for (name, values) in &selector.0 {
         sql!(
             statement,
-            " AND COALESCE((SELECT l.value FROM labels l WHERE l.cluster_id = c.id AND l.name = ?), ",
+            " AND COALESCE((SELECT l.value FROM labels l WHERE l.cluster_id = r.cluster_id AND l.name = ?), ",
             name
         );
         for (id, value) in inherited.iter().filter_map(|(id, labels)| Some((id, labels.get(name)?))) {
             sql!(
                 statement,
-                "(SELECT ? FROM sightings s WHERE s.cluster_id = c.id AND s.connection_id = ?), ",
+                "(SELECT ? FROM sightings s WHERE s.cluster_id = r.cluster_id AND s.connection_id = ?), ",
                 value,
                 id
             );

@@ -33,6 +33,14 @@ impl Writer {
         sql!("DELETE FROM servers WHERE id = ?", server).run(self).await.map(drop)
     }
 
+    /// Frees one lease. Its epoch goes on rising.
+    pub async fn give_up_lease(&mut self, connection_id: &str, server: &str) -> Result<()> {
+        sql!("UPDATE leases SET holder = '' WHERE connection_id = ? AND holder = ?", connection_id, server)
+            .run(self)
+            .await
+            .map(drop)
+    }
+
     /// Takes the lease unless a living server has it. Returns its epoch if `server` now holds it.
     pub async fn take_lease(&mut self, connection_id: &str, server: &str) -> Result<Option<i64>> {
         let take = sql!(

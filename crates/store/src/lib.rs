@@ -11,6 +11,7 @@ mod alerts;
 mod audit;
 mod changes;
 mod connections;
+mod copy;
 mod database;
 mod gaps;
 mod guards;
@@ -44,7 +45,7 @@ pub use alerts::Raised;
 pub use audit::Entry;
 pub use changes::Counters;
 pub use connections::{ConnectionRecord, Outage, RegionRecord};
-pub use database::{Location, Reader, Store, Writer};
+pub use database::{Found, Location, Reader, Store, Writer};
 pub use gaps::GapRecord;
 pub use guards::GuardRecord;
 pub use ids::{digest, new_id, new_secret, now, ordered_id};
@@ -59,7 +60,7 @@ pub use resources::{Gap, Record, Visit};
 pub use rollouts::RolloutRecord;
 pub use sightings::Sighting;
 pub use sign_in::{Attempts, Link};
-pub use tasks::{TaskFilter, TaskRecord};
+pub use tasks::{Tallies, TaskFilter, TaskRecord};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -73,6 +74,8 @@ pub enum Error {
     File(#[from] std::io::Error),
     #[error("a stored record could not be read: {0}")]
     Record(#[from] serde_json::Error),
+    #[error("{0}")]
+    Copy(String),
     #[error("the cursor is not the `next` of a page of this list")]
     Cursor,
 }

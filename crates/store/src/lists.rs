@@ -8,15 +8,25 @@ use quarterdeck_core::version::{Minor, Version};
 use sqlx::Row;
 
 use crate::labels::require_labels;
-use crate::paging::{Key, Listing};
-use crate::search::require_words;
+use crate::paging::{Counting, Key, Listing};
+use crate::search::patterns;
 use crate::sql::{Sql, parse, sql};
 use crate::{Inherited, Paging, Reader, Record, Result};
+
+/// Text that begins with a column of the resource's cluster. A cluster is its own, and needs no join.
+macro_rules! of_cluster {
+    ($kind:expr, $text:literal) => {
+        if $kind == Kind::Cluster { concat!("r.", $text) } else { concat!("c.", $text) }
+    };
+}
 
 /// What one caller may see, and how much of it is current.
 #[derive(Clone, Debug, Default)]
 pub struct View {
+    /// By name.
     pub connection_ids: Vec<String>,
+    /// For a caller who may see everything: the connections that are left out all the same.
+    pub left_out: Option<Vec<String>>,
     pub fresh: Vec<Current>,
     pub inherited: Inherited,
 }
@@ -51,6 +61,8 @@ pub struct ResourceFilter {
     pub deleted_at: Option<Time>,
     pub sort: Sort,
     pub descending: bool,
+    /// Spares the count: the page's total is then its length.
+    pub uncounted: bool,
 }
 
 /// How many clusters of a connection's region run a minor version.
@@ -66,24 +78,25 @@ impl Reader {
     /// A cluster that several of the connections see counts for the first by name.
     pub async fn count_minors(&mut self, view: &View) -> Result<Vec<MinorCount>> {
         let mut select = sql!(
-            "SELECT minor, seer, region, COUNT(*) FROM (SELECT SUBSTR(r.version_key, 1, 21) AS minor, r.region AS region,
-                 (SELECT n.id FROM sightings s JOIN connections n ON n.id = s.connection_id
-                  WHERE s.cluster_id = r.id AND s.forgotten = 0 AND s.connection_id"
+            "SELECT SUBSTR(r.version_key, 1, 21), r.region, (SELECT MIN(CASE s.connection_id WHEN '' THEN NULL"
         );
-        select.among(&view.connection_ids);
-        sql!(select, " ORDER BY n.name LIMIT 1) AS seer");
-        select.append(&source(Kind::Cluster, view, &ResourceFilter::default()));
-        sql!(select, ") AS seen GROUP BY minor, seer, region");
-        let count = |row: &sqlx::any::AnyRow| {
+        for (rank, id) in (0_i64..).zip(&view.connection_ids) {
+            sql!(select, " WHEN ? THEN ?", id, rank);
+        }
+        sql!(select, " END) FROM sightings s");
+        sql!(select, self.indexed(" INDEXED BY sightings_cluster"));
+        sql!(select, " WHERE s.cluster_id = r.id AND s.forgotten = 0), COUNT(*)");
+        select.append(&self.source(Kind::Cluster, view, &ResourceFilter::default()));
+        sql!(select, " GROUP BY 1, 2, 3");
+        let mut counts = Vec::new();
+        for row in select.rows(self).await? {
+            let seer =
+                row.try_get::<Option<i64>, _>(2)?.and_then(|rank| view.connection_ids.get(rank as usize));
+            let Some(connection_id) = seer.cloned() else { continue };
             let minor = Version::parse(&row.try_get::<String, _>(0)?).map(Version::line);
-            Ok(MinorCount {
-                minor,
-                connection_id: row.try_get(1)?,
-                region: row.try_get(2)?,
-                count: row.try_get(3)?,
-            })
-        };
-        select.rows(self).await?.iter().map(count).collect()
+            counts.push(MinorCount { minor, connection_id, region: row.try_get(1)?, count: row.try_get(3)? });
+        }
+        Ok(counts)
     }
 
     pub async fn list(
@@ -98,87 +111,154 @@ impl Reader {
             Sort::Phase => Some(Key::Integer("r.phase_key")),
             Sort::Version => Some(Key::Text("r.version_key")),
             Sort::Size => Some(Key::Integer("r.size_key")),
-            Sort::Region => Some(Key::Text("c.location")),
+            Sort::Region => Some(Key::Text(of_cluster!(kind, "location"))),
             Sort::Created => Some(Key::Integer("r.created_key")),
-            Sort::Cluster => Some(Key::Text("c.name_key")),
+            Sort::Cluster => Some(Key::Text(of_cluster!(kind, "name_key"))),
         };
         let listing = Listing {
             columns: "r.body",
-            source: source(kind, view, filter),
+            source: self.source(kind, view, filter),
             keys: first.into_iter().chain([Key::Text("r.name_key"), Key::Text("r.id")]).collect(),
             descending: filter.descending,
-            capped: false,
+            counting: if filter.uncounted { Counting::Page } else { Counting::All },
         };
         listing.page(self, paging, |row| parse(row, 0)).await
     }
 
-    /// The number of clusters in each phase that has any, worst first.
-    pub async fn count_phases(&mut self, view: &View, filter: &ResourceFilter) -> Result<Vec<PhaseCount>> {
-        let mut select = sql!("SELECT r.phase, COUNT(*)");
-        select.append(&source(Kind::Cluster, view, filter));
+    /// The number of current clusters in each phase that has any, worst first, and the number of stale ones.
+    pub async fn count_phases(&mut self, view: &View) -> Result<(Vec<PhaseCount>, i64)> {
+        let mut select = sql!("SELECT r.phase, COUNT(*), COUNT(CASE WHEN ");
+        select.append(&self.is_current(Kind::Cluster, view));
+        sql!(select, " THEN 1 END)");
+        select.append(&self.source(Kind::Cluster, view, &ResourceFilter::default()));
         sql!(select, " GROUP BY r.phase_key, r.phase ORDER BY r.phase_key");
-        let rows = select.rows(self).await?;
-        rows.iter()
-            .map(|row| {
-                let phase = row.try_get::<String, _>(0)?.parse().unwrap_or_default();
-                Ok(PhaseCount { phase, count: row.try_get(1)? })
-            })
-            .collect()
+        let (mut phases, mut stale) = (Vec::new(), 0);
+        for row in select.rows(self).await? {
+            let (all, count): (i64, i64) = (row.try_get(1)?, row.try_get(2)?);
+            let phase = row.try_get::<String, _>(0)?.parse().unwrap_or_default();
+            phases.extend((count > 0).then_some(PhaseCount { phase, count }));
+            stale += all - count;
+        }
+        Ok((phases, stale))
+    }
+
+    /// From `FROM` to the end of the `WHERE` clause. The resource is `r`; its cluster, where that is needed, is `c`.
+    fn source(&mut self, kind: Kind, view: &View, filter: &ResourceFilter) -> Sql {
+        let is_wide = filter.cluster_id.is_none() && filter.also.is_empty();
+        let mut source = sql!(" FROM resources r");
+        sql!(source, self.indexed(if is_wide { " INDEXED BY resources_list" } else { "" }));
+        if kind != Kind::Cluster && filter.asks_about_cluster() {
+            sql!(source, " JOIN resources c ON c.id = r.cluster_id");
+        }
+        sql!(source, " WHERE (r.kind = ?", kind.as_str());
+        if let Some(id) = &filter.parent_id {
+            sql!(source, " AND r.parent_id = ?", id);
+        }
+        if !filter.also.is_empty() {
+            sql!(source, " OR r.id");
+            source.among(&filter.also);
+        }
+        sql!(source, ")");
+        if let Some(time) = filter.deleted_at {
+            sql!(source, " AND r.deleted_at = ?", time);
+        } else if !filter.with_deleted {
+            sql!(source, " AND r.deleted_at IS NULL");
+        }
+        for (column, phases) in
+            [("r.phase", &filter.phases), (of_cluster!(kind, "phase"), &filter.cluster_phases)]
+        {
+            if !phases.is_empty() {
+                sql!(source, " AND ");
+                sql!(source, column);
+                source.among(phases.iter().map(|phase| phase.as_str()));
+            }
+        }
+        if let Some(id) = &filter.cluster_id {
+            sql!(source, " AND r.cluster_id = ?", id);
+        }
+        if let Some(Minor(major, minor)) = filter.minor {
+            let [first, last] =
+                [0, u32::MAX].map(|it| Version { major, minor, patch: it, build: it }.sort_key());
+            sql!(source, " AND ");
+            sql!(source, of_cluster!(kind, "version_key BETWEEN ? AND ?"), first, last);
+        }
+        require_resource_words(&mut source, kind, filter);
+        if let Some(stale) = filter.stale {
+            sql!(source, if stale { " AND NOT " } else { " AND " });
+            source.append(&self.is_current(kind, view));
+        }
+        require_labels(&mut source, &filter.labels, &view.inherited);
+        sql!(source, " AND ");
+        source.append(&self.is_in_sight(kind, view, filter));
+        source
+    }
+
+    fn is_in_sight(&mut self, kind: Kind, view: &View, filter: &ResourceFilter) -> Sql {
+        let with_forgotten = filter.with_deleted || filter.cluster_id.is_some();
+        let mut seen = |cluster: &'static str| {
+            let mut exists = sql!("EXISTS (SELECT 1 FROM sightings s");
+            sql!(exists, self.indexed(" INDEXED BY sightings_cluster"));
+            sql!(exists, " WHERE s.cluster_id = ");
+            sql!(exists, cluster);
+            // Joining nothing to it makes this one look into the index, and not one for each connection.
+            sql!(exists, " AND s.connection_id || ''");
+            exists.among(&view.connection_ids);
+            sql!(exists, if with_forgotten { ")" } else { " AND s.forgotten = 0)" });
+            exists
+        };
+        // Every cluster has a sighting, so it is quicker to find the few that are out of sight. A shelf may have none.
+        let is_quicker = [Kind::Cluster, Kind::Fleet].contains(&kind) && filter.cluster_id.is_none();
+        let Some(left_out) = view.left_out.as_ref().filter(|_| is_quicker) else {
+            return seen("r.cluster_id");
+        };
+        let mut condition = sql!(
+            "r.cluster_id NOT IN (SELECT h.cluster_id FROM (SELECT cluster_id FROM sightings WHERE forgotten = 1
+             UNION ALL SELECT cluster_id FROM sightings WHERE connection_id"
+        );
+        condition.among(left_out);
+        sql!(condition, ") AS h WHERE NOT ");
+        condition.append(&seen("h.cluster_id"));
+        sql!(condition, ")");
+        condition
+    }
+
+    fn is_current(&mut self, kind: Kind, view: &View) -> Sql {
+        let mut condition = sql!("(");
+        sql!(condition, of_cluster!(kind, "read_failed = 0 AND EXISTS (SELECT 1 FROM sightings s"));
+        sql!(condition, self.indexed(" INDEXED BY sightings_cluster"));
+        sql!(condition, " WHERE s.cluster_id = r.cluster_id AND s.missing = 0 AND (1 = 0");
+        for Current { connection_id, region, read_after } in &view.fresh {
+            sql!(condition, " OR s.connection_id || '' = ? AND ", connection_id);
+            sql!(condition, of_cluster!(kind, "region = ?"), region);
+            if kind != Kind::Cluster {
+                sql!(condition, " AND c.read_at >= ?", *read_after);
+            }
+        }
+        sql!(condition, ")))");
+        condition
     }
 }
 
-fn source(kind: Kind, view: &View, filter: &ResourceFilter) -> Sql {
-    let mut source =
-        sql!(" FROM resources r JOIN resources c ON c.id = r.cluster_id WHERE (r.kind = ?", kind.as_str());
-    if let Some(id) = &filter.parent_id {
-        sql!(source, " AND r.parent_id = ?", id);
+impl ResourceFilter {
+    fn asks_about_cluster(&self) -> bool {
+        !self.cluster_phases.is_empty()
+            || self.minor.is_some()
+            || self.stale.is_some()
+            || [Sort::Region, Sort::Cluster].contains(&self.sort)
     }
-    if !filter.also.is_empty() {
-        sql!(source, " OR r.id");
-        source.among(&filter.also);
-    }
-    sql!(
-        source,
-        ") AND EXISTS (SELECT 1 FROM sightings s WHERE s.cluster_id = r.cluster_id AND s.connection_id"
-    );
-    source.among(&view.connection_ids);
-    let own_page = filter.with_deleted || filter.cluster_id.is_some();
-    sql!(source, if own_page { ")" } else { " AND s.forgotten = 0)" });
-    if let Some(time) = filter.deleted_at {
-        sql!(source, " AND r.deleted_at = ?", time);
-    } else if !filter.with_deleted {
-        sql!(source, " AND r.deleted_at IS NULL");
-    }
-    for (column, phases) in [(" AND r.phase", &filter.phases), (" AND c.phase", &filter.cluster_phases)] {
-        if !phases.is_empty() {
-            sql!(source, column);
-            source.among(phases.iter().map(|phase| phase.as_str()));
+}
+
+/// What is inside a cluster is found by the cluster's name too.
+fn require_resource_words(source: &mut Sql, kind: Kind, filter: &ResourceFilter) {
+    for pattern in patterns(&filter.words) {
+        sql!(source, " AND (r.search LIKE ? ESCAPE '!'", &pattern);
+        if kind != Kind::Cluster {
+            sql!(
+                source,
+                " OR r.cluster_id IN (SELECT id FROM resources WHERE kind IN ('cluster', 'shelf') AND name_key LIKE ? ESCAPE '!')",
+                pattern
+            );
         }
+        sql!(source, ")");
     }
-    if let Some(id) = &filter.cluster_id {
-        sql!(source, " AND r.cluster_id = ?", id);
-    }
-    if let Some(Minor(major, minor)) = filter.minor {
-        let [first, last] = [0, u32::MAX].map(|it| Version { major, minor, patch: it, build: it }.sort_key());
-        sql!(source, " AND c.version_key BETWEEN ? AND ?", first, last);
-    }
-    if let Some(stale) = filter.stale {
-        sql!(source, if stale { " AND NOT" } else { " AND" });
-        sql!(
-            source,
-            " (c.read_failed = 0 AND EXISTS (
-                 SELECT 1 FROM sightings s WHERE s.cluster_id = c.id AND s.missing = 0 AND (1 = 0"
-        );
-        for Current { connection_id, region, read_after } in &view.fresh {
-            sql!(source, " OR s.connection_id = ? AND c.region = ?", connection_id, region);
-            if kind != Kind::Cluster {
-                sql!(source, " AND c.read_at >= ?", *read_after);
-            }
-        }
-        sql!(source, ")))");
-    }
-    require_labels(&mut source, &filter.labels, &view.inherited);
-    let text = if kind == Kind::Cluster { "r.search" } else { "(r.search || ' ' || c.name_key)" };
-    require_words(&mut source, text, &filter.words);
-    source
 }

@@ -73,8 +73,16 @@ pub(crate) struct Listing {
     /// The last one is unique.
     pub keys: Vec<Key>,
     pub descending: bool,
-    /// Whether counting stops at [`MAX_TOTAL`].
-    pub capped: bool,
+    pub counting: Counting,
+}
+
+/// What a page's total counts.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Counting {
+    All,
+    /// Up to [`MAX_TOTAL`].
+    Capped,
+    Page,
 }
 
 impl Listing {
@@ -100,9 +108,12 @@ impl Listing {
         let more = rows.len() > paging.limit as usize;
         rows.truncate(paging.limit as usize);
         let next = rows.last().filter(|_| more).map(|row| self.cursor_at(row)).transpose()?;
-        let total =
-            if more || paging.cursor.is_some() { self.count(reader).await? } else { rows.len() as i64 };
-        let total_capped = self.capped && total > MAX_TOTAL;
+        let total = if self.counting != Counting::Page && (more || paging.cursor.is_some()) {
+            self.count(reader).await?
+        } else {
+            rows.len() as i64
+        };
+        let total_capped = self.counting == Counting::Capped && total > MAX_TOTAL;
         let items = rows.iter().map(convert).collect::<Result<_>>()?;
         let total = if total_capped { MAX_TOTAL } else { total };
         Ok(Page { items, total, total_capped, next, scanned_to: None })
@@ -111,7 +122,7 @@ impl Listing {
     async fn count(&self, reader: &mut Reader) -> Result<i64> {
         let mut count = sql!("SELECT COUNT(*) FROM (SELECT 1 AS one");
         count.append(&self.source);
-        if self.capped {
+        if self.counting == Counting::Capped {
             sql!(count, " LIMIT ?", MAX_TOTAL + 1);
         }
         sql!(count, ") AS counted");

@@ -6,7 +6,7 @@ use quarterdeck_core::text::fold;
 use quarterdeck_core::time::Time;
 use sqlx::Row;
 
-use crate::paging::{Key, Listing};
+use crate::paging::{Counting, Key, Listing};
 use crate::sql::{json, parse, sql};
 use crate::{Paging, Reader, Result, Writer};
 
@@ -19,7 +19,7 @@ pub struct Standing {
 impl Reader {
     pub async fn people(&mut self, paging: &Paging) -> Result<Page<Person>> {
         let (source, keys) = (sql!(" FROM people WHERE 1 = 1"), vec![Key::Text("name_key")]);
-        let listing = Listing { columns: "body", source, keys, descending: false, capped: false };
+        let listing = Listing { columns: "body", source, keys, descending: false, counting: Counting::All };
         listing.page(self, paging, |row| parse(row, 0)).await
     }
 

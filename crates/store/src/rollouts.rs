@@ -5,7 +5,7 @@ use quarterdeck_core::time::Time;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::paging::{Key, Listing};
+use crate::paging::{Counting, Key, Listing};
 use crate::sql::{Bound, Sql, json, parse, sql};
 use crate::{Paging, Reader, Result, Writer};
 
@@ -34,7 +34,7 @@ impl Reader {
         let mut source = sql!(" FROM rollouts r WHERE state NOT IN ('reviewing', 'draft')");
         require_within(&mut source, scope);
         let keys = vec![Key::Integer("started_at"), Key::Text("id")];
-        let listing = Listing { columns: "summary", source, keys, descending: true, capped: false };
+        let listing = Listing { columns: "summary", source, keys, descending: true, counting: Counting::All };
         listing.page(self, paging, |row| parse(row, 0)).await
     }
 

@@ -6,7 +6,7 @@ use quarterdeck_core::time::Time;
 use sqlx::Row;
 use sqlx::any::AnyRow;
 
-use crate::paging::{Key, Listing};
+use crate::paging::{Counting, Key, Listing};
 use crate::sql::{json, parse, sql};
 use crate::{Paging, Reader, Result, Writer, digest};
 
@@ -16,7 +16,9 @@ impl Reader {
         let (source, keys) =
             (sql!(" FROM screens WHERE 1 = 1"), vec![Key::Text("name_key"), Key::Text("id")]);
         let columns = "body, heard_at, address";
-        Listing { columns, source, keys, descending: false, capped: false }.page(self, paging, screen).await
+        Listing { columns, source, keys, descending: false, counting: Counting::All }
+            .page(self, paging, screen)
+            .await
     }
 
     pub async fn screen(&mut self, id: &str) -> Result<Option<Screen>> {

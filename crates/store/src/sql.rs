@@ -1,5 +1,6 @@
 //! A statement put together from fixed text and bound values. Nothing else reaches the database.
 
+use futures_util::stream::BoxStream;
 use quarterdeck_core::time::Time;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -64,6 +65,13 @@ impl Sql {
         self.values.extend(values);
     }
 
+    /// Names of tables or columns, from the schema.
+    pub fn names<'a>(names: impl IntoIterator<Item = &'a str>) -> Self {
+        let quoted: Vec<String> =
+            names.into_iter().map(|name| format!("\"{}\"", name.replace('"', "\"\""))).collect();
+        Self { text: quoted.join(", "), values: vec![] }
+    }
+
     pub fn append(&mut self, other: &Sql) {
         self.text.push_str(&other.text);
         self.values.extend_from_slice(&other.values);
@@ -78,9 +86,13 @@ impl Sql {
 
     /// Adds ` VALUES (...), (...)`. There must be a row.
     pub fn values<const N: usize>(&mut self, rows: impl IntoIterator<Item = [Bound; N]>) {
-        let values: Vec<Bound> = rows.into_iter().flatten().collect();
-        let row = format!("({})", ["?"; N].join(", "));
-        self.append(&Sql { text: format!(" VALUES {}", vec![row; values.len() / N].join(", ")), values });
+        self.rows_of(N, rows.into_iter().flatten().collect());
+    }
+
+    /// The same, from the cells of one row after another.
+    pub fn rows_of(&mut self, width: usize, values: Vec<Bound>) {
+        let row = format!("({})", vec!["?"; width].join(", "));
+        self.append(&Sql { text: format!(" VALUES {}", vec![row; values.len() / width].join(", ")), values });
     }
 
     fn query(self, reader: &mut Reader) -> Query<'static, Any, AnyArguments> {
@@ -105,6 +117,10 @@ impl Sql {
 
     pub async fn rows(self, reader: &mut Reader) -> Result<Vec<AnyRow>> {
         Ok(self.query(reader).fetch_all(reader.connection()).await?)
+    }
+
+    pub fn stream(self, reader: &mut Reader) -> BoxStream<'_, sqlx::Result<AnyRow>> {
+        self.query(reader).fetch(reader.connection())
     }
 
     pub async fn row(self, reader: &mut Reader) -> Result<Option<AnyRow>> {

@@ -3,7 +3,7 @@
 use quarterdeck_core::api::{Collection, Page, Token};
 use sqlx::Row;
 
-use crate::paging::{Key, Listing};
+use crate::paging::{Counting, Key, Listing};
 use crate::sql::{json, parse, sql};
 use crate::{Paging, Reader, Result, Writer, digest, new_secret};
 
@@ -11,7 +11,7 @@ impl Reader {
     /// Newest first.
     pub async fn tokens(&mut self, paging: &Paging) -> Result<Page<Token>> {
         let (source, keys) = (sql!(" FROM tokens WHERE 1 = 1"), vec![Key::Text("id")]);
-        let listing = Listing { columns: "body", source, keys, descending: true, capped: false };
+        let listing = Listing { columns: "body", source, keys, descending: true, counting: Counting::All };
         listing.page(self, paging, |row| parse(row, 0)).await
     }
 

@@ -146,7 +146,8 @@ async fn a_view_limits_what_is_listed_and_what_is_fresh(backend: Backend) {
     assert_eq!(names(store, &seen, stale(Some(true))).await, ["old"]);
     assert_eq!(names(store, &seen, stale(Some(false))).await, ["current"]);
     assert!(names(store, &view(&[]), stale(None)).await.is_empty());
-    let counts = store.read().await.unwrap().count_phases(&seen, &stale(Some(false))).await.unwrap();
+    let (counts, stale) = store.read().await.unwrap().count_phases(&seen).await.unwrap();
+    assert_eq!(stale, 1);
     assert_eq!(counts.iter().map(|one| (one.phase, one.count)).collect::<Vec<_>>(), [(Phase::Ready, 1)]);
 }
 

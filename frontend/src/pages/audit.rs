@@ -7,7 +7,7 @@ use super::lists;
 use crate::query::Query;
 use crate::route::Route;
 use crate::ui::{
-    Cell, Column, Empty, Head, Icon, Status, list_path, page, paged_table, search_filter, toolbar,
+    AT_A_PAUSE, Cell, Column, Empty, Head, Icon, Status, list_path, page, paged_table, search_filter, toolbar,
 };
 
 type Of = Column<AuditEntry>;
@@ -38,8 +38,11 @@ pub fn view() -> AnyView {
         );
         lists::unless_filtered(&["q"], empty)
     };
-    let filters =
-        toolbar(vec![search_filter("Search the audit log", "Search by person, action, name or id")]);
+    let filters = toolbar(vec![search_filter(
+        "Search the audit log",
+        "Search by person, action, name or id",
+        AT_A_PAUSE,
+    )]);
     let head =
         || Head::new("Audit log", "Every change and download is recorded before the provider hears of it.");
     page(head, vec![filters, paged_table("Audit log", entries, |it| &it.id, COLUMNS, empty)])

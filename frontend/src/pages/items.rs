@@ -11,8 +11,8 @@ use crate::change::{item_actions, shelf_actions};
 use crate::query::Query;
 use crate::route::{Route, Tab};
 use crate::ui::{
-    Action, Cell, Column, Empty, Icon, Look, Notice, Row, Table, Tone, all, cell, list_path, notices, paged,
-    search_filter, toolbar, watch, when,
+    Action, Cell, Column, EACH_KEY, Empty, Icon, Look, Notice, Row, Table, Tone, all, cell, list_path,
+    notices, paged, search_filter, toolbar, watch, when,
 };
 
 const ENDS: &[Column<Item>] = &[
@@ -43,7 +43,7 @@ pub fn view(provider_name: &str, kind: Kind, parent: String) -> AnyView {
             items.map(|items| items.synced_at).map_or(Cell::Blank, read)
         });
         toolbar(vec![
-            search_filter("Search this list", "Search by name or id"),
+            search_filter("Search this list", "Search by name or id", EACH_KEY),
             view! { <span class="last dim">{age}</span> }.into_any(),
             buttons,
         ])

@@ -9,7 +9,7 @@ use crate::query::Query;
 use crate::route::{adjust, with_params};
 use crate::router;
 use crate::ui::{
-    Action, Empty, Icon, Look, Options, Shape, choice_filter, list_path, loaded, nothing, overlay,
+    Action, EACH_KEY, Empty, Icon, Look, Options, Shape, choice_filter, list_path, loaded, nothing, overlay,
     search_filter, toggle_filter, toolbar, watch, when,
 };
 use crate::wording::capital;
@@ -35,7 +35,7 @@ pub fn resource_filters(label: &'static str, connections: Connections) -> AnyVie
     let groups = [(TROUBLED, "Needs attention"), (BUSY, "In progress")];
     let phases = [options(&groups), words(Phase::ALL.iter().map(|phase| phase.as_str()))].concat();
     toolbar(vec![
-        search_filter(label, "Search by name or id"),
+        search_filter(label, "Search by name or id", EACH_KEY),
         connection_filter(connections, Signal::default()),
         label_filter(),
         choice_filter("Status", "phase", "Any status", phases.into()),

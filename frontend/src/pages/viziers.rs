@@ -10,8 +10,9 @@ use crate::change::{shelf_actions, vizier_actions};
 use crate::query::Query;
 use crate::route::Route;
 use crate::ui::{
-    Cell, Column, Empty, Head, Icon, Notice, Row, Status, Table, Tone, all, card, cell, choice_filter,
-    code_block, fact_list, loaded, nothing, notices, page, paged_table, search_filter, toolbar, watch, when,
+    Cell, Column, EACH_KEY, Empty, Head, Icon, Notice, Row, Status, Table, Tone, all, card, cell,
+    choice_filter, code_block, fact_list, loaded, nothing, notices, page, paged_table, search_filter,
+    toolbar, watch, when,
 };
 
 type Of = Column<Vizier>;
@@ -60,7 +61,7 @@ pub fn view() -> AnyView {
         ("ready", "Ready"),
     ]);
     let filters = toolbar(vec![
-        search_filter("Search Viziers", "Search by cluster or version"),
+        search_filter("Search Viziers", "Search by cluster or version", EACH_KEY),
         lists::connection_filter(lists::connections(), Signal::default()),
         lists::label_filter(),
         choice_filter("Status", "phase", "Any status", phases.into()),

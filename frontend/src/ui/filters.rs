@@ -12,7 +12,9 @@ use crate::router;
 /// Values, and the words for them.
 pub type Options = Vec<(String, String)>;
 
-const TYPING_PAUSE: Duration = Duration::from_millis(150);
+/// How long a search waits for the next key: hardly at all where it is cheap, and for a pause in the history.
+pub const EACH_KEY: Duration = Duration::from_millis(5);
+pub const AT_A_PAUSE: Duration = Duration::from_millis(150);
 
 pub fn toolbar(controls: Vec<AnyView>) -> AnyView {
     view! { <div class="toolbar" role="search">{all(controls)}</div> }.into_any()
@@ -22,7 +24,7 @@ fn filter_link(param: &str, value: &str) -> String {
     adjust(&[(param, value), ("cursor", "")])
 }
 
-pub fn search_filter(label: &'static str, placeholder: &'static str) -> AnyView {
+pub fn search_filter(label: &'static str, placeholder: &'static str, wait: Duration) -> AnyView {
     let asked = Memo::new(|_| router::param("q"));
     let pause = StoredValue::new(None::<TimeoutHandle>);
     let stop_waiting = move || _ = pause.try_get_value().flatten().inspect(TimeoutHandle::clear);
@@ -30,7 +32,7 @@ pub fn search_filter(label: &'static str, placeholder: &'static str) -> AnyView 
     let typed = move |event| {
         let link = filter_link("q", &event_target_value(&event));
         stop_waiting();
-        pause.set_value(set_timeout_with_handle(move || router::replace(&link), TYPING_PAUSE).ok());
+        pause.set_value(set_timeout_with_handle(move || router::replace(&link), wait).ok());
     };
     view! {
         <div class="search">

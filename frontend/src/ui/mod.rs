@@ -31,7 +31,7 @@ pub use dialog::{Confirmation, Shape, confirm, dialog, finish, overlay};
 pub use document::{document_view, json_card};
 pub use facts::{fact_list, facts, figures};
 pub use field::{Input, Wiring, checkbox, select};
-pub use filters::{Options, choice_filter, search_filter, toggle_filter, toolbar};
+pub use filters::{AT_A_PAUSE, EACH_KEY, Options, choice_filter, search_filter, toggle_filter, toolbar};
 pub use form::{Form, errors_of};
 pub use form_shell::Buttons;
 pub use icon::{Icon, icon};

@@ -61,7 +61,7 @@ pub async fn create_token(
     by: &Entry,
     maker_id: Option<&str>,
     request: NewToken,
-    configured: &[&str],
+    configured: &[String],
 ) -> Result<IssuedToken> {
     let name = checked_name(&request.name)?;
     let days = request.expires_in_days.unwrap_or(DEFAULT_TOKEN_DAYS);
@@ -104,7 +104,7 @@ pub(crate) fn checked_name(name: &str) -> Result<String> {
     check_name(name).map(|()| name.trim().to_owned()).map_err(|message| ApiError::invalid("/name", message))
 }
 
-pub(crate) fn access(role: Role, connections: Option<Vec<String>>, configured: &[&str]) -> Result<Access> {
+pub(crate) fn access(role: Role, connections: Option<Vec<String>>, configured: &[String]) -> Result<Access> {
     Ok(Access::new(role, self::connections("/connections", connections, configured)?))
 }
 
@@ -112,11 +112,11 @@ pub(crate) fn access(role: Role, connections: Option<Vec<String>>, configured: &
 pub(crate) fn connections(
     path: &str,
     names: Option<Vec<String>>,
-    configured: &[&str],
+    configured: &[String],
 ) -> Result<Option<Vec<String>>> {
     let refuse = |message| Err(ApiError::invalid(path, message));
     let Some(mut names) = names else { return Ok(None) };
-    if let Some(stranger) = names.iter().find(|name| !configured.contains(&name.as_str())) {
+    if let Some(stranger) = names.iter().find(|name| !configured.contains(name)) {
         return refuse(format!("There is no connection named `{stranger}`."));
     }
     if names.is_empty() {

@@ -117,6 +117,7 @@ impl<S: Send + Sync> FromRequestParts<S> for AccountAdmin {
 #[into_params(parameter_in = Query)]
 pub(crate) struct PageParams {
     /// From 1 to 500; 50 if left out.
+    #[param(minimum = 1, maximum = 500)]
     limit: Option<u32>,
     /// The `next` of the page before.
     cursor: Option<String>,
@@ -141,6 +142,7 @@ impl<S: Send + Sync> FromRequestParts<S> for Paged {
 #[into_params(parameter_in = Query)]
 pub(crate) struct SearchParams {
     /// Words that must all occur, in any letter case. At most 200 characters.
+    #[param(max_length = 200)]
     q: Option<String>,
 }
 

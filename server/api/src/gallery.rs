@@ -56,8 +56,10 @@ impl Gallery {
             let mut last = None;
             loop {
                 // While the store is down the pictures grow old, and are then not served.
+                let began = Instant::now();
                 match tokio::time::timeout(PATIENCE, own.refresh(&engine, &mut last)).await {
-                    Ok(Ok(())) => tokio::time::sleep(INTERVAL).await,
+                    // However large the estate, walls get at most a quarter of a core.
+                    Ok(Ok(())) => tokio::time::sleep((began.elapsed() * 3).clamp(INTERVAL, REDRAW)).await,
                     Ok(Err(error)) => {
                         tracing::warn!(%error, "could not draw the walls");
                         tokio::time::sleep(REDRAW).await;

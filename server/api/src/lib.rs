@@ -6,6 +6,7 @@
 pub mod accounts;
 mod assets;
 mod departure;
+mod door;
 mod extract;
 mod gallery;
 mod guard;
@@ -19,23 +20,25 @@ mod routes;
 pub mod screens;
 mod site;
 pub mod sso;
+mod together;
 
-use std::net::SocketAddr;
 use std::sync::Arc;
 
 pub use assets::Asset;
 use axum::extract::DefaultBodyLimit;
 use axum::{Router, middleware};
+pub use door::Door;
 pub use problem::ApiError;
-use quarterdeck_core::api::MAX_BODY;
+use quarterdeck_core::api::{MAX_BODY, Overview, Trouble};
 use quarterdeck_engine::Engine;
 use quarterdeck_store::Store;
 pub use site::{Site, is_private};
-use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 use tower_http::catch_panic::CatchPanicLayer;
 use tower_http::compression::CompressionLayer;
+
+use crate::together::Together;
 
 #[derive(Clone)]
 struct App {
@@ -44,6 +47,8 @@ struct App {
     pulse: live::Pulse,
     gallery: Arc<gallery::Gallery>,
     roll: Arc<roll::Roll>,
+    overviews: Arc<Together<Overview>>,
+    faults: Arc<Together<Vec<Trouble>>>,
     stop: CancellationToken,
 }
 
@@ -54,18 +59,22 @@ impl App {
 }
 
 /// Answers requests until `stop`, and then finishes those under way.
-pub async fn serve(
-    listener: TcpListener,
-    engine: Arc<Engine>,
-    site: Site,
-    stop: CancellationToken,
-) -> std::io::Result<()> {
+pub async fn serve(door: Door, engine: Arc<Engine>, site: Site, stop: CancellationToken) {
     let _checker =
         site.sso.clone().map(|sso| AbortOnDropHandle::new(tokio::spawn(sso.keep_checking(engine.clone()))));
     let (pulse, _watcher) = live::watch_store(engine.clone());
     let (gallery, _painter) = gallery::Gallery::open(engine.clone());
     let (roll, _keeper) = roll::Roll::open(engine.store().clone());
-    let app = App { engine, site: Arc::new(site), pulse, gallery, roll, stop: stop.clone() };
+    let app = App {
+        engine,
+        site: Arc::new(site),
+        pulse,
+        gallery,
+        roll,
+        overviews: Arc::default(),
+        faults: Arc::default(),
+        stop: stop.clone(),
+    };
     let router: Router = routes::router()
         .fallback(assets::serve_asset)
         .method_not_allowed_fallback(problem::wrong_method)
@@ -75,8 +84,5 @@ pub async fn serve(
         .layer(middleware::from_fn_with_state(app.clone(), request::surround))
         .layer(CompressionLayer::new())
         .with_state(app);
-    let listener = axum::serve::ListenerExt::tap_io(listener, |stream| drop(stream.set_nodelay(true)));
-    axum::serve(listener, router.into_make_service_with_connect_info::<SocketAddr>())
-        .with_graceful_shutdown(stop.cancelled_owned())
-        .await
+    door.serve(router, stop).await;
 }

@@ -14,7 +14,7 @@ pub async fn add_screen(
     by: &Entry,
     maker_id: Option<&str>,
     request: NewScreen,
-    configured: &[&str],
+    configured: &[String],
 ) -> Result<IssuedScreen> {
     let mut screen = Screen {
         id: new_id("w"),
@@ -50,7 +50,7 @@ pub async fn add_screen(
 }
 
 /// In one form however it was written, so that screens with the same scope share a picture.
-pub(crate) fn checked_scope(scope: WallScope, configured: &[&str]) -> Result<WallScope> {
+pub(crate) fn checked_scope(scope: WallScope, configured: &[String]) -> Result<WallScope> {
     let selector = Selector::parse(scope.labels.iter().map(String::as_str));
     let labels = selector.map_err(|message| ApiError::invalid("/scope/labels", message))?.written();
     let connections = accounts::connections("/scope/connections", scope.connections, configured)?;

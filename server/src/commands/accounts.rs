@@ -10,8 +10,8 @@ use crate::run::say;
 
 pub async fn create_token(args: TokenArgs) -> Result<()> {
     let config = load(&args.file)?;
-    let configured: Vec<&str> =
-        config.connections.iter().map(|connection| connection.settings().name.as_str()).collect();
+    let configured: Vec<String> =
+        config.connections.iter().map(|connection| connection.settings().name.clone()).collect();
     let request = NewToken {
         name: args.name,
         role: args.role,

@@ -29,11 +29,16 @@ pub async fn check(file: &ConfigArg) -> Result<()> {
         (
             "database".to_owned(),
             match Store::probe(&config.database).await {
-                Ok(()) => Ok(config.database.to_string()),
+                Ok(_) => Ok(config.database.to_string()),
                 Err(error) => Err(format!("{}: {error}", config.database)),
             },
         ),
     ];
+    if let Some(files) = &config.tls {
+        let usable = files.read().and_then(|pem| files.settings(&pem));
+        let finding = usable.map(|_| files.certificate.display().to_string());
+        findings.push(("certificate".to_owned(), finding.map_err(|error| error.to_string())));
+    }
     if config.connections.is_empty() {
         findings.push(("connections".to_owned(), Err("none is configured".to_owned())));
     }

@@ -25,7 +25,8 @@ pub async fn demo(args: DemoArgs) -> Result<()> {
     let (stop, dir) = (stop_signal()?, tempfile::Builder::new().prefix("quarterdeck-demo").tempdir()?);
     let starting = simulate(dir.path(), args.estate, DEMO_TASKS);
     let Some((_sandbox, file)) = stop.run_until_cancelled(starting).await.transpose()? else { return Ok(()) };
-    run(Config::load(Some(&file), &Environment::empty(dir.path()))?, args.serving, true, stop).await
+    let environment = Environment::empty(dir.path());
+    run(Config::load(Some(&file), &environment)?, environment, args.serving, true, stop).await
 }
 
 pub async fn sandbox(args: SandboxArgs) -> Result<()> {

@@ -4,6 +4,7 @@ mod addresses;
 mod lifecycle;
 mod retention;
 mod sso;
+mod tls;
 mod webhooks;
 
 use std::collections::BTreeMap;
@@ -16,11 +17,12 @@ use quarterdeck_api::sso::Sso;
 use quarterdeck_core::lifecycle::Ends;
 use quarterdeck_engine::Hook;
 use quarterdeck_providers::{ConfigError, Connection, Environment, Spelling};
-use quarterdeck_store::{Location, Store};
+use quarterdeck_store::{Location, Store, digest};
 use retention::Retention;
 use secrecy::SecretString;
 use serde::Deserialize;
 use serde::de::{IgnoredAny, IntoDeserializer};
+pub use tls::TlsFiles;
 use toml::Spanned;
 use toml::de::DeTable;
 
@@ -32,6 +34,7 @@ pub struct Config {
     pub file: Option<PathBuf>,
     pub listen: Listen,
     pub public_url: Option<PublicUrl>,
+    pub tls: Option<TlsFiles>,
     pub behind_proxy: bool,
     pub simulated: bool,
     pub database: Location,
@@ -41,6 +44,8 @@ pub struct Config {
     /// An error in these two is about a secret, which the commands that only open the store can do without.
     pub sso: Option<Result<Sso, String>>,
     pub webhooks: Vec<(String, Result<Hook, String>)>,
+    /// For each key that only a restart applies, a digest of its value.
+    pub fixed: BTreeMap<String, String>,
 }
 
 #[derive(Deserialize)]
@@ -49,6 +54,7 @@ struct Keys {
     #[serde(default)]
     listen: Listen,
     public_url: Option<PublicUrl>,
+    tls: Option<TlsFiles>,
     #[serde(default)]
     behind_proxy: bool,
     #[serde(default)]
@@ -98,6 +104,21 @@ fn refuse<T>(value: &Spanned<T>, message: &str) -> ConfigError {
     ConfigError { offset: value.span().start, message: message.to_owned() }
 }
 
+/// For the slips that cannot be seen in a line that TOML refuses.
+fn with_hint(error: ConfigError, text: &str) -> ConfigError {
+    let number = text.bytes().take(error.offset).filter(|byte| *byte == b'\n').count();
+    let hint = match text.lines().nth(number).unwrap_or_default() {
+        line if line.contains('\\') => {
+            "; in double quotes a backslash starts an escape, so put such a value in single quotes"
+        }
+        line if line.chars().any(|it| it.is_whitespace() && !it.is_ascii()) => {
+            "; the line has a no-break space, so type its spaces again"
+        }
+        _ => "",
+    };
+    ConfigError { message: error.message + hint, ..error }
+}
+
 impl Config {
     /// Reads the named file, which must exist, or else the default one if it does.
     pub fn load(named: Option<&Path>, environment: &Environment) -> Result<Self> {
@@ -132,7 +153,7 @@ impl Config {
             offset: error.span().unwrap_or_default().start,
             message: format!("{key}{}", error.message()),
         };
-        let table = DeTable::parse(text).map_err(|error| located(error, String::new()))?;
+        let table = DeTable::parse(text).map_err(|error| with_hint(located(error, String::new()), text))?;
         let keys: Keys =
             serde_path_to_error::deserialize(table.clone().into_deserializer()).map_err(|error| {
                 let key = format!("`{}`: ", error.path());
@@ -143,6 +164,7 @@ impl Config {
         let connections = tables.into_iter().flatten();
         let connections = connections
             .map(|(name, table)| Connection::from_config(name.get_ref(), table.clone(), dir, environment));
+        let fixed = text.parse::<toml::Table>().into_iter().flatten().filter(|(key, _)| key != "connections");
         let database = match &keys.database {
             Some(given) => database(given.get_ref(), dir).map_err(|message| refuse(given, message))?,
             None => Location::Sqlite(dir.join(DEFAULT_DATABASE)),
@@ -156,6 +178,10 @@ impl Config {
             file: Some(path.to_owned()),
             listen,
             public_url,
+            tls: keys
+                .tls
+                .map(|files| TlsFiles { certificate: dir.join(files.certificate), key: dir.join(files.key) }),
+            fixed: fixed.map(|(key, value)| (key, digest(&value.to_string()))).collect(),
             behind_proxy,
             simulated,
             database,
@@ -168,7 +194,7 @@ impl Config {
     }
 
     pub async fn open_store(&self) -> Result<Store> {
-        Store::open(&self.database).await.map_err(|error| anyhow!("{}: {error}", self.database))
+        open_store(&self.database).await
     }
 
     /// The address that browsers use, given the port that was bound.
@@ -180,8 +206,13 @@ impl Config {
                 "without a config file, credentials from the environment are served only on loopback; \
                  `quarterdeck init` writes one"
             ),
+            Some(PublicUrl(url)) if self.tls.is_some() && url.scheme() == "http" => {
+                bail!("with [tls], `public_url` must begin with https://")
+            }
             Some(PublicUrl(url)) => Ok(url.clone()),
-            None if address.ip().is_loopback() => Ok(format!("http://{address}").parse()?),
+            None if address.ip().is_loopback() => {
+                Ok(format!("{}://{address}", if self.tls.is_some() { "https" } else { "http" }).parse()?)
+            }
             None => bail!(
                 "to listen on {}, set `public_url` (or --public-url) to the address that browsers use",
                 self.listen.0
@@ -190,7 +221,11 @@ impl Config {
     }
 }
 
-fn database(given: &str, dir: &Path) -> Result<Location, &'static str> {
+pub async fn open_store(location: &Location) -> Result<Store> {
+    Store::open(location).await.map_err(|error| anyhow!("{location}: {error}"))
+}
+
+pub fn database(given: &str, dir: &Path) -> Result<Location, &'static str> {
     match given.split_once("://") {
         Some(("postgres" | "postgresql", _)) => Ok(Location::Postgres(given.to_owned())),
         None if !given.trim().is_empty() => Ok(Location::Sqlite(dir.join(given))),

@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use quarterdeck_api::sso::{Sso, regrade_all};
-use quarterdeck_api::{Site, accounts};
+use quarterdeck_api::{Door, Site, accounts};
 use quarterdeck_core::access::Role;
 use quarterdeck_core::api::NewToken;
 use quarterdeck_engine::{Engine, Policy, Timing};
@@ -119,9 +119,10 @@ impl World {
             let engine = Engine::new(store, connections, timing, policy).await.unwrap();
             regrade_all(&engine, sso.as_deref()).await.unwrap();
             let site = Site { sso, ..Site::at(origin.parse().unwrap()) };
-            let serving = quarterdeck_api::serve(listener, engine.clone(), site, stopping.clone());
+            let serving =
+                quarterdeck_api::serve(Door::plain(listener), engine.clone(), site, stopping.clone());
             ready.send(origin).unwrap();
-            tokio::join!(serving, engine.run(stopping)).0.unwrap();
+            tokio::join!(serving, engine.run(stopping));
         });
         let api = Client::anonymous(&started.await.unwrap()).with_token(token);
         Server { api, runtime: Some(runtime), stop, done }

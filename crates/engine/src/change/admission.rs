@@ -32,6 +32,7 @@ impl Engine {
     pub(super) async fn bar(&self, reader: &mut Reader, job: &Job) -> Result<Option<Bar>> {
         let intent = &job.work.intent;
         let link = self.link(&job.connection_id);
+        let link = link.as_deref();
         if link.is_some_and(|link| link.settings().read_only) {
             return Ok(Some(Bar::ReadOnly));
         }

@@ -1,5 +1,7 @@
 //! Turns a plan into a queued task. The intent, the audit entry and the task are one transaction.
 
+use std::sync::Arc;
+
 use quarterdeck_core::action::Action;
 use quarterdeck_core::api::{Apply, MAX_REASON, MAX_TICKET};
 use quarterdeck_core::plan::{Progress, Watched};
@@ -39,7 +41,7 @@ impl Engine {
             return self.task(&caller.actor, task_id).await;
         }
         let intent = &plan.body;
-        let (link, action) = self.planned_on(&plan)?;
+        let (ref link, action) = self.planned_on(&plan)?;
         permit(&caller.actor.access, link)?;
         if action.style.gives_file() {
             return Err(Error::Unavailable("This plan changes nothing. Download its file.".to_owned()));
@@ -97,10 +99,10 @@ impl Engine {
     }
 
     /// The connection and the action of a plan that still holds.
-    pub(super) fn planned_on(&self, plan: &PlanRecord<Intent>) -> Result<(&Link, &'static Action)> {
+    pub(super) fn planned_on(&self, plan: &PlanRecord<Intent>) -> Result<(Arc<Link>, &'static Action)> {
         let link = self.link(&plan.body.connection_id).filter(|_| plan.expires_at > now());
-        link.and_then(|link| Some((&**link, link.provider.action(&plan.body.action)?)))
-            .ok_or(Error::PlanExpired)
+        let action = link.as_ref().and_then(|link| link.provider.action(&plan.body.action));
+        link.zip(action).ok_or(Error::PlanExpired)
     }
 }
 

@@ -105,10 +105,11 @@ impl Engine {
     /// Why this actor cannot be the second person.
     async fn objection(&self, reader: &mut Reader, actor: &Actor, job: &Job) -> Result<Option<String>> {
         let guards = self.guards_on(reader, job.detail.task.cluster.as_deref(), &job.connection_id).await?;
+        let link = self.link(&job.connection_id);
         let mut approvers = guards.approvers(&job.work.intent.action);
         // The config file may have stopped asking for it since.
         if approvers.is_empty() {
-            approvers.extend(self.link(&job.connection_id).map(|link| link.name()));
+            approvers.extend(link.as_deref().map(|link| link.name()));
         }
         let objection = if !may_approve(&actor.access, &approvers) {
             "It takes the operator role on the connection that asks for approval."

@@ -44,7 +44,7 @@ impl Engine {
         let viewpoint = self.viewpoint(&caller.actor.access).await?;
         let (cluster, _) = viewpoint.find(cluster_id, Some(Kind::Cluster)).await?;
         let routes = viewpoint.routes(&cluster).await?;
-        let link = viewpoint.kubeconfig_route(&routes)?.0.link;
+        let link = &viewpoint.kubeconfig_route(&routes)?.0.link;
         let subject = subject(link, &cluster, &cluster);
 
         let title = format!("Download a kubeconfig for {}", subject.name);
@@ -64,7 +64,7 @@ impl Engine {
     async fn download_planned(&self, caller: &Caller, plan_id: &str) -> Result<Download> {
         let (mut writer, mut plan) = own_plan(&self.store, caller, plan_id).await?;
         let intent = plan.body.clone();
-        let (link, action) = self.planned_on(&plan)?;
+        let (ref link, action) = self.planned_on(&plan)?;
         permit_action(&caller.actor.access, link, action)?;
         let Some(step) = intent.draft.steps.first().filter(|_| action.style.gives_file()) else {
             return Err(Error::Unavailable("This plan gives no file. Apply it.".to_owned()));

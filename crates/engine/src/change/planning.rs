@@ -81,7 +81,7 @@ impl Engine {
         }
 
         route.pass_guards(action, &caller.actor.access)?;
-        let (link, is_change) = (route.link, !action.style.gives_file());
+        let (link, is_change) = (&route.link, !action.style.gives_file());
         let mut submission = Submission { input, options };
         let (facts, interior) = in_time(async {
             let _first = link.go_first().await;

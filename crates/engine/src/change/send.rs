@@ -172,6 +172,8 @@ impl Engine {
         // Having lost the lease, this server may have been frozen, and its fresh read be old.
         let entitled = before.work.secret_holder.is_some()
             || writer.lease_epoch(&link.id, &self.server_id).await?.is_some();
+        // What it read through a connection that has been reloaded since may be of another account.
+        let entitled = entitled && self.is_current(link);
         if before.has_moved_since(seen) || !entitled || others.iter().any(|other| before.waits_for(other)) {
             return Ok(None);
         }

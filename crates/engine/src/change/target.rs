@@ -1,5 +1,7 @@
 //! Finds what an action is aimed at, with the stored facts about it.
 
+use std::sync::Arc;
+
 use quarterdeck_core::access::{Access, Role};
 use quarterdeck_core::action::Action;
 use quarterdeck_core::api::Subject;
@@ -11,9 +13,9 @@ use crate::link::Link;
 use crate::view::{Route, Steered, Viewpoint, aim, permit_action, stored_reading};
 use crate::{Engine, Error, Result};
 
-pub(crate) struct Target<'a> {
+pub(crate) struct Target {
     /// With facts from the store.
-    pub route: Route<'a>,
+    pub route: Route,
     pub action: &'static Action,
     pub subject: Subject,
     /// The choice of regions, when the target is a connection.
@@ -51,12 +53,12 @@ impl Engine {
         action: &str,
         id: &str,
         region: Option<&str>,
-    ) -> Result<Target<'a>> {
+    ) -> Result<Target> {
         require_operator(access)?;
-        let connection = self.links.iter().find(|link| access.sees(link.name()) && link.is_called(id));
+        let connection = self.links().into_iter().find(|link| access.sees(link.name()) && link.is_called(id));
         if let Some(link) = connection {
-            let action = find_action(link, action, Kind::Connection)?;
-            permit_action(access, link, action)?;
+            let action = find_action(&link, action, Kind::Connection)?;
+            permit_action(access, &link, action)?;
             return self.connection_target(link, action, region).await;
         }
 
@@ -68,28 +70,28 @@ impl Engine {
         let root = context.root_of(&record);
         let mut routes = viewpoint.routes(root).await?;
         let first = routes.first().filter(|_| record.deleted_at.is_none()).ok_or_else(Route::none)?;
-        let action = find_action(first.link, action, record.kind)?;
+        let action = find_action(&first.link, action, record.kind)?;
         for route in &mut routes {
             aim(&mut route.facts, &record, context.parent_of(&record));
         }
         let route = best_route(&viewpoint, access, action, routes)?;
-        Ok(Target { subject: subject(route.link, &record, root), route, action, regions: vec![] })
+        Ok(Target { subject: subject(&route.link, &record, root), route, action, regions: vec![] })
     }
 
     /// `name`, if `target` is a connection with such a region.
     pub(super) async fn region_called(&self, target: &str, name: Option<&str>) -> Result<Option<String>> {
-        let link = self.links.iter().find(|link| link.is_called(target));
+        let link = self.links().into_iter().find(|link| link.is_called(target));
         let Some((link, name)) = link.zip(name) else { return Ok(None) };
         let record = self.store.read().await?.connection_record(&link.id).await?;
         Ok(record.filter(|record| record.regions.contains_key(name)).map(|_| name.to_owned()))
     }
 
-    async fn connection_target<'a>(
+    async fn connection_target(
         &self,
-        link: &'a Link,
+        link: Arc<Link>,
         action: &'static Action,
         region: Option<&str>,
-    ) -> Result<Target<'a>> {
+    ) -> Result<Target> {
         let record = self.store.read().await?.connection_record(&link.id).await?.unwrap_or_default();
         let regions: Vec<String> = record.regions.keys().cloned().collect();
         let Some(first) = regions.first() else {
@@ -111,7 +113,7 @@ impl Engine {
             nodes: None,
         };
         let mut facts = Facts { traits: stored.traits.clone(), ..Facts::default() };
-        if let Some(shelf) = self.stored_root(link, &subject, action.kind()).await? {
+        if let Some(shelf) = self.stored_root(&link, &subject, action.kind()).await? {
             facts.set_root(stored_reading(&mut self.store.read().await?, &shelf).await?);
         }
         let guards = self.guards_on(&mut self.store.read().await?, None, &link.id).await?;
@@ -143,14 +145,14 @@ async fn task_target<'a>(
     access: &Access,
     action: &str,
     id: &str,
-) -> Result<Target<'a>> {
+) -> Result<Target> {
     let Steered { task, cluster, routes } = viewpoint.steered(id).await.map_err(|error| match error {
         Error::NotFound(_) => Error::NotFound("target"),
         other => other,
     })?;
-    let action = find_action(routes.first().ok_or_else(Route::none)?.link, action, Kind::Task)?;
+    let action = find_action(&routes.first().ok_or_else(Route::none)?.link, action, Kind::Task)?;
     let route = best_route(viewpoint, access, action, routes)?;
-    let within = subject(route.link, &cluster, &cluster);
+    let within = subject(&route.link, &cluster, &cluster);
     let subject = Subject {
         id: task.id,
         kind: Kind::Task,
@@ -167,14 +169,14 @@ fn best_route<'a>(
     viewpoint: &Viewpoint<'a>,
     access: &Access,
     action: &Action,
-    routes: Vec<Route<'a>>,
-) -> Result<Route<'a>> {
-    let rank = |route: &Route<'_>| {
-        let refused = permit_action(access, route.link, action).is_err();
+    routes: Vec<Route>,
+) -> Result<Route> {
+    let rank = |route: &Route| {
+        let refused = permit_action(access, &route.link, action).is_err();
         (refused, viewpoint.allows(action, route).is_err(), !(action.prefers)(&route.facts))
     };
     let route = routes.into_iter().min_by_key(rank).ok_or_else(Route::none)?;
-    permit_action(access, route.link, action)?;
+    permit_action(access, &route.link, action)?;
     Ok(route)
 }
 

@@ -31,8 +31,8 @@ impl Engine {
         let mut page = reader.guard_page(&ids, &connections, paging).await?;
         let clusters: Vec<&str> = page.items.iter().filter_map(|guard| guard.cluster_id.as_deref()).collect();
         let clusters = reader.resources(&clusters).await?;
-        let links = self.links.iter().filter(|link| access.sees(link.name()));
-        let demands: Vec<GuardRecord> = links.filter_map(|link| demand_of(link)).collect();
+        let links = self.links().into_iter().filter(|link| access.sees(link.name()));
+        let demands: Vec<GuardRecord> = links.filter_map(|link| demand_of(&link)).collect();
         page.total += demands.len() as i64;
         if paging.cursor.is_none() {
             page.items.splice(..0, demands);
@@ -48,8 +48,10 @@ impl Engine {
         caller.require(Role::Admin, DEED)?;
         let mut record = checked(&new, caller)?;
         if let Some(name) = &new.connection {
-            let link =
-                self.links.iter().find(|link| link.is_called(name) && caller.actor.access.sees(link.name()));
+            let link = self
+                .links()
+                .into_iter()
+                .find(|link| link.is_called(name) && caller.actor.access.sees(link.name()));
             record.connection_id = Some(link.ok_or(Error::NotFound("connection"))?.id.clone());
         }
         let place = self.place_of(caller, &record).await?;
@@ -131,7 +133,7 @@ impl Engine {
             return Ok(Place { name: cluster.resource.name, connection_id: Some(connection_id) });
         }
         let link = guard.connection_id.as_deref().and_then(|id| self.link(id));
-        let access = &caller.actor.access;
+        let (link, access) = (link.as_deref(), &caller.actor.access);
         if !link.map_or(access.manages_accounts(), |link| access.holds(Role::Admin, link.name())) {
             let place = link.map_or("all connections", |link| link.name());
             return Err(Error::Forbidden(format!("It takes the admin role on {place} to do this.")));

@@ -74,7 +74,8 @@ impl Engine {
     /// Those of `wide` that cover what these connections see, and the connections' demands for approval.
     pub(crate) fn guards_over(&self, wide: &[GuardRecord], seers: &[&str], own_labels: &Labels) -> Guards {
         let covers = |guard: &GuardRecord, seer: &str| {
-            let inherited = |name| self.link(seer)?.settings().labels.get(name);
+            let link = self.link(seer);
+            let inherited = |name| link.as_ref()?.settings().labels.get(name);
             guard.connection_id.as_deref().is_none_or(|id| id == seer)
                 && guard
                     .label
@@ -82,7 +83,7 @@ impl Engine {
                     .is_none_or(|(name, value)| own_labels.get(name).or(inherited(name)) == Some(value))
         };
         let stored = wide.iter().filter(|guard| seers.iter().any(|seer| covers(guard, seer))).cloned();
-        let demands = seers.iter().filter_map(|id| demand_of(self.link(id)?));
+        let demands = seers.iter().filter_map(|id| demand_of(&*self.link(id)?));
         let bind = |record| Binding { is_shared: seers.len() > 1, ..self.binding(record) };
         Guards(stored.chain(demands).map(bind).collect())
     }

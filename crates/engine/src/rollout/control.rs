@@ -111,3 +111,17 @@ impl Run {
         Ok(())
     }
 }
+
+/// Returns how many were running.
+pub(crate) async fn pause_all(writer: &mut Writer, why: &str) -> Result<u32> {
+    let running = writer.open_rollouts(&[RolloutState::Running], None).await?;
+    for head in &running {
+        let mut run = Run::find(writer, &head.id, None).await?;
+        (run.head.state, run.head.note) = (RolloutState::Paused, Some(why.to_owned()));
+        for member in &mut run.course.members {
+            member.hold_back(writer, false).await?;
+        }
+        run.save(writer).await?;
+    }
+    Ok(running.len() as u32)
+}

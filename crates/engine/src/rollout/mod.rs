@@ -7,6 +7,7 @@ mod drive;
 mod settle;
 mod step;
 
+pub(crate) use control::pause_all;
 use quarterdeck_core::api::{Rollout, RolloutCluster, RolloutState, Turn};
 use quarterdeck_core::ladder::Rung;
 use quarterdeck_core::task::Change;

@@ -146,7 +146,7 @@ impl Outcome {
 
 impl Member {
     /// For a rollout that is not running. A task of several writes waits between two of them, unless that is for good.
-    async fn hold_back(&mut self, writer: &mut Writer, for_good: bool) -> Result<()> {
+    pub(super) async fn hold_back(&mut self, writer: &mut Writer, for_good: bool) -> Result<()> {
         let Some(id) = self.task() else { return Ok(()) };
         match Job::find(writer, id).await? {
             Some(job) if job.is_unsent() => self.take_back(writer, Some(job)).await,

@@ -25,7 +25,7 @@ impl Engine {
     pub(super) async fn outlook(&self, actor: &Actor, cluster_id: &str, target: Minor) -> Result<Outlook> {
         let Target { route, action, subject, .. } =
             self.target(&actor.access, UPGRADE, cluster_id, None).await?;
-        let (link, ladder) = (route.link, route.link.provider.ladder);
+        let (link, ladder) = (&route.link, route.link.provider.ladder);
         let facts = in_time(async {
             let mut facts = self.read_subject(link, &subject, Some(action)).await?.facts;
             read_catalogs(link, &subject.region, &[action.catalogs, ladder.catalogs].concat(), &mut facts)
@@ -77,7 +77,8 @@ impl Engine {
         let everything = Access::everywhere(Role::Viewer);
         let viewpoint = self.viewpoint(&everything).await?;
         let (cluster, _) = viewpoint.find(cluster_id, None).await?;
-        let link = viewpoint.routes(&cluster).await?.first().ok_or_else(Route::none)?.link;
+        let routes = viewpoint.routes(&cluster).await?;
+        let link = &routes.first().ok_or_else(Route::none)?.link;
         let cluster = in_time(self.read_known(link, &cluster)).await?;
         Ok(Facts { cluster, ..Facts::default() })
     }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use quarterdeck_core::resource::{Kind, Phase, Summary};
+use quarterdeck_core::resource::{Kind, Phase, Reading, Summary};
 use quarterdeck_core::time::Time;
 use quarterdeck_store::{Record, RegionRecord, Sighting, digest, now};
 
@@ -13,6 +13,22 @@ use crate::{Engine, Error, Result};
 
 /// Clusters written in one transaction, so that other writers never wait long.
 const BATCH: usize = 100;
+
+/// A listed cluster with its document as text, which takes a fifth of the memory while thousands wait for the store.
+struct Packed {
+    reading: Reading,
+    document: Box<str>,
+}
+
+impl Packed {
+    fn of(mut reading: Reading) -> Self {
+        Self { document: reading.document.take().to_string().into(), reading }
+    }
+
+    fn unpack(&self) -> Result<Reading> {
+        Ok(Reading { document: serde_json::from_str(&self.document)?, ..self.reading.clone() })
+    }
+}
 
 impl Engine {
     pub(crate) async fn list_region(&self, link: &Link, region: &str) -> Result<()> {
@@ -26,9 +42,9 @@ impl Engine {
     }
 
     async fn take_listing(&self, link: &Link, region: &str, began: Time) -> Result<()> {
-        let (standing, mut clusters) = loop {
+        let (standing, mut clusters): (_, Vec<Packed>) = loop {
             let before = link.connection.standing(region).await?;
-            let clusters = link.connection.list_clusters(region).await?;
+            let clusters = link.connection.list_clusters(region).await?.into_iter().map(Packed::of).collect();
             // A new login on the way may have brought other roles, and with them another view.
             if link.connection.standing(region).await?.scope == before.scope {
                 break (before, clusters);
@@ -43,7 +59,9 @@ impl Engine {
         let sighted = reader.sighted(&link.id, region).await?;
         drop(reader);
         // One that cannot say where it is, as a context with a slip in it, is taken for the one that it was.
-        for cluster in clusters.iter_mut().filter(|cluster| cluster.account.is_empty()) {
+        for cluster in
+            clusters.iter_mut().map(|it| &mut it.reading).filter(|cluster| cluster.account.is_empty())
+        {
             let was = sighted
                 .iter()
                 .find(|(old, seen)| old.provider_id == cluster.provider_id && seen.missing_since.is_none());
@@ -55,10 +73,11 @@ impl Engine {
             .collect();
 
         let mut changed = Vec::new();
-        for cluster in &clusters {
+        for packed in &clusters {
+            let cluster = &packed.reading;
             let sighting = Sighting {
                 scope: standing.scope.clone(),
-                digest: digest(&cluster.document.to_string()),
+                digest: digest(&packed.document),
                 missing_since: None,
                 blind: cluster.gaps.get(&Kind::Cluster).cloned(),
             };
@@ -71,13 +90,13 @@ impl Engine {
             if !known.is_some_and(|(record, seen)| {
                 seen == sighting && (!tells || agrees(&record.summary, &cluster.summary))
             }) {
-                changed.push((cluster, sighting, tells));
+                changed.push((packed, sighting, tells));
             }
         }
         for batch in changed.chunks(BATCH) {
             let mut recorder = Recorder::begin(&self.store, link, region, began).await?;
-            for (cluster, sighting, tells) in batch {
-                recorder.listed(cluster, sighting, last, *tells).await?;
+            for (packed, sighting, tells) in batch {
+                recorder.listed(&packed.unpack()?, sighting, last, *tells).await?;
             }
             recorder.commit().await?;
         }

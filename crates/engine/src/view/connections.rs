@@ -44,7 +44,7 @@ impl Viewpoint<'_> {
 
     /// Tries the connection again now, even if a refused login had made it wait.
     pub fn refresh(&self, id: &str) -> Result<&str> {
-        let link = self.connections.iter().find(|seen| seen.record.id == id).and_then(|seen| seen.link);
+        let link = self.connections.iter().find(|seen| seen.record.id == id).and_then(|seen| seen.link());
         let link = link.ok_or(Error::NotFound("connection"))?;
         link.connection.forget_refusal();
         link.relist.send_replace(());
@@ -82,11 +82,12 @@ impl Viewpoint<'_> {
                 read_after: seen.sweep_horizon(self.now),
             }));
         }
-        view
+        let left_out = self.connection_ids().into_iter().filter(|id| !view.connection_ids.contains(id));
+        View { left_out: (!self.narrowed).then(|| left_out.collect()), ..view }
     }
 
-    pub(super) fn describe(&self, seen: &Seen<'_>) -> Option<Connection> {
-        let (link, record) = (seen.link?, &seen.record);
+    pub(super) fn describe(&self, seen: &Seen) -> Option<Connection> {
+        let (link, record) = (seen.link.as_ref()?, &seen.record);
         let regions: Vec<Region> = record.regions.keys().map(|name| seen.region(name, self.now)).collect();
         let all = |state| regions.iter().all(|region| region.state == state);
         let state = if record.error.is_some() || (!regions.is_empty() && all(ConnectionState::Failing)) {
@@ -101,7 +102,7 @@ impl Viewpoint<'_> {
 
         let traits = record.regions.values().map(|region| &region.traits).find(|traits| !traits.is_null());
         let facts = Facts { traits: traits.cloned().unwrap_or_default(), ..Facts::default() };
-        let route = Route { link, facts, guards: self.guards_of(link) };
+        let route = Route { link: link.clone(), facts, guards: self.guards_of(link) };
         let mut actions = self.offers(Kind::Connection, link.provider, &[route]);
         if traits.is_none() {
             for offer in &mut actions {
@@ -129,7 +130,7 @@ impl Viewpoint<'_> {
     }
 }
 
-impl Seen<'_> {
+impl Seen {
     /// Orders the connections that see a cluster, from the best view of it to the worst.
     pub fn dimness(&self, sighting: &Sighting, region: &str, now: Time) -> [bool; 4] {
         [
@@ -142,15 +143,15 @@ impl Seen<'_> {
 
     /// Fleets and nodes that were read before this are stale.
     pub fn sweep_horizon(&self, now: Time) -> Time {
-        now - self.link.map(Link::sweep_limit).unwrap_or_default()
+        now - self.link().map(Link::sweep_limit).unwrap_or_default()
     }
 
     pub fn reaches_inside(&self) -> bool {
-        self.link.is_some_and(|link| link.settings().kubernetes_access)
+        self.link().is_some_and(|link| link.settings().kubernetes_access)
     }
 
     fn refresh_interval(&self) -> Duration {
-        self.link.map(|link| link.settings().refresh).unwrap_or_default()
+        self.link().map(|link| link.settings().refresh).unwrap_or_default()
     }
 
     pub fn synced_at(&self, region: &str) -> Option<Time> {

@@ -60,12 +60,12 @@ impl Viewpoint<'_> {
     }
 }
 
-impl Seen<'_> {
+impl Seen {
     fn lasting_gaps(&self, now: Time, with_removed: bool) -> Vec<GapRecord> {
-        let refresh = self.link.map(|link| link.settings().refresh).unwrap_or_default();
+        let refresh = self.link().map(|link| link.settings().refresh).unwrap_or_default();
         let mut gaps: Vec<GapRecord> = Vec::new();
         for (name, region) in &self.record.regions {
-            let (cause, message, from) = match (self.link, &region.outage, region.tried_at) {
+            let (cause, message, from) = match (self.link(), &region.outage, region.tried_at) {
                 (Some(_), Some(outage), _) if is_blind(outage, now, patience(refresh)) => {
                     (GapCause::Provider, outage.message.clone(), outage.since)
                 }

@@ -17,13 +17,9 @@ use super::{Route, Seen, Viewpoint};
 use crate::Result;
 
 /// When the cluster's resources of this kind were last read, and why they cannot be now.
-pub(super) fn last_visit(
-    cluster: &Record,
-    kind: Kind,
-    seen: Option<&Seen<'_>>,
-) -> (Option<Time>, Option<Fault>) {
+pub(super) fn last_visit(cluster: &Record, kind: Kind, seen: Option<&Seen>) -> (Option<Time>, Option<Fault>) {
     let visit = cluster.inside.get(&kind).cloned().unwrap_or_default();
-    let off = seen.and_then(|seen| seen.link?.settings().access_is_off());
+    let off = seen.and_then(|seen| seen.link()?.settings().access_is_off());
     (visit.read_at, off.map(|off| off.fault()).or(visit.error))
 }
 
@@ -64,7 +60,7 @@ impl<'a> Viewpoint<'a> {
     }
 
     /// The visible connection with the best view into the cluster.
-    pub(super) fn insider<'s>(&'s self, cluster: &Record, context: &'s Context) -> Option<&'s Seen<'a>> {
+    pub(super) fn insider<'s>(&'s self, cluster: &Record, context: &'s Context) -> Option<&'s Seen> {
         self.seer(&Record { kind: Kind::Vizier, ..cluster.clone() }, context).map(|(seen, _)| seen)
     }
 
@@ -72,7 +68,7 @@ impl<'a> Viewpoint<'a> {
         &self,
         page: Page<Record>,
         context: &Context,
-        mut routes: Option<&mut [Route<'a>]>,
+        mut routes: Option<&mut [Route]>,
     ) -> Result<Page<Vizier>> {
         let ids = |id: fn(&Record) -> &str| Vec::from_iter(page.items.iter().map(id));
         let mut reader = self.engine.store.read().await?;

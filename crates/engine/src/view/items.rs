@@ -65,7 +65,7 @@ impl<'a> Viewpoint<'a> {
         })
     }
 
-    async fn connection_shelf(&self, seen: &Seen<'a>, kind: Kind) -> Result<Items> {
+    async fn connection_shelf(&self, seen: &Seen, kind: Kind) -> Result<Items> {
         let shelf = find_shelf(&seen.record.provider, Kind::Connection, kind)?;
         let mut stored = self.engine.store.read().await?.shelves(&seen.record.id).await?;
         stored.retain(|one| holds(one) == Some(kind));
@@ -96,13 +96,7 @@ impl<'a> Viewpoint<'a> {
         Ok(Items { synced_at, stale_reason, ..unfilled(detail.actions) })
     }
 
-    fn show_item(
-        &self,
-        record: &Record,
-        document: Value,
-        context: &Context,
-        routes: &mut [Route<'a>],
-    ) -> Item {
+    fn show_item(&self, record: &Record, document: Value, context: &Context, routes: &mut [Route]) -> Item {
         let cluster = Some(context.root_of(record)).filter(|root| root.kind == Kind::Cluster);
         let (parent, parent_name) = match context.parent_of(record).filter(|_| cluster.is_some()) {
             Some(parent) => (parent.id.clone(), parent.summary.name.clone()),

@@ -20,7 +20,7 @@ impl Viewpoint<'_> {
 
     /// In the order of the connections' names.
     pub(super) fn inherited(&self) -> Inherited {
-        let links = self.connections.iter().filter_map(|seen| seen.link);
+        let links = self.connections.iter().filter_map(|seen| seen.link());
         links.map(|link| (link.id.clone(), link.settings().labels.clone())).collect()
     }
 
@@ -39,7 +39,7 @@ impl Viewpoint<'_> {
         context: &'s Context,
     ) -> impl DoubleEndedIterator<Item = &'s Labels> {
         let sightings = context.sightings.get(cluster_id);
-        let links = self.connections.iter().filter_map(|seen| seen.link);
+        let links = self.connections.iter().filter_map(|seen| seen.link());
         let seers = links.filter(move |link| sightings.is_some_and(|all| all.contains_key(&link.id)));
         context.labels.get(cluster_id).into_iter().chain(seers.map(|link| &link.settings().labels))
     }

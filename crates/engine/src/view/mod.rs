@@ -7,6 +7,7 @@ mod gaps;
 mod inside;
 mod items;
 mod labels;
+mod metrics;
 mod nodes;
 mod offers;
 mod overview;
@@ -19,6 +20,8 @@ mod wall;
 
 pub use gaps::GapFilter;
 pub(crate) use offers::{Route, aim, permit, permit_action, stored_reading};
+use std::sync::Arc;
+
 use quarterdeck_core::access::Access;
 use quarterdeck_core::api::{AuditEntry, Page};
 
@@ -35,7 +38,7 @@ use crate::{Engine, Result};
 pub struct Viewpoint<'a> {
     engine: &'a Engine,
     access: &'a Access,
-    connections: Vec<Seen<'a>>,
+    connections: Vec<Seen>,
     /// Whether `connections` is less than all there are.
     narrowed: bool,
     /// The ids of all that the caller may see, however it is narrowed; `None` if nothing is hidden.
@@ -46,12 +49,16 @@ pub struct Viewpoint<'a> {
 }
 
 /// A connection that the caller may see. One that has left the config file has no link.
-struct Seen<'a> {
+struct Seen {
     record: ConnectionRecord,
-    link: Option<&'a Link>,
+    link: Option<Arc<Link>>,
 }
 
-impl Seen<'_> {
+impl Seen {
+    fn link(&self) -> Option<&Link> {
+        self.link.as_deref()
+    }
+
     fn is_called(&self, text: &str) -> bool {
         self.record.name == text || self.record.id == text
     }
@@ -71,8 +78,7 @@ impl Engine {
         now: Time,
     ) -> Viewpoint<'a> {
         let visible = records.into_iter().filter(|record| access.sees(&record.name));
-        let connections =
-            visible.map(|record| Seen { link: self.link(&record.id).map(AsRef::as_ref), record }).collect();
+        let connections = visible.map(|record| Seen { link: self.link(&record.id), record }).collect();
         let narrowed = access.connections.is_some();
         let viewpoint =
             Viewpoint { engine: self, access, connections, narrowed, visible: None, guards: vec![], now };

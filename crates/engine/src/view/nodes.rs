@@ -57,7 +57,7 @@ impl Viewpoint<'_> {
     /// Why Kubernetes adds nothing, or nothing current, to the cluster's nodes.
     pub(super) fn nodes_error(&self, cluster: &Record, context: &Context) -> Option<Fault> {
         let seen = self.insider(cluster, context).filter(|_| cluster.deleted_at.is_none())?;
-        if seen.link?.connection.issues_access() {
+        if seen.link()?.connection.issues_access() {
             return last_visit(cluster, Kind::Kubelet, Some(seen)).1;
         }
         cluster.gaps.get(&Kind::Node).map(|gap| Fault::new("forbidden", &gap.reason))

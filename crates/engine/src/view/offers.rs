@@ -3,6 +3,8 @@
 
 use std::collections::HashMap;
 
+use std::sync::Arc;
+
 use quarterdeck_core::access::{Access, Role};
 use quarterdeck_core::action::{Action, Availability, Style};
 use quarterdeck_core::api::{KubeconfigOffer, Offer};
@@ -20,8 +22,8 @@ use crate::{Error, Result};
 
 /// One connection that sees a resource, with the stored facts as that connection has them.
 #[derive(Clone)]
-pub(crate) struct Route<'a> {
-    pub link: &'a Link,
+pub(crate) struct Route {
+    pub link: Arc<Link>,
     pub facts: Facts,
     pub guards: Guards,
 }
@@ -65,7 +67,7 @@ fn require(access: &Access, role: Role, link: &Link, deed: &str) -> Result<()> {
 
 impl<'a> Viewpoint<'a> {
     /// The configured connections through which the caller sees the cluster or shelf, the best view first.
-    pub(crate) async fn routes(&self, cluster: &Record) -> Result<Vec<Route<'a>>> {
+    pub(crate) async fn routes(&self, cluster: &Record) -> Result<Vec<Route>> {
         let mut reader = self.engine.store.read().await?;
         let sightings = reader.sightings(&[&cluster.id]).await?.remove(&cluster.id).unwrap_or_default();
         if cluster.deleted_at.is_some() {
@@ -80,13 +82,13 @@ impl<'a> Viewpoint<'a> {
         for seen in &self.connections {
             let region = seen.record.regions.get(&cluster.region);
             let (Some(link), Some(sighting), Some(region)) =
-                (seen.link, sightings.get(&seen.record.id), region)
+                (seen.link.clone(), sightings.get(&seen.record.id), region)
             else {
                 continue;
             };
             let mut facts = Facts { traits: region.traits.clone(), ..Facts::default() };
             facts.set_root(reading.clone());
-            let guards = own.clone().unwrap_or_else(|| self.guards_of(link));
+            let guards = own.clone().unwrap_or_else(|| self.guards_of(&link));
             routes.push((seen.dimness(sighting, &cluster.region, self.now), Route { link, facts, guards }));
         }
         routes.sort_by_key(|(dimness, _)| *dimness);
@@ -97,15 +99,15 @@ impl<'a> Viewpoint<'a> {
         self.engine.guards_over(&self.guards, &[&link.id], &Labels::new())
     }
 
-    pub(crate) fn allows(&self, action: &Action, route: &Route<'_>) -> Result<()> {
-        permit_action(self.access, route.link, action)?;
+    pub(crate) fn allows(&self, action: &Action, route: &Route) -> Result<()> {
+        permit_action(self.access, &route.link, action)?;
         match (action.availability)(&route.facts) {
             Availability::Never(reason) => Err(Error::Unavailable(reason)),
             _ => route.pass_guards(action, self.access),
         }
     }
 
-    pub(super) fn offers(&self, kind: Kind, provider: &Provider, routes: &[Route<'_>]) -> Vec<Offer> {
+    pub(super) fn offers(&self, kind: Kind, provider: &Provider, routes: &[Route]) -> Vec<Offer> {
         let offer = |action: &Action| Offer {
             action: action.name.to_owned(),
             label: action.label.to_owned(),
@@ -121,7 +123,7 @@ impl<'a> Viewpoint<'a> {
         &self,
         record: &Record,
         parent: Option<&Record>,
-        routes: &mut [Route<'a>],
+        routes: &mut [Route],
     ) -> Vec<Offer> {
         for route in routes.iter_mut() {
             aim(&mut route.facts, record, parent);
@@ -133,17 +135,14 @@ impl<'a> Viewpoint<'a> {
     }
 
     /// The route for a kubeconfig, and what to say first.
-    pub(crate) fn kubeconfig_route<'r>(
-        &self,
-        routes: &'r [Route<'a>],
-    ) -> Result<(&'r Route<'a>, Vec<String>)> {
+    pub(crate) fn kubeconfig_route<'r>(&self, routes: &'r [Route]) -> Result<(&'r Route, Vec<String>)> {
         first_open(routes, |route| {
-            permit_kubeconfig(self.access, route.link)?;
+            permit_kubeconfig(self.access, &route.link)?;
             (route.link.provider.kubeconfig)(&route.facts).map_err(Error::Unavailable)
         })
     }
 
-    pub(super) fn kubeconfig_offer(&self, routes: &[Route<'a>]) -> KubeconfigOffer {
+    pub(super) fn kubeconfig_offer(&self, routes: &[Route]) -> KubeconfigOffer {
         match self.kubeconfig_route(routes) {
             Ok((_, notices)) => KubeconfigOffer { unavailable: None, notices },
             Err(error) => KubeconfigOffer { unavailable: Some(error.to_string()), notices: vec![] },
@@ -152,10 +151,7 @@ impl<'a> Viewpoint<'a> {
 }
 
 /// The first route that passes `test`, or else the first one's reason for failing it.
-fn first_open<'r, 'a, T>(
-    routes: &'r [Route<'a>],
-    test: impl Fn(&Route<'a>) -> Result<T>,
-) -> Result<(&'r Route<'a>, T)> {
+fn first_open<T>(routes: &[Route], test: impl Fn(&Route) -> Result<T>) -> Result<(&Route, T)> {
     let mut refusal = None;
     for route in routes {
         match test(route) {
@@ -166,7 +162,7 @@ fn first_open<'r, 'a, T>(
     Err(refusal.unwrap_or_else(Route::none))
 }
 
-impl Route<'_> {
+impl Route {
     /// A download changes nothing, so no guard is in its way.
     pub fn pass_guards(&self, action: &Action, access: &Access) -> Result<()> {
         if action.style.gives_file() { Ok(()) } else { self.guards.permit(action.name, access) }

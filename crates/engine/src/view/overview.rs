@@ -70,10 +70,6 @@ impl Viewpoint<'_> {
 
     /// Current clusters by phase, and the number of stale ones.
     pub async fn census(&self) -> Result<(Vec<PhaseCount>, i64)> {
-        let view = self.store_view(false);
-        let those = |stale| ResourceFilter { stale: Some(stale), ..Default::default() };
-        let mut reader = self.engine.store.read().await?;
-        let stale = reader.count_phases(&view, &those(true)).await?.iter().map(|phase| phase.count).sum();
-        Ok((reader.count_phases(&view, &those(false)).await?, stale))
+        Ok(self.engine.store.read().await?.count_phases(&self.store_view(false)).await?)
     }
 }

@@ -61,7 +61,7 @@ impl<'a> Viewpoint<'a> {
         let routes = self.routes(&record).await?;
         let (sections, document) = self.document(&record).await?;
         let seer = self.seer(&record, &context).map(|(seen, _)| &seen.record.id);
-        let writable = routes.iter().map(|route| route.link).find(|link| !link.settings().read_only);
+        let writable = routes.iter().map(|route| &route.link).find(|link| !link.settings().read_only);
         Ok(ClusterDetail {
             cluster: self.show_cluster(&record, &context),
             connection_id: writable.map(|link| &link.id).or(seer).cloned().unwrap_or_default(),
@@ -168,10 +168,10 @@ impl<'a> Viewpoint<'a> {
         &'s self,
         record: &Record,
         context: &'s Context,
-    ) -> Option<(&'s Seen<'a>, &'s Sighting)> {
+    ) -> Option<(&'s Seen, &'s Sighting)> {
         let sightings = context.sightings.get(&record.cluster_id)?;
         let seers = self.connections.iter().filter_map(|seen| Some((seen, sightings.get(&seen.record.id)?)));
-        let is_blind = |seen: &Seen<'_>| record.kind.is_inside() && !seen.reaches_inside();
+        let is_blind = |seen: &Seen| record.kind.is_inside() && !seen.reaches_inside();
         seers
             .min_by_key(|(seen, sighting)| (is_blind(seen), seen.dimness(sighting, &record.region, self.now)))
     }
@@ -181,7 +181,7 @@ impl<'a> Viewpoint<'a> {
         &self,
         record: &Record,
         cluster: &Record,
-        seer: Option<(&Seen<'_>, &Sighting)>,
+        seer: Option<(&Seen, &Sighting)>,
     ) -> (Option<Time>, Option<String>) {
         let (seen, sighting) = seer.unzip();
         let missing_since = sighting.and_then(|sighting| sighting.missing_since);
@@ -268,7 +268,7 @@ impl<'a> Viewpoint<'a> {
         }
     }
 
-    fn show_fleet_with_actions(&self, record: &Record, context: &Context, routes: &mut [Route<'a>]) -> Fleet {
+    fn show_fleet_with_actions(&self, record: &Record, context: &Context, routes: &mut [Route]) -> Fleet {
         Fleet { actions: self.offers_on(record, None, routes), ..self.show_fleet(record, context) }
     }
 }

@@ -17,7 +17,7 @@ const ROWS: u32 = 6;
 impl Viewpoint<'_> {
     pub async fn search(&self, words: &str) -> Result<Matches> {
         let rows = Paging::first(ROWS);
-        let filter = ResourceFilter { words: words.to_owned(), ..Default::default() };
+        let filter = ResourceFilter { words: words.to_owned(), uncounted: true, ..Default::default() };
         let named = self.named(words).await?;
         let mut clusters = self.clusters(&filter, &rows).await?.items;
         let ever = ResourceFilter { with_deleted: true, ..filter.clone() };

@@ -11,10 +11,10 @@ use super::{Route, Viewpoint};
 use crate::{Error, Result};
 
 /// A provider's task as the target of an action.
-pub(crate) struct Steered<'a> {
+pub(crate) struct Steered {
     pub task: Task,
     pub cluster: Record,
-    pub routes: Vec<Route<'a>>,
+    pub routes: Vec<Route>,
 }
 
 impl<'a> Viewpoint<'a> {
@@ -36,7 +36,7 @@ impl<'a> Viewpoint<'a> {
     }
 
     /// `id` is a provider's task, or a change of ours that has one under way.
-    pub(crate) async fn steered(&self, id: &str) -> Result<Steered<'a>> {
+    pub(crate) async fn steered(&self, id: &str) -> Result<Steered> {
         let (detail, children) = self.family(id).await?;
         let none = || {
             Error::Unavailable("The provider has named no running task for this. If one is inferred, among its `children`, aim at that.".to_owned())
@@ -62,7 +62,7 @@ impl<'a> Viewpoint<'a> {
         Ok((detail, caused.into_iter().map(|record| record.detail).collect()))
     }
 
-    async fn aim_at(&self, detail: &TaskDetail) -> Result<Steered<'a>> {
+    async fn aim_at(&self, detail: &TaskDetail) -> Result<Steered> {
         let cluster_id = detail.task.cluster.as_deref().unwrap_or_default();
         let cluster = self.engine.store.read().await?.resource(cluster_id).await?.ok_or_else(Route::none)?;
         let mut routes = self.routes(&cluster).await?;

@@ -73,7 +73,7 @@ impl Viewpoint<'_> {
         Ok(groups.chunk_by(|one, other| one.minor == other.minor).filter_map(warning).collect())
     }
 
-    fn end_of(&self, minor: Minor, seen: &Seen<'_>, region: &str) -> Option<(Time, DateSource)> {
+    fn end_of(&self, minor: Minor, seen: &Seen, region: &str) -> Option<(Time, DateSource)> {
         let own = seen.record.regions.get(region).and_then(|region| region.ends_of_life.get(&minor));
         let dates = [
             (own.copied(), DateSource::Provider),

@@ -90,7 +90,7 @@ impl Entry {
 
 pub(super) fn unusable(problem: &str) -> Error {
     Error::config(
-        format!("The kubeconfig cannot be used: {problem}."),
+        format!("The kubeconfig cannot be used: {}.", problem.trim_end_matches('.')),
         "Check that kubectl works with it, as Quarterdeck's user.",
     )
 }

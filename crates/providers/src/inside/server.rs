@@ -17,7 +17,7 @@ use super::Entry;
 use super::entry::unusable;
 use super::fault::{error_of, no_reply, nonsense, unreachable};
 use crate::redact::Redactor;
-use crate::transport::{Budget, MAX_REPLY_MIB, Reply, join, renew_at};
+use crate::transport::{Budget, MAX_REPLY_MIB, Reply, join, metered, renew_at};
 use crate::{Error, ErrorKind, SendError, Settings};
 
 const SERVICE: &str = "Kubernetes";
@@ -29,6 +29,7 @@ const MAX_PAGES: usize = 100;
 
 /// One credential at one API server. Each has a request budget of its own.
 pub(crate) struct ApiServer {
+    connection: String,
     client: kube::Client,
     url: Url,
     budget: Budget,
@@ -66,6 +67,7 @@ impl ApiServer {
         Ok(Self {
             ends: left.map(|left| now + left),
             renew_at: left.map(|left| renew_at(now + left, left)),
+            connection: settings.name.clone(),
             client,
             url,
             budget: Budget::new(settings.requests_per_second),
@@ -176,8 +178,8 @@ impl Api {
             Ok(Reply::new(SERVICE, head.status, head.headers, body.to_bytes().into()))
         };
         let late = |_| Err(SendError::Unknown(unreachable(&server.url, "it did not answer in time")));
-        let outcome: Result<Reply, SendError> =
-            tokio::time::timeout(PATIENCE, exchange).await.unwrap_or_else(late);
+        let in_time = async { tokio::time::timeout(PATIENCE, exchange).await.unwrap_or_else(late) };
+        let outcome = metered(&server.connection, SERVICE, in_time).await;
         let is_refused = match &outcome {
             Ok(reply) => reply.status == StatusCode::UNAUTHORIZED,
             Err(failure) => failure.clone().into_error().kind == ErrorKind::Credential,

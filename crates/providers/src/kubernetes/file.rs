@@ -13,7 +13,7 @@ use crate::{Environment, Error, Found};
 
 const MAX_MIB: u64 = 8;
 
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 pub struct Context {
     pub name: String,
     /// Empty if it has none that can be used.
@@ -129,7 +129,7 @@ fn context(file: &Value, own_name: String, dir: &Path) -> Context {
 fn resolve_files(cluster: &mut Value, user: &mut Value, dir: &Path) -> Result<(), Error> {
     let content = |owner: &mut Value, key: &str| {
         let Some(path) = text(&owner[key].take()).map(|path| dir.join(path)) else { return Ok(None) };
-        std::fs::read(&path).map(Some).map_err(|cause| {
+        crate::read_pem(&path).map(Some).map_err(|cause| {
             let message =
                 format!("The kubeconfig's `{key}` names {}, which cannot be read: {cause}.", path.display());
             Error::config(message, "Check the path, and that Quarterdeck's user can read the file.")

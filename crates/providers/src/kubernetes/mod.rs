@@ -21,6 +21,7 @@ use sha2::{Digest, Sha256};
 
 use crate::adapter::{Adapter, Context, Registration};
 use crate::inside::{Api, ApiServer, nodes};
+use crate::last_good::LastGood;
 use crate::{Download, Error, ErrorKind, Known, Login, Receipt, SendError, Settings, Standing};
 
 pub(crate) const REGISTRATION: Registration = Registration {
@@ -46,6 +47,7 @@ struct Contexts {
     /// The names of the contexts to use; all, if it is `None`.
     chosen: Option<Vec<String>>,
     settings: Settings,
+    file: LastGood<Vec<file::Context>>,
     loaded: Mutex<Loaded>,
 }
 
@@ -61,14 +63,20 @@ struct Loaded {
 
 impl Contexts {
     fn new(path: PathBuf, chosen: Option<Vec<String>>, context: &Context<'_>) -> Self {
-        Self { path, chosen, settings: context.settings.clone(), loaded: Mutex::default() }
+        Self {
+            path,
+            chosen,
+            settings: context.settings.clone(),
+            file: LastGood::default(),
+            loaded: Mutex::default(),
+        }
     }
 
     /// Reads the file if the last time was longer ago than `age`. So a new context or credential needs no restart.
     fn load(&self, age: Duration) -> Result<MutexGuard<'_, Loaded>, Error> {
         let mut loaded = self.loaded.lock().unwrap_or_else(PoisonError::into_inner);
         if loaded.at.is_none_or(|at| at.elapsed() >= age) {
-            let contexts = file::read(&self.path, self.chosen.as_deref())?;
+            let contexts = self.file.unless(file::read(&self.path, self.chosen.as_deref()))?;
             let places = Value::from_iter(contexts.iter().map(|it| json!([it.name, it.server])));
             let probes = contexts.into_iter().map(|context| {
                 let same = loaded.probes.remove(&context.name).filter(|probe| probe.context == context);

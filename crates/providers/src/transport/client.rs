@@ -6,7 +6,7 @@ use std::time::Duration;
 use reqwest::header::{ACCEPT, HeaderMap, HeaderValue};
 use reqwest::{Certificate, Identity, NoProxy, Proxy};
 
-use crate::{Environment, Error};
+use crate::{Environment, Error, read_pem};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Tls {
@@ -78,7 +78,7 @@ pub(super) fn build(tls: &Tls, proxies: &Proxies, idle_connections: usize) -> Re
 }
 
 fn read(key: &str, path: &Path) -> Result<Vec<u8>, Error> {
-    std::fs::read(path).map_err(|cause| unusable(key, path, &format!("cannot be read: {cause}")))
+    read_pem(path).map_err(|cause| unusable(key, path, &format!("cannot be read: {cause}")))
 }
 
 fn unusable(key: &str, path: &Path, problem: &str) -> Error {

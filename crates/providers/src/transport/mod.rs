@@ -6,6 +6,7 @@ mod budget;
 mod client;
 mod dialect;
 mod message;
+mod meter;
 mod scheme;
 mod session;
 
@@ -21,6 +22,8 @@ pub(crate) use client::Tls;
 pub(crate) use dialect::Dialect;
 use message::form_encoded;
 pub(crate) use message::{FORM, Reply, Request};
+pub(crate) use meter::metered;
+pub use meter::request_metrics;
 use quarterdeck_core::secret::holds_mark;
 use reqwest::StatusCode;
 use reqwest::header::CONTENT_TYPE;
@@ -37,6 +40,7 @@ const PATIENCE: Duration = Duration::from_secs(15);
 
 /// What all of one connection's requests share.
 pub(crate) struct Transport {
+    connection: String,
     budget: Budget,
     proxies: Proxies,
     allow_http: bool,
@@ -55,6 +59,7 @@ pub(crate) struct Client {
 impl Transport {
     pub fn new(context: &Context<'_>) -> Arc<Self> {
         Arc::new(Self {
+            connection: context.settings.name.clone(),
             budget: Budget::new(context.settings.requests_per_second),
             proxies: Proxies::of(context.environment),
             allow_http: context.settings.allow_http,
@@ -119,6 +124,23 @@ impl Client {
         if let Some(dialect) = &self.dialect {
             dialect.sign(&mut outgoing).map_err(SendError::Refused)?;
         }
+        let reply =
+            metered(&self.transport.connection, service, self.receive(client, request, outgoing)).await?;
+        let (status, dialect) = (reply.status, self.dialect.as_deref());
+        let retry_after = dialect.and_then(|dialect| dialect.retry_after(&reply)).or(reply.retry_after());
+        if reply.is_throttled() || (status == StatusCode::SERVICE_UNAVAILABLE && retry_after.is_some()) {
+            self.transport.budget.hold(retry_after);
+        }
+        Ok(reply)
+    }
+
+    async fn receive(
+        &self,
+        client: &reqwest::Client,
+        request: &Request,
+        outgoing: reqwest::Request,
+    ) -> Result<Reply, SendError> {
+        let Request { service, method, url, .. } = request;
         let mut response = client.execute(outgoing).await.map_err(|cause| no_reply(request, &cause))?;
         let (status, headers) = (response.status(), std::mem::take(response.headers_mut()));
         tracing::debug!(service, %method, path = url.path(), status = status.as_u16(), "called a provider");
@@ -132,12 +154,7 @@ impl Client {
             }
         }
         let mut reply = Reply::new(service, status, headers, bytes);
-        let dialect = self.dialect.as_deref();
-        reply.throttled = dialect.is_some_and(|dialect| dialect.is_throttled(&reply));
-        let retry_after = dialect.and_then(|dialect| dialect.retry_after(&reply)).or(reply.retry_after());
-        if reply.is_throttled() || (status == StatusCode::SERVICE_UNAVAILABLE && retry_after.is_some()) {
-            self.transport.budget.hold(retry_after);
-        }
+        reply.throttled = self.dialect.as_ref().is_some_and(|dialect| dialect.is_throttled(&reply));
         Ok(reply)
     }
 }

@@ -9,6 +9,7 @@ use reqwest::header::HeaderValue;
 use tokio::time::Instant;
 
 use super::{Client, Grant, Reply, Request, Scheme, Transport};
+use crate::last_good::LastGood;
 use crate::redact::Redactor;
 use crate::{Error, ErrorKind, SendError};
 
@@ -16,6 +17,9 @@ use crate::{Error, ErrorKind, SendError};
 pub(crate) const AFTER_REFUSAL: Duration = Duration::from_secs(15 * 60);
 /// As early as OpenStack's client.
 const RENEW_EARLY: Duration = Duration::from_secs(120);
+/// Between looks at the files for a new credential.
+const LOOK: Duration = Duration::from_secs(2);
+const QUOTES: [char; 6] = ['"', '\'', '“', '”', '‘', '’'];
 const AFTER_FAILED_RENEWAL: Duration = Duration::from_secs(15);
 
 /// When to renew a token that was given for `lifetime`.
@@ -39,6 +43,7 @@ pub(crate) struct Sessions<A: Scheme, T> {
     transport: Arc<Transport>,
     redactor: Arc<Redactor>,
     load: Load<A, T>,
+    loaded: LastGood<(Arc<A>, Arc<T>)>,
     /// Held during a login, so that concurrent callers share it.
     turn: tokio::sync::Mutex<()>,
     state: Mutex<State<A, T>>,
@@ -46,7 +51,7 @@ pub(crate) struct Sessions<A: Scheme, T> {
 
 pub(crate) struct Session<A: Scheme, T> {
     pub token: A::Token,
-    pub details: T,
+    pub details: Arc<T>,
     scope: String,
     header: HeaderValue,
     client: Client,
@@ -60,6 +65,8 @@ struct State<A: Scheme, T> {
     /// When the last login failed, for those who were waiting for it.
     failure: Option<(Instant, Error)>,
     refusal: Option<Refusal>,
+    /// When the credential was last read, and its fingerprint.
+    seen: Option<(Instant, String)>,
 }
 
 struct Refusal {
@@ -70,12 +77,20 @@ struct Refusal {
 
 impl<A: Scheme, T: Send + Sync> Sessions<A, T> {
     pub fn new(transport: Arc<Transport>, redactor: Arc<Redactor>, load: Load<A, T>) -> Self {
-        let state = Mutex::new(State { session: None, failure: None, refusal: None });
-        Self { transport, redactor, load, turn: tokio::sync::Mutex::default(), state }
+        let state = Mutex::new(State { session: None, failure: None, refusal: None, seen: None });
+        Self {
+            transport,
+            redactor,
+            load,
+            loaded: LastGood::default(),
+            turn: tokio::sync::Mutex::default(),
+            state,
+        }
     }
 
-    /// Logs in if there is no token, or if it is about to end.
+    /// Logs in if there is no token, if it is about to end, or if the credential has changed.
     pub async fn session(&self) -> Result<Shared<A, T>, Error> {
+        self.look_for_new_credential();
         let asked = Instant::now();
         if let Some(outcome) = self.settled_since(asked) {
             return outcome;
@@ -93,6 +108,11 @@ impl<A: Scheme, T: Send + Sync> Sessions<A, T> {
             }
             (Err(error), Some((old, _))) if let Some(again) = renew_after_failure(old.ends, &error) => {
                 (old, again)
+            }
+            (Err(error), Some((old, _))) if now < renew_at(old.ends, old.lifetime) => {
+                tracing::warn!(error = %self.redactor.scrubber().error(error), "a new credential was refused; the old token is used while it lasts");
+                let until = renew_at(old.ends, old.lifetime);
+                (old, until)
             }
             (Err(error), _) => {
                 state.failure = Some((now, error.clone()));
@@ -166,8 +186,26 @@ impl<A: Scheme, T: Send + Sync> Sessions<A, T> {
         }
     }
 
+    fn look_for_new_credential(&self) {
+        let Some((_, before)) = self.state().seen.clone().filter(|(at, _)| at.elapsed() >= LOOK) else {
+            return;
+        };
+        if self.credential().is_ok_and(|(access, _)| access.fingerprint() != before)
+            && let Some((_, renew_at)) = &mut self.state().session
+        {
+            *renew_at = Instant::now();
+        }
+    }
+
+    fn credential(&self) -> Result<(Arc<A>, Arc<T>), Error> {
+        let read = (self.load)().map(|(access, details)| (Arc::new(access), Arc::new(details)));
+        let (access, details) = self.loaded.unless(read)?;
+        self.state().seen = Some((Instant::now(), access.fingerprint()));
+        Ok((access, details))
+    }
+
     async fn log_in(&self) -> Result<Session<A, T>, Error> {
-        let (access, details) = (self.load)()?;
+        let (access, details) = self.credential()?;
         self.redactor.remember_credential(access.secret());
         let fingerprint = access.fingerprint();
         if let Some(refusal) = &self.state().refusal
@@ -180,7 +218,10 @@ impl<A: Scheme, T: Send + Sync> Sessions<A, T> {
         let client = self.transport.client(access.tls())?;
         let began = Instant::now();
         let reply = client.read(&access.request()?, |_| false).await?;
-        if let Some(error) = access.refusal(&reply) {
+        if let Some(mut error) = access.refusal(&reply) {
+            if access.secret().starts_with(QUOTES) && access.secret().ends_with(QUOTES) {
+                error.message += " The secret begins and ends with a quotation mark, and was sent with both.";
+            }
             let until = Instant::now() + AFTER_REFUSAL;
             self.state().refusal = Some(Refusal { fingerprint, until, error: error.clone() });
             return Err(error);

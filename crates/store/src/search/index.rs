@@ -155,6 +155,20 @@ impl Writer {
         if tasks.is_empty() {
             return Ok(());
         }
+        let spaced = |text: &Searchable| text.terms.iter().map(String::as_str).collect::<Vec<_>>().join(" ");
+        self.put_terms(tasks.iter().map(|(place, text)| (*place, spaced(text))).collect()).await?;
+        let words: BTreeSet<&String> = tasks.iter().flat_map(|(_, text)| &text.words).collect();
+        for some in Vec::from_iter(words).chunks(5000) {
+            let mut insert = sql!("INSERT INTO words (word)");
+            insert.values(some.iter().map(|word| [(*word).into()]));
+            sql!(insert, " ON CONFLICT DO NOTHING");
+            insert.run(self).await?;
+        }
+        Ok(())
+    }
+
+    /// For each place, its terms with spaces between them. There must be one.
+    pub(crate) async fn put_terms(&mut self, places: Vec<(i64, String)>) -> Result<()> {
         let (mut insert, ending) = if self.is_sqlite() {
             (sql!("INSERT OR REPLACE INTO task_terms (rowid, terms)"), Sql::default())
         } else {
@@ -168,19 +182,9 @@ impl Writer {
                 sql!(") AS given (place, terms) ON CONFLICT (place) DO UPDATE SET terms = excluded.terms"),
             )
         };
-        let spaced = |text: &Searchable| text.terms.iter().map(String::as_str).collect::<Vec<_>>().join(" ");
-        insert.values(tasks.iter().map(|(place, text)| [(*place).into(), spaced(text).into()]));
+        insert.values(places.into_iter().map(|(place, terms)| [place.into(), terms.into()]));
         insert.append(&ending);
-        insert.run(self).await?;
-
-        let words: BTreeSet<&String> = tasks.iter().flat_map(|(_, text)| &text.words).collect();
-        for some in Vec::from_iter(words).chunks(5000) {
-            let mut insert = sql!("INSERT INTO words (word)");
-            insert.values(some.iter().map(|word| [(*word).into()]));
-            sql!(insert, " ON CONFLICT DO NOTHING");
-            insert.run(self).await?;
-        }
-        Ok(())
+        insert.run(self).await.map(drop)
     }
 
     pub(crate) async fn unindex(&mut self, task_ids: &[&str]) -> Result<()> {

@@ -23,11 +23,16 @@ pub(crate) fn haystack<'a>(parts: impl IntoIterator<Item = Option<&'a str>>) -> 
 
 /// Requires each word of `query` to occur in `column`.
 pub(crate) fn require_words(statement: &mut Sql, column: &'static str, query: &str) {
-    for word in fold(query).split_whitespace() {
+    for pattern in patterns(query) {
         sql!(statement, " AND ");
         sql!(statement, column);
-        sql!(statement, " LIKE ? ESCAPE '!'", containing(word));
+        sql!(statement, " LIKE ? ESCAPE '!'", pattern);
     }
+}
+
+/// One for each word.
+pub(crate) fn patterns(query: &str) -> Vec<String> {
+    fold(query).split_whitespace().map(containing).collect()
 }
 
 /// The `LIKE` pattern, with `!` as its escape, for text that has `word` in it.

@@ -4,6 +4,7 @@ mod filter;
 mod histogram;
 mod list;
 mod place;
+mod tally;
 mod unmended;
 mod walk;
 mod write;
@@ -16,6 +17,7 @@ use quarterdeck_core::time::Time;
 use serde_json::Value;
 use sqlx::Row;
 use sqlx::any::AnyRow;
+pub use tally::Tallies;
 
 use crate::sql::{Sql, parse, sql};
 use crate::{Reader, Result};

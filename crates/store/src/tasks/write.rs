@@ -1,6 +1,7 @@
 //! Stores and removes tasks, and keeps the word index in step.
 
 use std::collections::{BTreeSet, HashMap};
+use std::time::Duration;
 
 use quarterdeck_core::api::{AuditEntry, Collection, Note};
 use quarterdeck_core::task::Origin;
@@ -11,10 +12,12 @@ use super::place::Vacancies;
 use super::{COLUMNS, TaskRecord, record};
 use crate::search::Searchable;
 use crate::sql::{Bound, json, parse, sql};
-use crate::{Result, Store, Writer, digest};
+use crate::{Result, Store, Writer, digest, now};
 
 /// The most tasks in one statement. The databases take some 30,000 values.
 const AT_ONCE: usize = 1000;
+/// A task that had ended longer ago when it was first seen is history, and counts as no outcome.
+const NEWS: Duration = Duration::from_secs(15 * 60);
 
 impl Writer {
     pub async fn put_task(&mut self, record: &TaskRecord) -> Result<()> {
@@ -59,12 +62,24 @@ impl Writer {
     async fn save(&mut self, records: &[TaskRecord]) -> Result<()> {
         let ids: Vec<&str> = records.iter().map(|record| record.detail.task.id.as_str()).collect();
         let texts = self.searchables(records, &ids).await?;
-        let mut select = sql!("SELECT id, place, indexed FROM tasks WHERE id");
+        let mut select = sql!("SELECT id, place, indexed, state FROM tasks WHERE id");
         select.among(ids);
         let mut stored = HashMap::<String, (i64, String)>::new();
+        let mut states = HashMap::<String, String>::new();
         for row in select.rows(self).await? {
+            states.insert(row.try_get(0)?, row.try_get(3)?);
             if let Some(place) = row.try_get(1)? {
                 stored.insert(row.try_get(0)?, (place, row.try_get(2)?));
+            }
+        }
+        for record in records {
+            let task = &record.detail.task;
+            let is_news = match states.get(&task.id) {
+                Some(state) => state != task.state.as_str(),
+                None => task.ended_at.is_some_and(|at| now().since(at) < NEWS),
+            };
+            if is_news && !task.state.is_open() {
+                self.tally(record).await?;
             }
         }
         let new =

@@ -10,7 +10,8 @@ use super::{OPEN, histogram, list, lists, named, origin_title, range};
 use crate::query::Query;
 use crate::route::{Route, adjust};
 use crate::ui::{
-    Action, Cell, Head, Icon, Look, Options, all, cell, choice_filter, icon, page, search_filter, toolbar,
+    AT_A_PAUSE, Action, Cell, Head, Icon, Look, Options, all, cell, choice_filter, icon, page, search_filter,
+    toolbar,
 };
 use crate::wording::capital;
 use crate::{api, router};
@@ -22,6 +23,7 @@ pub fn view() -> AnyView {
         search_filter(
             "Search tasks",
             "A name, an address, any id, a person, a ticket or words from an error",
+            AT_A_PAUSE,
         ),
         export(question, "csv", "CSV"),
         export(question, "json", "JSON"),

@@ -114,7 +114,7 @@ pub async fn list_cluster_nodes(
     post,
     path = "/clusters/{id}/kubeconfig",
     params(("id" = String, Path)),
-    responses((status = OK, body = String, content_type = "application/yaml"))
+    responses((status = OK, body = Object, content_type = "application/yaml"))
 )]
 pub async fn download_kubeconfig(
     State(app): State<App>,

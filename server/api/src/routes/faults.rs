@@ -17,7 +17,9 @@ pub async fn list_faults(
     Extension(caller): Extension<Caller>,
     Paged(paging): Paged,
 ) -> Result<Json<Page<Trouble>>> {
-    let all = app.engine.survey().await?.troubles(&caller.actor.access);
+    let access = &caller.actor.access;
+    let faults = async { app.engine.survey().await.map(|survey| survey.troubles(access)) };
+    let all = app.faults.answer(access, faults).await?;
     // Faults come, go and change places, so there is no key to page by.
     let start: usize =
         paging.cursor.map_or(Ok(0), |at| at.parse()).map_err(|_| quarterdeck_store::Error::Cursor)?;

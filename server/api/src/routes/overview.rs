@@ -15,7 +15,9 @@ pub async fn get_overview(
     State(app): State<App>,
     Extension(caller): Extension<Caller>,
 ) -> Result<Json<Overview>> {
-    Ok(Json(app.engine.viewpoint(&caller.actor.access).await?.overview().await?))
+    let access = &caller.actor.access;
+    let overview = async { app.engine.viewpoint(access).await?.overview().await };
+    Ok(Json(app.overviews.answer(access, overview).await?))
 }
 
 /// The first few clusters, fleets and tasks that match

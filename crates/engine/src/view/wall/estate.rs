@@ -42,7 +42,7 @@ pub(super) fn scene<'s>(survey: &'s Survey<'_>, viewpoint: &Viewpoint<'s>, selec
         let read_at = if cluster.read_error.is_some() { cluster.read_at } else { synced_at };
         Some(Spot {
             cluster,
-            connection: seen.link?.name(),
+            connection: survey.name_of(&seen.record.id)?,
             condition: if is_stale { Condition::Unknown } else { condition_of(cluster.summary.phase) },
             stale_reason,
             confirmed_at: read_at.filter(|_| is_stale),
@@ -99,7 +99,7 @@ fn condition_of(phase: Phase) -> Condition {
 /// A connection with no cluster in the scope still matters if one that it cannot see would be in it.
 fn connection_fault(
     viewpoint: &Viewpoint<'_>,
-    seen: &Seen<'_>,
+    seen: &Seen,
     clusters: &[Spot<'_>],
     selector: &Selector,
 ) -> Option<Finding> {

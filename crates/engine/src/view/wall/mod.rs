@@ -106,6 +106,10 @@ impl Survey<'_> {
             || (known.kind == Kind::Task && tasks.all(|record| record.detail.task.id != id))
     }
 
+    fn name_of(&self, connection_id: &str) -> Option<&str> {
+        self.connections.iter().find(|record| record.id == connection_id).map(|record| record.name.as_str())
+    }
+
     /// A connection that is gone is the fault of a wall's scope, and has no id.
     fn faults(&self, access: &Access) -> impl Iterator<Item = Finding> {
         self.scene(access, &Selector::default())

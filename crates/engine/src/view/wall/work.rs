@@ -29,7 +29,7 @@ pub(super) fn add_to(
         Some(id) => Some(spots.get(id.as_str())?.connection),
         None => {
             let link =
-                viewpoint.connections.iter().find(|seen| seen.record.id == record.connection_id)?.link?;
+                viewpoint.connections.iter().find(|seen| seen.record.id == record.connection_id)?.link()?;
             selector.matches(&link.settings().labels).then(|| link.name())
         }
     };

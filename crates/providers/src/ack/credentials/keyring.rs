@@ -10,6 +10,7 @@ use tokio::time::Instant;
 use super::role::{Assumed, Role};
 use super::{Access, Account, Keys};
 use crate::adapter::Context;
+use crate::last_good::LastGood;
 use crate::redact::Redactor;
 use crate::transport::{AFTER_REFUSAL, Client, Tls, Transport, renew_after_failure};
 use crate::{Error, ErrorKind};
@@ -24,6 +25,7 @@ const BETWEEN_DISCARDS: Duration = Duration::from_secs(60);
 
 pub struct Keyring {
     account: Result<Account, Error>,
+    access: LastGood<Access>,
     transport: Arc<Transport>,
     client: OnceCell<Client>,
     redactor: Arc<Redactor>,
@@ -49,6 +51,7 @@ impl Keyring {
     pub fn new(account: Result<Account, Error>, context: &Context<'_>) -> Self {
         Self {
             account,
+            access: LastGood::default(),
             transport: Transport::new(context),
             client: OnceCell::new(),
             redactor: Arc::clone(context.redactor),
@@ -58,7 +61,7 @@ impl Keyring {
     }
 
     pub fn access(&self) -> Result<Access, Error> {
-        let access = self.account.as_ref().map_err(Error::clone)?.access()?;
+        let access = self.access.unless(self.account.as_ref().map_err(Error::clone)?.access())?;
         access.credential.keys.tell(&self.redactor);
         Ok(access)
     }

@@ -19,12 +19,14 @@ use crate::transport::parse_address;
 use crate::{Error, Login};
 
 /// Keys, and the role that they are to assume, if any.
+#[derive(Clone)]
 pub struct Credential {
     keys: Keys,
     role: Option<Role>,
 }
 
 /// A connection's settings, as its files stand now.
+#[derive(Clone)]
 pub struct Access {
     credential: Credential,
     pub regions: Vec<String>,

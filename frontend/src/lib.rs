@@ -24,7 +24,8 @@ mod ui;
 mod wall;
 mod wording;
 
-fn main() {
+#[wasm_bindgen::prelude::wasm_bindgen(start)]
+fn start() {
     if let Some(root) = wall::root() {
         return wall::start(root);
     }
