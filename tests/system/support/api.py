@@ -1,5 +1,6 @@
 """A client of /api/v1."""
 
+from collections.abc import Callable
 from typing import Any
 
 import httpx
@@ -26,14 +27,7 @@ class Api:
         return body_of(self.http.post(path, json=body or {}))
 
     def all(self, path: str, **query: Any) -> list[Any]:
-        """The items of every page."""
-        items: list[Any] = []
-        while True:
-            page = self.get(path, limit=500, **query)
-            items += page["items"]
-            if not page.get("next"):
-                return items
-            query["cursor"] = page["next"]
+        return all_pages(self.get, path, query)
 
     def plan(self, action: str, target: str, input: Any = None, **rest: Any) -> Any:
         return self.post("/plans", {"action": action, "target": target, "input": input or {}, **rest})
@@ -53,6 +47,16 @@ class Api:
     def wait_for_sync(self) -> None:
         """Until every region of every connection has been listed."""
         wait_until("the first sync", lambda: all(it["state"] == "ok" for it in self.all("/connections")))
+
+
+def all_pages(get: Callable[..., Any], path: str, query: dict[str, Any]) -> list[Any]:
+    items: list[Any] = []
+    while True:
+        page = get(path, limit=500, **query)
+        items += page["items"]
+        if not page.get("next"):
+            return items
+        query["cursor"] = page["next"]
 
 
 def body_of(reply: httpx.Response) -> Any:

@@ -30,6 +30,11 @@ class Sandbox:
     def command(self, provider: str, command: str, **arguments: Any) -> Any:
         return self.control("POST", f"/{provider}", {"command": command, **arguments})
 
+    def find(self, provider: str, command: str, **arguments: Any) -> Any:
+        """Reads one of the provider's documents. None if there is no such thing."""
+        reply = self._control.post(f"/{provider}", json={"command": command, **arguments})
+        return None if reply.status_code == 404 else reply.raise_for_status().json()
+
     def inject(self, effect: Any, **where: Any) -> None:
         """`where` takes `service`, `method`, `path_contains` and `times`."""
         self.control("POST", "/faults", {"effect": effect, **where})
