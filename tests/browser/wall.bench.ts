@@ -1,4 +1,4 @@
-// Run with `./dev bench wall`. docs/walls.md has the figures.
+// Run with `./dev bench wall`. docs/performance.md has the figures.
 
 import { once } from "node:events";
 import { Agent, get } from "node:http";
