@@ -46,7 +46,7 @@ pub fn rows(overview: &Overview) -> Vec<Row> {
     });
     let tasks = overview.troubled_tasks.items.iter().map(|task| {
         let why = task.error.as_ref().map(|fault| &fault.message).or(task.note.as_ref());
-        let detail = place(&[tasks::place_name(task), why.map_or("", String::as_str)]);
+        let detail = place(&[task.place(), why.map_or("", String::as_str)]);
         tasks::feed_row(task, &Some(detail))
     });
 
@@ -54,7 +54,7 @@ pub fn rows(overview: &Overview) -> Vec<Row> {
     let stalled =
         stalled.filter(|task| overview.troubled_tasks.items.iter().all(|other| other.id != task.id));
     let stalled = stalled.map(|task| {
-        let detail = place(&[tasks::place_name(task), "It has run for longer than its kind should."]);
+        let detail = place(&[task.place(), "It has run for longer than its kind should."]);
         tasks::feed_row(task, &Some(detail))
     });
 

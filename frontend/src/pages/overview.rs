@@ -119,8 +119,7 @@ fn more_running(overview: &Overview) -> Cell {
 }
 
 fn task_rows(page: &Page<Task>) -> Vec<Row> {
-    let place =
-        |task: &Task| wording::place(&[tasks::place_name(task), task.actor.as_deref().unwrap_or_default()]);
+    let place = |task: &Task| wording::place(&[task.place(), task.actor.as_deref().unwrap_or_default()]);
     page.items.iter().take(SHOWN).map(|task| tasks::feed_row(task, &Some(place(task)))).collect()
 }
 

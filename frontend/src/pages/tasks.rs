@@ -53,20 +53,11 @@ fn link(task: &Task) -> Cell {
     Cell::link(&Route::Task(task.id.clone()), &task.title)
 }
 
-/// The cluster's name, or else the connection's.
-pub fn place_name(task: &Task) -> &str {
-    if task.cluster_name.is_empty() { &task.connection } else { &task.cluster_name }
-}
-
 pub fn cluster(task: &Task) -> Cell {
     task.cluster.as_ref().map_or_else(
         || Cell::text(&task.cluster_name),
         |id| Cell::link(&Route::cluster(id), &task.cluster_name),
     )
-}
-
-pub fn took(task: &Task) -> Cell {
-    Cell::Elapsed(task.started_at, task.ended_at)
 }
 
 pub fn origin_title(origin: Origin) -> &'static str {

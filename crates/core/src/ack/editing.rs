@@ -53,7 +53,7 @@ pub fn respelt(path: &str, to: &Value) -> Wanted {
 }
 
 /// Whether two labels, taints or tags say the same. ACK gives a missing value back as an empty one.
-pub fn same_row(one: &Value, other: &Value) -> bool {
+fn same_row(one: &Value, other: &Value) -> bool {
     let mut keys = [one, other].into_iter().filter_map(Value::as_object).flat_map(|row| row.keys());
     keys.all(|key| same(&one[key], &other[key]))
 }

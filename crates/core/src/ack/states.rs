@@ -25,7 +25,7 @@ pub fn delete_pool(facts: &Facts) -> Availability {
 }
 
 /// For what ACK does to machines of its own making.
-pub fn cloud_pool(facts: &Facts) -> Availability {
+fn cloud_pool(facts: &Facts) -> Availability {
     let reason = "This pool's machines are attached to it, so ACK cannot make, repair or upgrade them.";
     Availability::worst([
         Availability::never_if(facts.fleet().is_some_and(is_edge), reason),

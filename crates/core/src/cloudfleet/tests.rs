@@ -1,5 +1,3 @@
-#![cfg(test)]
-
 use serde_json::{Value, json};
 
 use super::*;

@@ -131,11 +131,6 @@ impl Evidence {
             || self.signs().any(|wanted| matches!(wanted, Wanted::Moved { .. } | Wanted::Seen(_)))
     }
 
-    /// Whether the write is meant to add or remove nodes.
-    pub fn resizes(&self) -> bool {
-        self.signs().any(|wanted| matches!(wanted, Wanted::Size(_) | Wanted::Holds { kind: Kind::Node, .. }))
-    }
-
     /// Whether it cannot be judged from a read that lacks the resources of this kind.
     pub fn needs(&self, kind: Kind) -> bool {
         let counts = |wanted: &Wanted| matches!(wanted, Wanted::Holds { kind: of, .. } | Wanted::Parts { kind: of, .. } if *of == kind);

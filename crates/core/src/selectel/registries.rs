@@ -18,7 +18,7 @@ pub fn add_fields(_: &Facts) -> Vec<Field> {
 }
 
 pub fn replace_fields(facts: &Facts) -> Vec<Field> {
-    let ids: Vec<String> = present(facts).map(|registry| registry.provider_id.clone()).collect();
+    let ids: Vec<String> = facts.held(Kind::Registry).map(|registry| registry.provider_id.clone()).collect();
     vec![field().help("The whole list. Any that is left out is removed.").initial(rows(&ids))]
 }
 
@@ -43,7 +43,8 @@ pub fn replace(submission: &Submission, facts: &Facts) -> Draft {
     let title = format!("Replace the registries of {}", facts.target_name());
     let ids = given(submission);
     let new = lacking(&ids, facts);
-    let leaving: Vec<&Reading> = present(facts).filter(|one| !ids.contains(&one.provider_id)).collect();
+    let leaving: Vec<&Reading> =
+        facts.held(Kind::Registry).filter(|one| !ids.contains(&one.provider_id)).collect();
     if new.is_empty() && leaving.is_empty() {
         return Draft::nothing(title);
     }
@@ -53,7 +54,7 @@ pub fn replace(submission: &Submission, facts: &Facts) -> Draft {
 }
 
 pub fn clear(_: &Submission, facts: &Facts) -> Draft {
-    let (name, leaving) = (facts.target_name(), Vec::from_iter(present(facts)));
+    let (name, leaving) = (facts.target_name(), Vec::from_iter(facts.held(Kind::Registry)));
     let step = step("Remove the registries", operation::CLEAR_REGISTRIES, &[], &leaving, facts);
     let changes = vec![Change::new(LIST, "Registries", facts.current(LIST).clone(), Value::Null)];
     let title = format!("Remove all registries from {name}");
@@ -67,10 +68,6 @@ pub fn delete(_: &Submission, facts: &Facts) -> Draft {
     Draft { title, ..Draft::deletion("Registry", name, consequences(&[], &leaving), step) }
 }
 
-pub fn present(facts: &Facts) -> impl Iterator<Item = &Reading> {
-    facts.cluster.iter().flat_map(|cluster| cluster.children_of(Kind::Registry))
-}
-
 fn field() -> Field {
     let id = Field::new("/id", "Registry id", TEXT).help("From Selectel's Container Registry.").required();
     Field::new("/registries", "Registries", Control::Rows { noun: "registry".to_owned(), fields: vec![id] })
@@ -82,7 +79,7 @@ fn given(submission: &Submission) -> Vec<String> {
 }
 
 fn lacking(ids: &[String], facts: &Facts) -> Vec<String> {
-    ids.iter().filter(|id| !present(facts).any(|one| one.provider_id == **id)).cloned().collect()
+    ids.iter().filter(|id| !facts.held(Kind::Registry).any(|one| one.provider_id == **id)).cloned().collect()
 }
 
 fn rows(ids: &[String]) -> Value {

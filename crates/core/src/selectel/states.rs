@@ -5,11 +5,10 @@
 //! is left for Selectel to judge.
 
 use super::group_forms::AUTOSCALE;
-use super::registries;
 use crate::action::Availability::{self, Later, Never, Now};
 use crate::document::is_empty;
 use crate::facts::Facts;
-use crate::resource::Reading;
+use crate::resource::{Kind, Reading};
 
 /// Selectel does one thing at a time to a cluster and its groups.
 pub fn idle_cluster(facts: &Facts) -> Availability {
@@ -44,7 +43,7 @@ pub fn delete_group(facts: &Facts) -> Availability {
 }
 
 pub fn with_registries(facts: &Facts) -> Availability {
-    let none = registries::present(facts).next().is_none();
+    let none = facts.held(Kind::Registry).next().is_none();
     Availability::worst([Availability::never_if(none, "The cluster has no registries."), idle_cluster(facts)])
 }
 

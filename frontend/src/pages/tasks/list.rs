@@ -7,7 +7,7 @@ use quarterdeck_core::text::{count, pasted_id};
 use quarterdeck_core::time::Time;
 
 use super::question::{FILTERS, Question, searchable};
-use super::{cluster, gaps, link, lists, none_yet, took};
+use super::{cluster, gaps, link, lists, none_yet};
 use crate::query::{Query, Source};
 use crate::route::{Route, adjust};
 use crate::ui::{Action, Cell, Column, Empty, Icon, Look, PAGE_SIZE, Row, Status, Table, Tone, paged};
@@ -23,7 +23,10 @@ const STATE: Of = Of::new("State", Cell::task);
 const ORIGIN: Of = Of::new("Origin", origin).minor();
 const STARTED: Of =
     Of::new("Started", |it| Cell::Stack(vec![Cell::Exact(it.started_at), Cell::Ago(it.started_at)])).minor();
-const TOOK: Of = Of::new("Took", |it| if it.folded > 0 { Cell::Blank } else { took(it) }).number().wide();
+const TOOK: Of =
+    Of::new("Took", |it| if it.folded > 0 { Cell::Blank } else { Cell::Elapsed(it.started_at, it.ended_at) })
+        .number()
+        .wide();
 const EVERYWHERE: &[Of] = &[WHAT, Of::new("Cluster", place).minor(), STATE, ORIGIN, STARTED, TOOK];
 const IN_CLUSTER: &[Of] = &[WHAT, STATE, ORIGIN, STARTED, TOOK];
 

@@ -16,7 +16,7 @@ pub const RATES: [(&str, &str); 3] = [
     ("/eventRecordQPS", "/eventBurst"),
     ("/kubeAPIQPS", "/kubeAPIBurst"),
 ];
-pub const HARD_MEMORY: &str = "/evictionHard/memory.available";
+const HARD_MEMORY: &str = "/evictionHard/memory.available";
 /// What `reservedMemory` must add up to.
 const KEPT_BACK: [&str; 3] = ["/kubeReserved/memory", "/systemReserved/memory", HARD_MEMORY];
 

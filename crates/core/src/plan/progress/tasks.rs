@@ -5,7 +5,7 @@ use crate::task::{ProviderTask, Report, TaskReport, TaskState};
 
 impl Evidence {
     /// The provider's id of the task that the write is aimed at, or is known to have started.
-    pub fn own_task_id<'a>(&'a self, progress: &'a Progress) -> Option<&'a str> {
+    fn own_task_id<'a>(&'a self, progress: &'a Progress) -> Option<&'a str> {
         match &self.watched {
             Watched::Task { id } => Some(id),
             _ => progress.task_id.as_deref(),
