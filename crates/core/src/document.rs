@@ -46,6 +46,11 @@ pub fn is_below(path: &str, ancestor: &str) -> bool {
     path.strip_prefix(ancestor).is_some_and(|rest| rest.starts_with('/'))
 }
 
+/// Whether `path` is `outer`, or below it.
+pub fn is_within(path: &str, outer: &str) -> bool {
+    path == outer || is_below(path, outer)
+}
+
 /// Providers spell "nothing" as null, `""`, `[]` and `{}`, and not always as they were told it.
 pub fn is_empty(value: &Value) -> bool {
     match value {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use quarterdeck_core::document::{at, is_below, is_empty, merge, put, same, take};
+use quarterdeck_core::document::{at, is_below, is_empty, is_within, merge, put, same, take};
 use quarterdeck_core::form::{Control, FieldError, Submission};
 use quarterdeck_core::secret::holds_mark;
 use serde_json::{Map, Value};
@@ -20,7 +20,7 @@ impl Draft {
     }
 
     pub fn touches(&self, place: &Place) -> bool {
-        self.0.keys().any(|key| *key == place.key || is_below(key, &place.key))
+        self.0.keys().any(|key| is_within(key, &place.key))
     }
 
     pub fn entry(&self, place: &Place) -> Entry {
@@ -89,10 +89,7 @@ impl Draft {
 
     /// Whether the form shows the place, and so may send it.
     pub fn shows(&self, group: &Group, place: &Place) -> bool {
-        place.field.when.as_ref().is_none_or(|when| {
-            let value = self.after(group, &when.path, place);
-            when.values.iter().any(|wanted| same(wanted, &value))
-        })
+        place.field.when.as_ref().is_none_or(|when| when.is_met_by(&self.after(group, &when.path, place)))
     }
 
     /// The value that the server will take the field at `path` to have, when it checks `asker`.

@@ -1,6 +1,6 @@
 //! The fields of a form or of one of its rows, each with the value that it starts from.
 
-use quarterdeck_core::document::{at, is_empty, same, take};
+use quarterdeck_core::document::{at, is_empty, list, same, take};
 use quarterdeck_core::form::{Control, Field};
 use quarterdeck_core::secret::holds_mark;
 use serde_json::Value;
@@ -89,7 +89,7 @@ impl Group {
         let is_list =
             |place: &&Place| matches!(place.field.control, Control::Many { .. } | Control::Rows { .. });
         let is_outdated = |Place { field, start, .. }: &&Place| {
-            let mut planned = changes.as_array().into_iter().flatten();
+            let mut planned = list(changes).iter();
             !field.is_option
                 && !planned.any(|change| change["path"] == field.path && same(&change["from"], start))
         };
@@ -102,7 +102,7 @@ impl Group {
 
 /// Whether the form showed `field` when it gave `input`.
 fn was_shown(field: &Field, input: &Value) -> bool {
-    field.when.as_ref().is_none_or(|when| when.values.iter().any(|value| same(value, at(input, &when.path))))
+    field.when.as_ref().is_none_or(|when| when.is_met_by(at(input, &when.path)))
 }
 
 /// Takes out whatever holds the mark, and lists it by its `name` or its key.

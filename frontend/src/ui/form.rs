@@ -4,7 +4,7 @@ use leptos::prelude::*;
 use leptos::task::spawn_local;
 
 use quarterdeck_core::api::Problem;
-use quarterdeck_core::document::is_below;
+use quarterdeck_core::document::is_within;
 use quarterdeck_core::form::FieldError;
 
 use super::{Notice, Tone};
@@ -157,8 +157,4 @@ impl Form {
             }
         }
     }
-}
-
-fn is_within(path: &str, outer: &str) -> bool {
-    path == outer || is_below(path, outer)
 }

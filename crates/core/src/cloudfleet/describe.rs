@@ -9,7 +9,7 @@ use super::fleet_rules::{ARCHITECTURES, CAPACITY_TYPES, TAINTS};
 use super::{REGIONS, TIERS, VERSIONS, networking};
 use crate::api::{Detail, Section};
 use crate::describe::{self, entries, pick};
-use crate::document::is_empty;
+use crate::document::{is_empty, list};
 use crate::kubernetes::describe_taints;
 use crate::resource::{Kind, Reading};
 
@@ -29,7 +29,7 @@ pub fn sections(reading: &Reading) -> Vec<Section> {
 
 pub fn quota_cells(quota: &Reading) -> Vec<Detail> {
     let cell = |(label, key): (&str, &str)| {
-        let items = quota.document[key].as_array().into_iter().flatten();
+        let items = list(&quota.document[key]).iter();
         Detail::new(label, &items.map(|item| item.get("id").unwrap_or(item).clone()).collect())
     };
     QUOTA_LISTS.map(cell).into()
@@ -56,7 +56,7 @@ fn cluster(cluster: &Reading) -> Vec<Section> {
 
     let in_use = networking::fields()
         .into_iter()
-        .filter(|field| field.when.as_ref().is_none_or(|when| when.values.contains(cluster.at(&when.path))));
+        .filter(|field| field.when.as_ref().is_none_or(|when| when.is_met_by(cluster.at(&when.path))));
     let ranges = in_use.map(|field| Detail::new(&field.label, cluster.at(&field.path))).collect();
     describe::sections([
         ("Settings", false, settings),

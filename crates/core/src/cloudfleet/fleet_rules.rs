@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::clouds::{AWS_ROLE, CLOUDS, HETZNER_KEY, enabled_clouds};
 use super::{FLEET, name_problem};
-use crate::document::at;
+use crate::document::{at, list};
 use crate::facts::Facts;
 use crate::form::{FieldError, Submission};
 use crate::kubernetes::taint_errors;
@@ -50,8 +50,8 @@ pub fn check(submission: &Submission, facts: &Facts) -> Vec<FieldError> {
             refuse(path, "Choose at least one.");
         }
     }
-    let kept = at(before, TAINTS).as_array().map_or(&[][..], Vec::as_slice);
-    for (index, taint) in at(input, TAINTS).as_array().into_iter().flatten().enumerate() {
+    let kept = list(at(before, TAINTS));
+    for (index, taint) in list(at(input, TAINTS)).iter().enumerate() {
         let domain = taint["key"].as_str().and_then(|key| key.split_once('/')).map(|(domain, _)| domain);
         if let Some(domain) =
             domain.filter(|domain| RESERVED_DOMAINS.contains(domain) && !kept.contains(taint))

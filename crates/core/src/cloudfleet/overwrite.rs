@@ -3,7 +3,7 @@
 
 use serde_json::{Value, json};
 
-use crate::document::{is_below, is_empty, merge, take};
+use crate::document::{is_below, is_empty, list, merge, take};
 use crate::facts::{Choice, Facts};
 use crate::form::{Control, Field, Submission};
 use crate::plan::{Draft, Edit, Step};
@@ -88,7 +88,7 @@ impl Shape {
     /// `pattern` is `path` with `*` for each index.
     fn search(&self, value: &Value, path: &str, pattern: &str, found: &mut Vec<String>) {
         let leads_on = |pattern: &str| self.writable.iter().any(|known| is_below(known, pattern));
-        for (index, row) in value.as_array().into_iter().flatten().enumerate().filter(|_| leads_on(pattern)) {
+        for (index, row) in list(value).iter().enumerate().filter(|_| leads_on(pattern)) {
             self.search(row, &format!("{path}/{index}"), &format!("{pattern}/*"), found);
         }
         for (key, inner) in value.as_object().into_iter().flatten() {
@@ -117,7 +117,7 @@ impl Shape {
 }
 
 fn left_out(options: &Value) -> impl Iterator<Item = &str> {
-    options["leave_out"].as_array().into_iter().flatten().filter_map(Value::as_str)
+    list(&options["leave_out"]).iter().filter_map(Value::as_str)
 }
 
 /// The plan of an edit whose one write is `step`.

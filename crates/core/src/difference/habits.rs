@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::document::is_below;
+use crate::document::is_within;
 use crate::resource::Kind;
 
 /// In these tables a list is one string with spaces between its entries, and a path stands for all below it.
@@ -71,5 +71,5 @@ impl Habits {
 
 /// Whether `list` has `path`, or a path above it.
 pub fn covers(list: &str, path: &str) -> bool {
-    list.split_whitespace().any(|entry| entry == path || is_below(path, entry))
+    list.split_whitespace().any(|entry| is_within(path, entry))
 }

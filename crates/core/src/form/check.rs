@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::values::{MAX_ENTRIES, check_entry, check_value};
 use super::{Control, Field, FieldError, Submission, given};
 use crate::action::{Action, Style};
-use crate::document::{at, is_below, is_empty, same};
+use crate::document::{at, is_below, is_empty, is_within, same};
 use crate::facts::Facts;
 use crate::text::pointer;
 
@@ -28,7 +28,7 @@ pub fn check_fields(
     Object { path: "", fields: &inputs, value: &submission.input, patched, kept: patched.as_slice() }
         .check(&mut errors);
     // A provider's own request body has what we take as options.
-    let is_option = |path: &str| options.iter().any(|it| it.path == path || is_below(&it.path, path));
+    let is_option = |path: &str| options.iter().any(|it| is_within(&it.path, path));
     for error in
         errors.iter_mut().filter(|it| is_option(&it.path) && inputs.iter().all(|field| field.path != it.path))
     {
@@ -63,10 +63,7 @@ impl Object<'_> {
 
     fn check_field(&self, field: &Field, path: &str, errors: &mut Vec<FieldError>) -> Result<(), String> {
         let value = given(self.value, &field.path).unwrap_or(&Value::Null);
-        let applies = field
-            .when
-            .as_ref()
-            .is_none_or(|when| when.values.iter().any(|one| same(one, self.after(&when.path))));
+        let applies = field.when.as_ref().is_none_or(|when| when.is_met_by(self.after(&when.path)));
         let missing = || match field.control {
             Control::Many { .. } | Control::Rows { .. } => {
                 Err(format!("{}: at least one is required.", field.label))

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::document::same;
 use crate::facts::{Choice, Facts};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -42,6 +43,13 @@ pub struct Field {
 pub struct Condition {
     pub path: String,
     pub values: Vec<Value>,
+}
+
+impl Condition {
+    /// `value` is that of the field at `path`.
+    pub fn is_met_by(&self, value: &Value) -> bool {
+        self.values.iter().any(|wanted| same(wanted, value))
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

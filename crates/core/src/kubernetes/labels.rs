@@ -5,7 +5,7 @@
 use serde_json::Value;
 
 use crate::api::Detail;
-use crate::document::at;
+use crate::document::{at, list};
 use crate::form::{Control, Field, FieldError};
 use crate::text::{plain, pointer};
 
@@ -35,7 +35,7 @@ pub fn label_errors(input: &Value, path: &str) -> Vec<FieldError> {
 
 /// What is wrong with the taints at `path` in `input`.
 pub fn taint_errors(input: &Value, path: &str) -> Vec<FieldError> {
-    let taints = at(input, path).as_array().map_or(&[][..], Vec::as_slice);
+    let taints = list(at(input, path));
     let wrong = taints.iter().enumerate().filter_map(|(index, taint)| {
         let key = plain(&taint["key"]);
         let twin = |other: &Value| other["key"] == taint["key"] && other["effect"] == taint["effect"];
@@ -55,7 +55,7 @@ pub fn describe_taints(taints: &Value) -> Vec<Detail> {
         let label = plain(&taint["key"]) + &value.map(|value| format!("={value}")).unwrap_or_default();
         Detail::new(&label, &taint["effect"])
     };
-    taints.as_array().into_iter().flatten().map(row).collect()
+    list(taints).iter().map(row).collect()
 }
 
 /// The warning that is due if `after` has a `NoExecute` taint that `before` has not.
@@ -63,7 +63,7 @@ pub fn eviction_warning(before: &Value, after: &Value) -> Option<String> {
     let same = |one: &Value, other: &Value| {
         ["key", "value", "effect"].iter().all(|key| crate::document::same(&one[key], &other[key]))
     };
-    let is_new = |taint: &&Value| !before.as_array().into_iter().flatten().any(|old| same(old, taint));
+    let is_new = |taint: &&Value| !list(before).iter().any(|old| same(old, taint));
     let new = after.as_array()?.iter().filter(|taint| taint["effect"] == "NoExecute").filter(is_new);
     let keys: Vec<String> = new.map(|taint| plain(&taint["key"])).collect();
     (!keys.is_empty())

@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::{FLAVORS, IMAGES, SERVERS, TEXT, at_least, least_nodes, states, uses_capi_helm};
 use crate::action::Availability;
+use crate::document::list;
 use crate::facts::{Choice, Facts, find_choice};
 use crate::form::{Control, Field, FieldError, Submission, with_current};
 use crate::kubernetes::{label_errors, taint_errors, taints_field};
@@ -146,7 +147,7 @@ pub fn nodes_to_remove(submission: &Submission, facts: &Facts) -> Vec<Choice> {
             find_choice(known, &text).or_else(|| known.iter().find(|n| n.document["address"] == text));
         found.cloned().unwrap_or(Choice { value: text.clone(), label: text, ..Choice::default() })
     };
-    submission.options["nodes_to_remove"].as_array().into_iter().flatten().map(resolve).collect()
+    list(&submission.options["nodes_to_remove"]).iter().map(resolve).collect()
 }
 
 pub fn edit(facts: &Facts) -> Vec<Field> {

@@ -14,7 +14,7 @@ use super::{
     checks, operation,
 };
 use crate::api::CheckResult;
-use crate::document::{at, is_below, put, take, text};
+use crate::document::{at, is_below, is_within, put, take, text};
 use crate::facts::Facts;
 use crate::form::Submission;
 use crate::plan::{Draft, Edit, Goal, Step, Wanted, Watched, creation};
@@ -99,7 +99,7 @@ pub fn edit(submission: &Submission, facts: &Facts) -> Draft {
     });
 
     let is_free = |wanted: &Wanted| match wanted {
-        Wanted::Value { path, .. } => RESPELT.iter().any(|root| path == root || is_below(path, root)),
+        Wanted::Value { path, .. } => RESPELT.iter().any(|root| is_within(path, root)),
         _ => false,
     };
     let (free, mut wanted): (Vec<_>, Vec<_>) = edit.wanted().into_iter().partition(is_free);

@@ -4,7 +4,7 @@
 use serde_json::{Map, Value};
 
 use super::{Draft, Step, Wanted};
-use crate::document::{is_empty, put, same};
+use crate::document::{is_empty, is_within, merge, put, same};
 use crate::facts::{Facts, find_choice};
 use crate::form::{Control, Field, Submission};
 use crate::secret::holds_mark;
@@ -45,9 +45,7 @@ impl Edit {
 
     /// The change at `path`, or the first below it.
     pub fn change(&self, path: &str) -> Option<&Change> {
-        self.changes
-            .iter()
-            .find(|change| change.path == path || crate::document::is_below(&change.path, path))
+        self.changes.iter().find(|change| is_within(&change.path, path))
     }
 
     /// A merge patch of the changes and nothing else, for the adapter to merge into a fresh read.
@@ -62,7 +60,7 @@ impl Edit {
     /// The target's document as it will be.
     pub fn applied(&self, facts: &Facts) -> Value {
         let mut document = facts.current("").clone();
-        crate::document::merge(&mut document, &self.patch());
+        merge(&mut document, &self.patch());
         document
     }
 

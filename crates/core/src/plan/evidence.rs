@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::document::same;
+use crate::document::{list, same};
 use crate::resource::{Kind, Reading};
 use crate::secret::holds_mark;
 use crate::version::Version;
@@ -193,7 +193,7 @@ impl Wanted {
                 same(reading.at(path), value) || (*value == false && reading.at(path).is_null())
             }
             Self::Set { path, items } => {
-                let there = reading.at(path).as_array().map_or(&[][..], Vec::as_slice);
+                let there = list(reading.at(path));
                 there.iter().all(|one| items.contains(one)) && items.iter().all(|one| there.contains(one))
             }
             Self::Entry { path, entry, present } => {
@@ -202,7 +202,7 @@ impl Wanted {
                     let mut keys = entry.as_object().into_iter().flatten();
                     keys.all(|(key, value)| same(&there[key], value) || holds_mark(&there[key]))
                 };
-                reading.at(path).as_array().into_iter().flatten().any(agrees) == *present
+                list(reading.at(path)).iter().any(agrees) == *present
             }
             Self::Size(size) => reading.summary.size == Some(*size),
             Self::Version(version) => {

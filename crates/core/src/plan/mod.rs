@@ -16,7 +16,7 @@ use serde_json::Value;
 pub use step::{HOUR, Step};
 
 use crate::action::{Action, Availability, Style};
-use crate::document::{at, is_below, is_empty, take};
+use crate::document::{at, is_empty, is_within, take};
 use crate::facts::Facts;
 use crate::form::{FieldError, Submission, check, take_secrets};
 use crate::secret::holds_mark;
@@ -126,8 +126,7 @@ pub fn plan(
     take_secrets(&fields, &mut marked.input);
     let mut planned = plan_checked(action, &marked, facts).map_err(Refusal::Unavailable)?;
     for FieldError { path, message } in (action.cautions)(&marked, facts) {
-        let about =
-            fields.iter().find(|field| field.error_path() == path || is_below(&path, &field.error_path()));
+        let about = fields.iter().find(|field| is_within(&path, &field.error_path()));
         planned.draft.warnings.push(format!("{}: {message}", about.map_or(&path, |field| &field.label)));
     }
     match base.map(|base| conflict::since(base, &planned.draft.changes)) {

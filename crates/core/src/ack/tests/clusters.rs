@@ -1,5 +1,5 @@
 use super::*;
-use crate::document::{at, put, same};
+use crate::document::{at, put};
 use crate::form::{Control, Field};
 use crate::secret::REDACTED;
 
@@ -7,8 +7,7 @@ use crate::secret::REDACTED;
 fn barely_filled(fields: &[Field]) -> Value {
     let mut input = json!({});
     for field in fields.iter().filter(|field| !field.api_only) {
-        let shown =
-            field.when.iter().all(|when| when.values.iter().any(|one| same(one, at(&input, &when.path))));
+        let shown = field.when.iter().all(|when| when.is_met_by(at(&input, &when.path)));
         let value = match &field.control {
             _ if !shown => continue,
             Control::Rows { fields, .. } if field.initial == json!([{}]) => json!([barely_filled(fields)]),
