@@ -36,9 +36,11 @@ impl Ladder {
 
     /// Empty if the cluster is there already, or past it.
     pub fn climb(&self, target: Minor, facts: &Facts) -> Result<Vec<Rung>, String> {
-        let version = facts.cluster.as_ref().and_then(|cluster| cluster.summary.version.as_deref());
-        let running =
-            version.and_then(Version::parse).ok_or("Its provider does not say which version it runs.")?;
+        let running = facts
+            .cluster
+            .as_ref()
+            .and_then(Reading::version)
+            .ok_or("Its provider does not say which version it runs.")?;
         if running.line() > target {
             return Ok(vec![]);
         }
@@ -97,7 +99,7 @@ impl Health {
 
 /// Says which fleets are on an older minor version than their cluster, if any is.
 pub fn laggards(facts: &Facts) -> Option<String> {
-    let line = |reading: &Reading| Version::parse(reading.summary.version.as_deref()?).map(Version::line);
+    let line = |reading: &Reading| reading.version().map(Version::line);
     let own = line(facts.cluster.as_ref()?)?;
     let behind =
         facts.fleets().filter_map(|fleet| Some((&fleet.summary.name, line(fleet).filter(|it| *it < own)?)));

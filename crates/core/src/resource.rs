@@ -8,6 +8,7 @@ use serde_json::Value;
 use crate::document;
 use crate::task::ProviderTask;
 use crate::time::Time;
+use crate::version::Version;
 use crate::words::words;
 
 words! {
@@ -175,6 +176,10 @@ impl Reading {
     /// The value at a JSON Pointer in the document; null where there is none.
     pub fn at(&self, path: &str) -> &Value {
         document::at(&self.document, path)
+    }
+
+    pub fn version(&self) -> Option<Version> {
+        Version::parse(self.summary.version.as_deref()?)
     }
 
     pub fn status(&self) -> &str {

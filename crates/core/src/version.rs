@@ -73,6 +73,11 @@ impl Version {
         Self { build: other.build, ..self } == other
     }
 
+    /// Whether it is an earlier upstream release than `other`.
+    pub fn precedes(self, other: Self) -> bool {
+        self < other && !self.same_release(other)
+    }
+
     /// Text that sorts as the numbers do.
     pub fn sort_key(self) -> String {
         format!("{:010}.{:010}.{:010}.{:010}", self.major, self.minor, self.patch, self.build)

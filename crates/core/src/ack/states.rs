@@ -41,7 +41,7 @@ pub fn scale_pool(facts: &Facts) -> Availability {
 pub fn upgrade_pool(facts: &Facts) -> Availability {
     let control_plane =
         facts.cluster.as_ref().and_then(|cluster| Version::parse(word(cluster.at("/current_version"))));
-    let ahead = control_plane.is_some() && facts.fleet().and_then(version_of) > control_plane;
+    let ahead = control_plane.is_some() && facts.fleet().and_then(Reading::version) > control_plane;
     let reason = "The pool reports a later version than the control plane, and there is no way back.";
     Availability::worst([not_registered(facts), Availability::never_if(ahead, reason), cloud_pool(facts)])
 }
@@ -110,10 +110,6 @@ pub fn is_registered(cluster: &Reading) -> bool {
 
 pub fn is_edge(pool: &Reading) -> bool {
     pool.at("/nodepool_info/type") == "edge"
-}
-
-pub fn version_of(pool: &Reading) -> Option<Version> {
-    pool.summary.version.as_deref().and_then(Version::parse)
 }
 
 /// Why the cluster's pools, or its nodes, could not all be read.

@@ -142,7 +142,7 @@ fn cluster(Submission { input, options }: &Submission, facts: &Facts) -> Draft {
 
     let mut pools: Vec<&Reading> = facts.fleets().collect();
     pools.sort_by_key(|pool| (&pool.summary.name, &pool.provider_id));
-    let has_it = |pool: &Reading| Version::parse(to).is_some_and(|to| states::version_of(pool) >= Some(to));
+    let has_it = |pool: &Reading| Version::parse(to).is_some_and(|to| pool.version() >= Some(to));
     let (left, taken): (Vec<&Reading>, Vec<&Reading>) = pools
         .into_iter()
         .partition(|pool| at(options, MASTER_ONLY) == true || states::is_edge(pool) || has_it(pool));
@@ -260,7 +260,7 @@ fn control_plane(facts: &Facts) -> &str {
 
 /// Whether `pool` says that it has the control plane's version.
 fn is_level(pool: &Reading, facts: &Facts) -> bool {
-    let own = states::version_of(pool);
+    let own = pool.version();
     own.is_some() && own == Version::parse(control_plane(facts))
 }
 

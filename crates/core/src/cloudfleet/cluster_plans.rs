@@ -8,8 +8,9 @@ use super::{VERSIONS, cluster_forms, networking, operation, overwrite};
 use crate::facts::Facts;
 use crate::form::Submission;
 use crate::plan::{Draft, Edit, Goal, Step, Watched, creation};
+use crate::resource::Reading;
 use crate::text::plain;
-use crate::version::Version;
+use crate::version::{Minor, Version};
 
 pub fn create(submission: &Submission, facts: &Facts) -> Draft {
     let mut submission = submission.clone();
@@ -72,25 +73,23 @@ pub fn delete(_: &Submission, facts: &Facts) -> Draft {
 
 /// Only the minor version that runs is quoted: Cloudfleet moves the patch version by itself.
 fn version_consequences(channel: &str, facts: &Facts) -> Vec<String> {
-    let running = facts.target().and_then(|cluster| Version::parse(cluster.summary.version.as_deref()?));
-    let running = running.map(|version| (version.major, version.minor));
+    let running = facts.target().and_then(Reading::version).map(Version::line);
     let mut numbers = channel.split('.').map(|part| part.parse::<u32>().ok());
-    let pin = numbers.next().flatten().zip(numbers.next().flatten());
-    let name = |(major, minor)| format!("{major}.{minor}");
-    let from = running.map(|running| format!(" from {}", name(running))).unwrap_or_default();
+    let pin =
+        numbers.next().flatten().zip(numbers.next().flatten()).map(|(major, minor)| Minor(major, minor));
+    let from = running.map(|running| format!(" from {running}")).unwrap_or_default();
     let upgrade = "An upgrade may replace nodes, and cannot be undone.";
     let effect = match pin {
         None => format!(
             "Cloudfleet will upgrade the cluster{from} to each new minor version by itself. {upgrade}"
         ),
         Some(pin) if Some(pin) == running => {
-            format!("Keeps the cluster on Kubernetes {} for as long as Cloudfleet supports it.", name(pin))
+            format!("Keeps the cluster on Kubernetes {pin} for as long as Cloudfleet supports it.")
         }
         Some(pin) if Some(pin) < running => format!(
-            "Asks to go back{from} to {}. Kubernetes cannot be downgraded, so expect Cloudfleet to refuse.",
-            name(pin)
+            "Asks to go back{from} to {pin}. Kubernetes cannot be downgraded, so expect Cloudfleet to refuse."
         ),
-        Some(pin) => format!("Cloudfleet will take the cluster{from} to Kubernetes {}. {upgrade}", name(pin)),
+        Some(pin) => format!("Cloudfleet will take the cluster{from} to Kubernetes {pin}. {upgrade}"),
     };
     let end = "The task ends when Cloudfleet has taken the new channel. The version may move later.";
     vec![effect, end.to_owned()]

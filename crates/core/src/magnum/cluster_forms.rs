@@ -140,12 +140,12 @@ pub fn template_version(template: &Choice) -> Option<Version> {
 }
 
 pub fn running_version(facts: &Facts) -> Option<Version> {
-    Version::parse(facts.cluster.as_ref()?.summary.version.as_deref()?)
+    facts.cluster.as_ref()?.version()
 }
 
 fn is_downgrade(template: &Choice, facts: &Facts) -> bool {
     let versions = template_version(template).zip(running_version(facts));
-    versions.is_some_and(|(offered, running)| offered < running && !offered.same_release(running))
+    versions.is_some_and(|(offered, running)| offered.precedes(running))
 }
 
 fn newest_first(facts: &Facts) -> Vec<Choice> {

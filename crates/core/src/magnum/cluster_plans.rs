@@ -90,9 +90,9 @@ pub fn upgrade(submission: &Submission, facts: &Facts) -> Draft {
     ];
     match template_version(&template).zip(running_version(facts)) {
         Some((to, from)) if to.major > from.major || to.minor.saturating_sub(from.minor) > 1 => consequences.push(format!(
-            "Goes from {}.{} straight to {}.{}. Kubernetes supports only one minor version at a time, so this may \
+            "Goes from {} straight to {}. Kubernetes supports only one minor version at a time, so this may \
              break the cluster.",
-            from.major, from.minor, to.major, to.minor
+            from.line(), to.line()
         )),
         Some(_) => {}
         None => consequences.push("The versions cannot be compared: check that this is not a downgrade.".to_owned()),

@@ -29,7 +29,7 @@ pub fn rules(submission: &Submission, facts: &Facts) -> Vec<FieldError> {
     let versions = own.and_then(template_version).zip(running);
     let problem = if !submission.input["cluster_template"].is_null() && (chosen.is_none() || chosen != own) {
         "Must be the cluster's own template. Upgrade the cluster first."
-    } else if versions.is_some_and(|(offered, running)| offered < running && !offered.same_release(running)) {
+    } else if versions.is_some_and(|(offered, running)| offered.precedes(running)) {
         "The group runs a newer version than its cluster's template, and Kubernetes cannot be downgraded."
     } else {
         return vec![];

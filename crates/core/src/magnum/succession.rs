@@ -30,8 +30,7 @@ const DEFINING: [&str; 12] = [
 fn rung(minor: Minor, running: Version, facts: &Facts) -> Result<Option<Rung>, String> {
     let templates = facts.catalog(TEMPLATES);
     let own = find_choice(templates, &plain(facts.current("/cluster_template_id")));
-    let is_newer =
-        |version: Version| version.line() == minor && version > running && !version.same_release(running);
+    let is_newer = |version: Version| version.line() == minor && running.precedes(version);
     let mut offered: Vec<&Choice> = (templates.iter())
         .filter(|it| {
             Some(*it) != own && is_meant_for_use(it, facts) && template_version(it).is_some_and(is_newer)

@@ -6,7 +6,7 @@ use serde_json::Value;
 use crate::document::{list, same};
 use crate::resource::{Kind, Reading};
 use crate::secret::holds_mark;
-use crate::version::Version;
+use crate::version::{Minor, Version};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Evidence {
@@ -187,7 +187,6 @@ impl Wanted {
 
     /// Whether nothing in this one read speaks against it. What takes more than one read is `Progress`'s.
     pub(super) fn shows(&self, reading: &Reading) -> bool {
-        let running = || reading.summary.version.as_deref().and_then(Version::parse);
         match self {
             Self::Value { path, value } => {
                 same(reading.at(path), value) || (*value == false && reading.at(path).is_null())
@@ -205,11 +204,12 @@ impl Wanted {
                 list(reading.at(path)).iter().any(agrees) == *present
             }
             Self::Size(size) => reading.summary.size == Some(*size),
-            Self::Version(version) => {
-                running().zip(Version::parse(version)).is_some_and(|(one, other)| one.same_release(other))
-            }
+            Self::Version(version) => reading
+                .version()
+                .zip(Version::parse(version))
+                .is_some_and(|(one, other)| one.same_release(other)),
             Self::Minor { major, minor } => {
-                running().is_some_and(|one| (one.major, one.minor) == (*major, *minor))
+                reading.version().is_some_and(|one| one.line() == Minor(*major, *minor))
             }
             Self::Holds { kind, id, present } => reading.child(*kind, id).is_some() == *present,
             Self::Parts { kind, at_least } => reading.children_of(*kind).count() >= *at_least,

@@ -93,7 +93,7 @@ pub fn errors(input: &Value) -> Vec<FieldError> {
 
 /// A version's minor, as Selectel's lists of switches spell it.
 pub fn minor_of(version: &str) -> String {
-    Version::parse(version).map(|version| format!("{}.{}", version.major, version.minor)).unwrap_or_default()
+    Version::parse(version).map(|version| version.line().to_string()).unwrap_or_default()
 }
 
 /// When the first of the OIDC certificates expires. Go writes "never set" as the year 1.

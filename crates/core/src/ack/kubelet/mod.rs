@@ -19,7 +19,7 @@ use crate::plan::{Draft, Edit, Goal, Step, Wanted};
 use crate::resource::Kind;
 use crate::task::{Change, TaskState};
 use crate::text::{count, pointer};
-use crate::version::Version;
+use crate::version::{Minor, Version};
 
 const ROOT: &str = "/node_config/kubelet_configuration";
 /// The type of ACK's task.
@@ -122,7 +122,7 @@ fn is_before(facts: &Facts, minor: u32) -> bool {
         .into_iter()
         .flatten()
         .find_map(|it| it.summary.version.as_deref());
-    version.and_then(Version::parse).is_some_and(|it| (it.major, it.minor) < (1, minor))
+    version.and_then(Version::parse).is_some_and(|it| it.line() < Minor(1, minor))
 }
 
 fn availability(facts: &Facts) -> Availability {
