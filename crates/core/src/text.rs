@@ -23,6 +23,11 @@ pub fn joined(parts: &[&str]) -> String {
     parts.iter().copied().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" · ")
 }
 
+/// The sentences that apply.
+pub(crate) fn said(notes: &[(bool, &str)]) -> Vec<String> {
+    notes.iter().filter(|note| note.0).map(|(_, note)| (*note).to_owned()).collect()
+}
+
 /// A JSON value as a person reads it: a string has no quotes.
 pub fn plain(value: &Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), str::to_owned)

@@ -9,7 +9,7 @@ pub const TEXT: Control = Control::Text { max_len: MAX_TEXT };
 pub const SCRIPT: Control = Control::Base64 { max_len: MAX_LINES };
 pub const WORDS: Control = Control::Many { choices: vec![], open: true };
 /// For a number whose limits are ACK's to enforce.
-pub const COUNT: Control = Control::Integer { min: 0, max: i32::MAX as i64 };
+pub const COUNT: Control = Control::at_least(0);
 
 /// One of these values, each with its hint.
 pub fn hinted(values: &[(&str, &str)], open: bool) -> Control {

@@ -52,6 +52,12 @@ pub fn respelt(path: &str, to: &Value) -> Wanted {
     Wanted::Any(vec![Wanted::value(path, to.clone()), Wanted::Moved { path: path.to_owned() }])
 }
 
+/// ACK may leave a zero out of its reply.
+pub fn shown(path: &str, to: &Value) -> Wanted {
+    let exactly = Wanted::value(path, to.clone());
+    if *to == 0 { Wanted::Any(vec![exactly, Wanted::value(path, Value::Null)]) } else { exactly }
+}
+
 /// Whether two labels, taints or tags say the same. ACK gives a missing value back as an empty one.
 fn same_row(one: &Value, other: &Value) -> bool {
     let mut keys = [one, other].into_iter().filter_map(Value::as_object).flat_map(|row| row.keys());

@@ -36,6 +36,7 @@ use crate::document::list;
 use crate::form::FieldError;
 use crate::provider::{Provider, Shelf};
 use crate::resource::Kind;
+use crate::text::said;
 
 /// The versions that a new cluster can have.
 pub const VERSIONS: &str = "versions";
@@ -108,11 +109,6 @@ fn word(value: &Value) -> &str {
 /// An error for each rule that is broken.
 fn broken(rules: &[(bool, &str, &str)]) -> Vec<FieldError> {
     rules.iter().filter(|rule| rule.0).map(|(_, path, message)| FieldError::new(*path, *message)).collect()
-}
-
-/// The sentences that apply.
-fn said(notes: &[(bool, &str)]) -> Vec<String> {
-    notes.iter().filter(|note| note.0).map(|(_, note)| (*note).to_owned()).collect()
 }
 
 /// What is wrong with the name of a cluster or a pool, if `input` gives one.

@@ -144,11 +144,7 @@ fn wanted(change: &Change, edit: &Edit, after: &Value, facts: &Facts) -> Vec<Wan
         (LABELS | TAINTS, _) => labels::wanted(change),
         (DESIRED, size) => pool_size::wanted(size.as_i64().unwrap_or_default(), facts),
         (path, to @ Value::String(_)) if is_below(path, "/management") => vec![editing::respelt(path, to)],
-        // ACK may leave a zero out.
-        (path, to) if *to == 0 => {
-            vec![Wanted::Any(vec![Wanted::value(path, 0), Wanted::value(path, Value::Null)])]
-        }
-        (path, to) => vec![Wanted::value(path, to.clone())],
+        (path, to) => vec![editing::shown(path, to)],
     }
 }
 

@@ -82,7 +82,7 @@ fn settings() -> [Field; 7] {
             .disruptive("Nodes that no longer meet the constraints may be replaced, and their pods evicted.")
     };
     [
-        Field::new(CPU_LIMIT, "CPU limit", Control::Integer { min: 0, max: i32::MAX.into() })
+        Field::new(CPU_LIMIT, "CPU limit", Control::at_least(0))
             .heading("Scaling")
             .help("The most vCPUs over all of the fleet's nodes. Leave empty for no limit."),
         Field::new(PROFILE, "Scaling profile", Control::one_of(&["conservative", "aggressive"]))

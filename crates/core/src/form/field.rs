@@ -104,6 +104,11 @@ impl Control {
         matches!(self, Self::Map | Self::Flags)
     }
 
+    /// A count that the provider keeps in 32 bits. Any lower limit is its own to enforce.
+    pub const fn at_least(min: i64) -> Self {
+        Self::Integer { min, max: i32::MAX as i64 }
+    }
+
     /// One of a fixed list.
     pub fn one_of(values: &[&str]) -> Self {
         Self::One { choices: values.iter().map(|value| Choice::new(value, value)).collect(), open: false }

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::{FLAVORS, KEYPAIRS, NETWORKS, SUBNETS, TEMPLATES, TEXT, at_least, least_nodes, name_error};
+use super::{FLAVORS, KEYPAIRS, NETWORKS, SUBNETS, TEMPLATES, TEXT, least_nodes, name_error};
 use crate::facts::{Choice, Facts, find_choice};
 use crate::form::{Control, Field, FieldError, Submission};
 use crate::version::Version;
@@ -21,9 +21,9 @@ pub fn create(facts: &Facts) -> Vec<Field> {
             .help("Sets the Kubernetes version, the image and the network.")
             .initial(newest)
             .required(),
-        Field::new("/node_count", "Worker nodes", at_least(least_nodes(facts))).initial(1),
+        Field::new("/node_count", "Worker nodes", Control::at_least(least_nodes(facts))).initial(1),
         Field::new("/flavor_id", "Worker flavor", Control::suggesting(facts, FLAVORS)).help(FROM_TEMPLATE),
-        Field::new("/master_count", "Control plane nodes", at_least(1))
+        Field::new("/master_count", "Control plane nodes", Control::at_least(1))
             .help("An odd number. Three survive the loss of one.")
             .initial(1),
         Field::new("/master_flavor_id", "Control plane flavor", Control::suggesting(facts, FLAVORS))
@@ -44,10 +44,12 @@ pub fn create(facts: &Facts) -> Vec<Field> {
         Field::new("/fixed_subnet", "Subnet", Control::suggesting(facts, SUBNETS))
             .help(FROM_TEMPLATE)
             .advanced(),
-        Field::new("/docker_volume_size", "Container volume (GB)", at_least(1))
+        Field::new("/docker_volume_size", "Container volume (GB)", Control::at_least(1))
             .help(FROM_TEMPLATE)
             .advanced(),
-        Field::new("/create_timeout", "Give up after (minutes)", at_least(0)).help("60 if empty.").advanced(),
+        Field::new("/create_timeout", "Give up after (minutes)", Control::at_least(0))
+            .help("60 if empty.")
+            .advanced(),
         Field::new("/discovery_url", "etcd discovery URL", TEXT)
             .help("For the Heat driver. If empty, the cloud chooses a discovery service.")
             .advanced(),
@@ -96,7 +98,7 @@ pub fn upgrade(facts: &Facts) -> Vec<Field> {
 }
 
 pub fn batch_size() -> Field {
-    Field::new("/max_batch_size", "Nodes at a time", at_least(1)).initial(1).option()
+    Field::new("/max_batch_size", "Nodes at a time", Control::at_least(1)).initial(1).option()
 }
 
 pub fn upgrade_rules(submission: &Submission, facts: &Facts) -> Vec<FieldError> {
@@ -119,7 +121,7 @@ pub fn edit(_: &Facts) -> Vec<Field> {
     vec![
         Field::new("/name", "Name", TEXT).fixed("Magnum cannot rename a cluster."),
         Field::new("/labels", "Labels", Control::Map).fixed("Magnum cannot change a cluster's labels."),
-        Field::new("/node_count", "Worker nodes", at_least(0)).fixed(
+        Field::new("/node_count", "Worker nodes", Control::at_least(0)).fixed(
             "This is the sum of all worker groups, but writing it would resize only default-worker. \
              Scale a node group instead.",
         ),

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{FLAVORS, IMAGES, SERVERS, TEXT, at_least, least_nodes, states, uses_capi_helm};
+use super::{FLAVORS, IMAGES, SERVERS, TEXT, least_nodes, states, uses_capi_helm};
 use crate::action::Availability;
 use crate::document::list;
 use crate::facts::{Choice, Facts, find_choice};
@@ -17,10 +17,10 @@ pub const TAINTS: &str = "/node_taints";
 
 fn bounds() -> [Field; 2] {
     [
-        Field::new(MIN, "Minimum size", at_least(0))
+        Field::new(MIN, "Minimum size", Control::at_least(0))
             .help("Neither a person nor the autoscaler can go below it."),
         // Magnum reads a maximum of 0 as no maximum.
-        Field::new(MAX, "Maximum size", at_least(1)).help("Leave empty for no limit."),
+        Field::new(MAX, "Maximum size", Control::at_least(1)).help("Leave empty for no limit."),
     ]
 }
 
@@ -44,7 +44,7 @@ pub fn create(facts: &Facts) -> Vec<Field> {
     let ([min, max], [labels, taints]) = (bounds(), node_settings(facts));
     vec![
         Field::new("/name", "Name", TEXT).required(),
-        Field::new("/node_count", "Nodes", at_least(least_nodes(facts))).initial(1),
+        Field::new("/node_count", "Nodes", Control::at_least(least_nodes(facts))).initial(1),
         Field::new("/flavor_id", "Flavor", Control::suggesting(facts, FLAVORS))
             .help("Leave empty to use the cluster's."),
         min,
@@ -55,7 +55,7 @@ pub fn create(facts: &Facts) -> Vec<Field> {
         Field::new("/image_id", "Image", Control::suggesting(facts, IMAGES))
             .help("Leave empty to use the template's.")
             .advanced(),
-        Field::new("/docker_volume_size", "Container volume (GB)", at_least(1)).advanced(),
+        Field::new("/docker_volume_size", "Container volume (GB)", Control::at_least(1)).advanced(),
         Field::new("/labels", "Labels", Control::Map).help("Settings for the cluster's driver.").advanced(),
         Field::new("/merge_labels", "Keep the cluster's labels", Control::Boolean)
             .help("If not, the labels above replace all of the cluster's.")
@@ -84,7 +84,8 @@ pub fn create_rules(submission: &Submission, facts: &Facts) -> Vec<FieldError> {
 
 pub fn scale(facts: &Facts) -> Vec<Field> {
     let least = if is_master(facts) { 1 } else { least_nodes(facts) };
-    let size = Field::new("/size", "Nodes", at_least(least)).initial(facts.current("/node_count").clone());
+    let size =
+        Field::new("/size", "Nodes", Control::at_least(least)).initial(facts.current("/node_count").clone());
     let choices = facts.catalog(SERVERS).to_vec();
     let help = if choices.is_empty() {
         "When scaling down: the servers' ids, from “openstack server list”. If empty, the driver chooses."
@@ -152,7 +153,8 @@ pub fn nodes_to_remove(submission: &Submission, facts: &Facts) -> Vec<Choice> {
 
 pub fn edit(facts: &Facts) -> Vec<Field> {
     let [min, max] = bounds();
-    let size = Field::new("/node_count", "Nodes", at_least(0)).fixed("Scale the group to change its size.");
+    let size =
+        Field::new("/node_count", "Nodes", Control::at_least(0)).fixed("Scale the group to change its size.");
     with_current([size, min.required(), max].into_iter().chain(node_settings(facts)), facts)
 }
 

@@ -97,16 +97,10 @@ pub struct Traits {
     pub restricted: bool,
 }
 
-/// Magnum keeps counts in 32 bits. Any lower limit is the cloud's to enforce.
-const MAX_COUNT: i64 = i32::MAX as i64;
 const TEXT: Control = Control::Text { max_len: 255 };
 const UPDATING: &str = "UPDATE_IN_PROGRESS";
 /// The deadline of a write that Magnum carries out before it answers.
 const AT_ONCE: Duration = Duration::from_secs(600);
-
-fn at_least(min: i64) -> Control {
-    Control::Integer { min, max: MAX_COUNT }
-}
 
 const EXAMPLE_CONFIG: &str =
     "[connections.science]\nprovider = \"magnum\"\nclouds_yaml = \"clouds.yaml\"\ncloud = \"science\"\n";

@@ -4,7 +4,7 @@
 
 use serde_json::{Value, json};
 
-use super::{AT_ONCE, CLUSTER_COUNT, QUOTA, TEXT, at_least, operation};
+use super::{AT_ONCE, CLUSTER_COUNT, QUOTA, TEXT, operation};
 use crate::facts::Facts;
 use crate::form::{Control, Field, FieldError, Submission, with_current};
 use crate::plan::{Draft, Edit, Goal, Step, Wanted, Watched, creation};
@@ -38,7 +38,7 @@ fn usage(facts: &Facts) -> Option<(i64, i64)> {
 }
 
 fn limit() -> Field {
-    Field::new(LIMIT, "Most clusters", at_least(0)).required()
+    Field::new(LIMIT, "Most clusters", Control::at_least(0)).required()
 }
 
 pub fn create_fields(_: &Facts) -> Vec<Field> {

@@ -3,7 +3,7 @@
 use std::net::IpAddr;
 
 use super::{
-    EXTERNAL_NETWORKS, FLAVORS, IMAGES, KEYPAIRS, NETWORKS, SUBNETS, TEXT, at_least, clusters_using, is_admin,
+    EXTERNAL_NETWORKS, FLAVORS, IMAGES, KEYPAIRS, NETWORKS, SUBNETS, TEXT, clusters_using, is_admin,
 };
 use crate::document::is_empty;
 use crate::facts::{Choice, Facts};
@@ -51,7 +51,7 @@ fn table(facts: &Facts) -> Vec<Field> {
         Field::new("/apiserver_port", "API port", Control::Integer { min: 1024, max: 65535 }).advanced(),
         switch("/tls_disabled", "Disable TLS", false).advanced(),
         known("/volume_driver", "Volume driver", &["cinder"]).advanced(),
-        Field::new("/docker_volume_size", "Container volume (GB)", at_least(1)).advanced(),
+        Field::new("/docker_volume_size", "Container volume (GB)", Control::at_least(1)).advanced(),
         known("/docker_storage_driver", "Container storage driver", &["overlay2"]).advanced(),
         switch("/registry_enabled", "Local image registry", false).advanced(),
         Field::new("/insecure_registry", "Insecure registry", TEXT).advanced(),

@@ -16,7 +16,7 @@ use crate::form::{Control, Field, with_current};
 const TEXT: Control = Control::Text { max_len: 253 };
 const LABEL: Control = Control::Text { max_len: 63 };
 /// The CRD says int32, and the operator reads it unsigned.
-const INT32: Control = Control::Integer { min: 0, max: i32::MAX as i64 };
+const INT32: Control = Control::at_least(0);
 const CLUSTER_NAME: &str = "/spec/clusterName";
 const NO_UPDATES: &str = "/spec/disableAutoUpdate";
 /// These go into a Secret or a ConfigMap that only the first deploy writes.

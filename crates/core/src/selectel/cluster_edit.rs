@@ -12,6 +12,7 @@ use crate::facts::Facts;
 use crate::form::{Control, Field, Submission};
 use crate::plan::{Draft, Edit, Goal, Step, Wanted};
 use crate::task::Change;
+use crate::text::said;
 
 pub fn plan(submission: &Submission, facts: &Facts) -> Draft {
     let fields = cluster_forms::edit(facts);
@@ -69,12 +70,12 @@ fn wanted(Change { path, from, to, .. }: &Change, edit: &Edit) -> Option<Wanted>
     })
 }
 
-fn consequences(edit: &Edit, facts: &Facts) -> impl Iterator<Item = String> + use<> {
+fn consequences(edit: &Edit, facts: &Facts) -> Vec<String> {
     let (before, after) = (facts.current(""), edit.applied(facts));
     let reconfigures = edit.change(OPTIONS).is_some();
     let unread = |path: &str| reconfigures && is_empty(at(before, path)) && is_empty(at(&after, path));
     let becomes = |path: &str, value: bool| edit.change(path).is_some_and(|change| change.to == value);
-    let notes = [
+    said(&[
         (reconfigures, "Selectel reconfigures the control plane. The other Kubernetes options are kept."),
         (reconfigures && is_basic(before), "With one master, the Kubernetes API may be away for a while."),
         (
@@ -96,6 +97,5 @@ fn consequences(edit: &Edit, facts: &Facts) -> impl Iterator<Item = String> + us
             becomes("/enable_patch_version_auto_upgrade", true),
             "Selectel will install patch versions by itself.",
         ),
-    ];
-    notes.into_iter().filter(|(applies, _)| *applies).map(|(_, note)| note.to_owned())
+    ])
 }

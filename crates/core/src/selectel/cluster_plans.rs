@@ -9,7 +9,7 @@ use crate::form::Submission;
 use crate::plan::{Draft, Goal, Step, Wanted, Watched, creation};
 use crate::resource::Kind;
 use crate::task::Change;
-use crate::text::{count, plain};
+use crate::text::{count, plain, said};
 
 pub fn create(submission: &Submission, facts: &Facts) -> Draft {
     // Selectel would lower it anyway, and this is the name to look for if the reply is lost.
@@ -25,7 +25,7 @@ pub fn create(submission: &Submission, facts: &Facts) -> Draft {
     let masters = if basic { "one master, with no spare," } else { "three masters" };
     let mut consequences = vec![format!("Starts {masters} in {}. The cluster is billed.", region(facts))];
     consequences.extend(groups.iter().flat_map(group_plans::creation_consequences));
-    let notes = [
+    consequences.extend(said(&[
         (groups.is_empty(), "It has no worker nodes until a node group is added."),
         (body["network_id"].is_null() && body["subnet_id"].is_null(), "It gets a new network of its own."),
         (body["private_kube_api"] == true, "Its Kubernetes API is reachable only from its own network."),
@@ -33,8 +33,7 @@ pub fn create(submission: &Submission, facts: &Facts) -> Draft {
             body["enable_patch_version_auto_upgrade"].as_bool().unwrap_or(!basic),
             "Selectel will install patch versions by itself.",
         ),
-    ];
-    consequences.extend(notes.into_iter().filter(|(applies, _)| *applies).map(|(_, note)| note.to_owned()));
+    ]));
     if facts.cluster_names.contains(&name) {
         consequences.push(format!("A cluster named {name} already exists here. This asks for another."));
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::cluster_forms::unchangeable;
-use super::{TEXT, at_least, region};
+use super::{TEXT, region};
 use crate::document::{is_empty, merge};
 use crate::facts::{Choice, Facts};
 use crate::form::{Control, Field, FieldError, MAX_LINES, Submission, with_current};
@@ -36,15 +36,15 @@ pub fn create(facts: &Facts) -> Vec<Field> {
     let without_flavor = |field: Field| field.when("/flavor_id", [Value::Null]).required();
 
     let mut fields = vec![
-        Field::new("/count", "Nodes", at_least(0)).initial(2).required(),
+        Field::new("/count", "Nodes", Control::at_least(0)).initial(2).required(),
         Field::new(ZONE, "Zone", suggest(&zones))
             .help("The region and a letter. Not every region has every letter.")
             .initial(zone.clone())
             .required(),
         Field::new("/flavor_id", "Flavor", suggest(&in_use("/flavor_id")))
             .help("A flavor's id. Leave it empty to choose the vCPUs and memory."),
-        without_flavor(Field::new("/cpus", "vCPUs", at_least(1)).initial(2)),
-        without_flavor(Field::new("/ram_mb", "Memory (MB)", at_least(1)).initial(4096)),
+        without_flavor(Field::new("/cpus", "vCPUs", Control::at_least(1)).initial(2)),
+        without_flavor(Field::new("/ram_mb", "Memory (MB)", Control::at_least(1)).initial(4096)),
         Field::new("/local_volume", "Local boot disk", Control::Boolean)
             .help("On the node's own host, in place of a network volume.")
             .initial(false),
@@ -53,7 +53,7 @@ pub fn create(facts: &Facts) -> Vec<Field> {
             .when("/local_volume", [Value::Bool(false), Value::Null])
             .initial(format!("fast.{zone}"))
             .required(),
-        Field::new("/volume_gb", "Disk size (GB)", at_least(1))
+        Field::new("/volume_gb", "Disk size (GB)", Control::at_least(1))
             .help("May be empty for a flavor that has a local disk.")
             .initial(32),
     ];
@@ -118,7 +118,11 @@ pub fn create_errors(group: &Value, facts: &Facts) -> Vec<FieldError> {
 }
 
 pub fn scale(facts: &Facts) -> Vec<Field> {
-    vec![Field::new("/size", "Nodes", at_least(0)).initial(facts.current("/count").clone()).required()]
+    vec![
+        Field::new("/size", "Nodes", Control::at_least(0))
+            .initial(facts.current("/count").clone())
+            .required(),
+    ]
 }
 
 pub fn edit(facts: &Facts) -> Vec<Field> {
@@ -142,8 +146,9 @@ pub fn edit_rules(submission: &Submission, facts: &Facts) -> Vec<FieldError> {
 
 /// All that Selectel can change in a group that exists.
 fn changeable() -> [Field; 5] {
-    let bound =
-        |path, label, least| Field::new(path, label, at_least(least)).when(AUTOSCALE, [true]).required();
+    let bound = |path, label, least| {
+        Field::new(path, label, Control::at_least(least)).when(AUTOSCALE, [true]).required()
+    };
     [
         Field::new(AUTOSCALE, "Autoscaling", Control::Boolean)
             .help("Adds and removes nodes as pods need them. Not offered for GPU groups without drivers.")

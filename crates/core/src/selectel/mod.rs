@@ -76,13 +76,7 @@ pub mod task_type {
     pub const SET_REGISTRIES: &str = "UPDATE_REGISTRIES_INTEGRATION";
 }
 
-/// Selectel publishes no limits for v1, so any lower one is its own to enforce.
-const MAX_COUNT: i64 = i32::MAX as i64;
 const TEXT: Control = Control::Text { max_len: 255 };
-
-fn at_least(min: i64) -> Control {
-    Control::Integer { min, max: MAX_COUNT }
-}
 
 const EXAMPLE_CONFIG: &str = "[connections.shop]\nprovider = \"selectel\"\naccount_id = \"123456\"\n\
     username = \"deck\"\npassword = { env = \"SELECTEL_PASSWORD\" }\n\

@@ -41,7 +41,7 @@ fn pods() -> Vec<Field> {
         key("maxPods", "Most pods on a node", COUNT)
             .heading("Pods and reservations")
             .help("Raising it adds no pod addresses. ACK's default depends on the machine and the network."),
-        key("podPidsLimit", "Most processes in a pod", Control::Integer { min: -1, max: i64::from(i32::MAX) })
+        key("podPidsLimit", "Most processes in a pod", Control::at_least(-1))
             .help("-1 is no limit.")
             .fallback(16384),
         key("kubeReserved", "Kubernetes reservations", Control::Map)

@@ -15,7 +15,7 @@ use crate::action::{Action, Availability, Style};
 use crate::document::{at, is_empty, merge, put};
 use crate::facts::Facts;
 use crate::form::{Control, Field, FieldError, Submission, check};
-use crate::plan::{Draft, Edit, Goal, Step, Wanted};
+use crate::plan::{Draft, Goal, Step, Wanted};
 use crate::resource::Kind;
 use crate::task::{Change, TaskState};
 use crate::text::{count, pointer};
@@ -134,7 +134,8 @@ fn availability(facts: &Facts) -> Availability {
 fn plan(submission: &Submission, facts: &Facts) -> Draft {
     let (fields, options) = (fields::all(facts), &submission.options);
     let mut edit = editing::edit(&fields, &with_empty_lists(&fields, submission), facts);
-    let (patch, mut wanted) = (at(&edit.patch(), ROOT).clone(), shown(&edit));
+    let patch = at(&edit.patch(), ROOT).clone();
+    let mut wanted = Vec::from_iter(edit.changes.iter().map(|it| editing::shown(&it.path, &it.to)));
     if edit.changes.is_empty() && options["again"] == true {
         edit.changes.push(Change::new("", "Kubelet settings", "as they are", "rolled out again"));
     }
@@ -226,15 +227,4 @@ fn with_empty_lists(fields: &[Field], submission: &Submission) -> Submission {
         }
     }
     spelt
-}
-
-/// ACK may leave a zero out of its reply.
-fn shown(edit: &Edit) -> Vec<Wanted> {
-    let wanted = |change: &Change| match change.to.as_i64() {
-        Some(0) => {
-            Wanted::Any(vec![Wanted::value(&change.path, 0), Wanted::value(&change.path, Value::Null)])
-        }
-        _ => Wanted::value(&change.path, change.to.clone()),
-    };
-    edit.changes.iter().map(wanted).collect()
 }

@@ -229,7 +229,7 @@ fn no_input_panics() {
         match rng.u8(..if depth == 0 { 5 } else { 7 }) {
             0 => Value::Null,
             1 => rng.bool().into(),
-            2 => rng.choice([i64::MIN, -1, 0, 1, 2, 3, MAX_COUNT, i64::MAX]).into(),
+            2 => rng.choice([i64::MIN, -1, 0, 1, 2, 3, i32::MAX.into(), i64::MAX]).into(),
             3 | 4 => rng.choice(texts).into(),
             5 => (0..rng.u8(..3)).map(|_| noise(rng, depth - 1)).collect(),
             _ => (0..rng.u8(..3)).map(|_| (rng.choice(texts).unwrap(), noise(rng, depth - 1))).collect(),
