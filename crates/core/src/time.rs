@@ -35,6 +35,14 @@ pub fn second_of_day(text: &str) -> Option<u32> {
     u32::try_from(Time::from(moment).0 / 1000).ok()
 }
 
+/// The same as people type it: `3`, `3:00` or `03:00:20`.
+pub fn typed_second_of_day(text: &str) -> Option<u32> {
+    let mut parts = text.split(':');
+    let [hours, minutes, seconds] = [(); 3].map(|()| parts.next().unwrap_or("00"));
+    let second = second_of_day(&format!("{hours:0>2}:{minutes}:{seconds}"))?;
+    (!hours.is_empty() && parts.next().is_none()).then_some(second)
+}
+
 fn millis_of(span: Duration) -> i64 {
     i64::try_from(span.as_millis()).unwrap_or(LAST).min(LAST)
 }

@@ -4,9 +4,9 @@ use leptos::html;
 use leptos::prelude::*;
 use quarterdeck_core::document::{at, is_empty};
 use quarterdeck_core::form::Control;
-use quarterdeck_core::time::second_of_day;
+use quarterdeck_core::time::typed_second_of_day;
 
-use super::entry::{decoded, time_of_day};
+use super::entry::decoded;
 use super::group::{Group, Place};
 use super::slot::{Slot, Slots};
 use super::{choices, map, rows};
@@ -165,7 +165,7 @@ fn cautions(slot: Slot, disruptive: Option<String>) -> AnyView {
 fn with_local_time(input: Input, wiring: Wiring) -> AnyView {
     let typed = input.value;
     let zones = Signal::derive(move || {
-        let second = time_of_day(&typed.get()).and_then(|time| second_of_day(&time));
+        let second = typed_second_of_day(typed.get().trim());
         second.map_or("UTC".to_owned(), |second| format!("UTC is {} your time", clock::time_of_day(second)))
     });
     let input = input.placeholder("hh:mm").view(wiring);

@@ -4,6 +4,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use quarterdeck_core::form::Control;
 use quarterdeck_core::text::plain;
+use quarterdeck_core::time::typed_second_of_day;
 use serde_json::Value;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -106,7 +107,10 @@ impl Entry {
             _ if text.is_empty() => Value::Null,
             Control::Lines { .. } => lines.into(),
             Control::Base64 { .. } => STANDARD.encode(lines).into(),
-            Control::TimeOfDay => time_of_day(text).unwrap_or_else(|| text.to_owned()).into(),
+            Control::TimeOfDay => match typed_second_of_day(text) {
+                Some(at) => format!("{:02}:{:02}:{:02}", at / 3600, at / 60 % 60, at % 60).into(),
+                None => text.into(),
+            },
             Control::Json => text.parse().unwrap_or_else(|_| text.into()),
             Control::Integer { .. } => text.parse::<i64>().map_or_else(|_| text.into(), Value::from),
             Control::Number => {
@@ -122,14 +126,4 @@ impl Entry {
 /// The text in a base64 value, if that is what it holds.
 pub fn decoded(value: &Value) -> Option<String> {
     String::from_utf8(STANDARD.decode(value.as_str()?).ok()?).ok()
-}
-
-/// `3:00` as `03:00:00`.
-pub fn time_of_day(text: &str) -> Option<String> {
-    let mut parts = text.trim().split(':');
-    let hours = parts.next()?;
-    let (minutes, seconds) = (parts.next().unwrap_or("00"), parts.next().unwrap_or("00"));
-    let time = format!("{hours:0>2}:{minutes}:{seconds}");
-    let right = !hours.is_empty() && parts.next().is_none();
-    quarterdeck_core::time::second_of_day(&time).filter(|_| right).map(|_| time)
 }

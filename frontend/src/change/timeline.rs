@@ -72,11 +72,12 @@ fn shares(stages: &[Stage], now: Time) -> Vec<String> {
 }
 
 fn row(stage: &Stage, is_current: bool, share: Signal<String>) -> AnyView {
-    let Status { tone, icon: symbol, word } = Status::of_state(stage.state);
+    let status = Status::of_state(stage.state);
+    let (tone, symbol) = (status.tone, status.icon);
     let own_word = stage.provider_status.clone().filter(|_| stage.state == TaskState::Unknown);
     let name = Cell::Line(vec![
         Cell::text(&stage.name),
-        Cell::Status(Status { tone, icon: symbol, word }),
+        Cell::Status(status),
         own_word.map_or(Cell::Blank, Cell::Code),
         if is_current { Cell::Tag("Current".to_owned()) } else { Cell::Blank },
     ]);

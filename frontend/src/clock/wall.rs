@@ -1,6 +1,6 @@
 //! Moments as a clock on the wall shows them, "2027-01-05 14:03", both ways.
 
-use quarterdeck_core::time::{Time, second_of_day};
+use quarterdeck_core::time::{Time, typed_second_of_day};
 
 const DAY: i64 = 86_400_000;
 
@@ -56,12 +56,8 @@ fn moments(wall: i64, offsets: Offsets) -> (i64, i64) {
     }
 }
 
-/// "3:00", "03:00" or "03:00:20".
 fn clock_millis(text: &str) -> Option<i64> {
-    let mut parts = text.split(':');
-    let [hours, minutes, seconds] = [(); 3].map(|()| parts.next().unwrap_or("00"));
-    let second = second_of_day(&format!("{hours:0>2}:{minutes}:{seconds}"))?;
-    (!hours.is_empty() && parts.next().is_none()).then_some(i64::from(second) * 1000)
+    Some(i64::from(typed_second_of_day(text)?) * 1000)
 }
 
 /// "+05:30", "-0800", "+3", or nothing for none.

@@ -98,9 +98,7 @@ pub fn of_cluster(id: &str, cluster: Query<ClusterDetail>) -> AnyView {
             &format!("This cluster's {word}s have yet to be read from the provider."),
         ),
     });
-    let age = cell(move || {
-        read_at().map_or(Cell::Blank, |at| Cell::Line(vec![Cell::dim("Read"), Cell::Relative(at)]))
-    });
+    let age = cell(move || resource::read_ago(read_at()));
     let table = Table::new(&title, columns);
     card(&title, age, loaded(fleets.source, move || table.clone().view(rows, empty)))
 }

@@ -38,10 +38,7 @@ pub fn view(provider_name: &str, kind: Kind, parent: String) -> AnyView {
     let is_open = move || items.map(|items| items.closed.is_none());
     let controls = when(is_open, move || {
         let buttons = cell(move || Cell::Actions(shelf.title.to_owned(), actions.get()));
-        let age = cell(move || {
-            let read = |at| Cell::Line(vec![Cell::dim("Read"), Cell::Relative(at)]);
-            items.map(|items| items.synced_at).map_or(Cell::Blank, read)
-        });
+        let age = cell(move || resource::read_ago(items.map(|items| items.synced_at)));
         toolbar(vec![
             search_filter("Search this list", "Search by name or id", EACH_KEY),
             view! { <span class="last dim">{age}</span> }.into_any(),

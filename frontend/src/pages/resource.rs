@@ -4,6 +4,7 @@ use leptos::prelude::*;
 use quarterdeck_core::api::{Resource, Section};
 use quarterdeck_core::resource::Phase;
 use quarterdeck_core::task::Fault;
+use quarterdeck_core::time::Time;
 
 use crate::route::Route;
 use crate::ui::{Action, Cell, Head, Icon, Notice, Status, Tone, all, card, fact_list, nothing, watch};
@@ -19,6 +20,11 @@ pub fn status(resource: &Resource) -> Cell {
         Resource { phase_since, .. } => Cell::Since(*phase_since),
     };
     Cell::Line(vec![Cell::Status(Status::of_resource(resource)), beside])
+}
+
+/// When a list was last read, for beside its title.
+pub fn read_ago(at: Option<Time>) -> Cell {
+    at.map_or(Cell::Blank, |at| Cell::Line(vec![Cell::dim("Read"), Cell::Relative(at)]))
 }
 
 /// A provider that gives a node or an item no status is not reporting an unknown one.

@@ -128,11 +128,7 @@ fn table(cluster: String, viziers: Query<Viziers>) -> AnyView {
         }
         _ => Empty::new(Icon::Clock, "Not read yet", "This cluster's Kubernetes has yet to be read."),
     });
-    let age = cell(move || {
-        viziers
-            .map(|it| it.synced_at)
-            .map_or(Cell::Blank, |at| Cell::Line(vec![Cell::dim("Read"), Cell::Relative(at)]))
-    });
+    let age = cell(move || resource::read_ago(viziers.map(|it| it.synced_at)));
     card("Vizier", age, Table::new("Vizier", IN_CLUSTER).view(rows, empty))
 }
 

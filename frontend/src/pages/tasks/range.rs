@@ -72,8 +72,8 @@ fn ends(
     read: fn(&str, End) -> Option<Time>,
 ) -> Result<(Option<Time>, Option<Time>), String> {
     let end = |text: &str, end| match text.trim() {
-        "" | "now" if end == End::To => Ok(None),
         "" => Ok(None),
+        "now" if end == End::To => Ok(None),
         text => {
             read(text, end).map(Some).ok_or(format!("“{text}” is not a time. Write it as 2027-01-31 14:05."))
         }
