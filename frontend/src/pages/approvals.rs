@@ -4,7 +4,7 @@ use leptos::prelude::*;
 use quarterdeck_core::api::{self, Collection, Decision, MAX_REASON, Page};
 use quarterdeck_core::task::TaskDetail;
 
-use super::task_links;
+use super::task::links;
 use crate::api::Request;
 use crate::parts::{self, part};
 use crate::query::Query;
@@ -103,7 +103,7 @@ fn form(detail: &TaskDetail, query: Query<TaskDetail>, approves: bool) -> AnyVie
         }
         .into_any(),
         fact_list(facts.collect()),
-        task_links::changes(query),
+        links::changes(query),
         change::consequences(detail.consequences.clone(), Tone::Neutral),
         form.field("/comment", label, "It stays with the task.", &|wiring| Input::of(comment).lines(wiring, 2)),
     ]);

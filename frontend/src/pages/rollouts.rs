@@ -3,6 +3,7 @@
 mod draft;
 mod new;
 mod run;
+mod waves;
 
 use leptos::prelude::*;
 use quarterdeck_core::access::Role;

@@ -1,10 +1,12 @@
 //! Wall screens: which there are, whether they are alive, and what each shows.
 
+mod form;
+
 use leptos::prelude::*;
 use quarterdeck_core::access::Access;
 use quarterdeck_core::api::{Collection, Page, SCREEN_SILENCE, Screen, WallScope};
 
-use super::{access, lists, screen_form};
+use super::{access, lists};
 use crate::api::{Method, Request};
 use crate::query::Query;
 use crate::route::{Overlay, WALL, with_params};
@@ -65,9 +67,9 @@ pub fn view() -> AnyView {
         Empty::new(Icon::Screen, "No screens yet", &how)
     };
     let dialogs = watch(router::overlay, |Overlay { name, on, .. }| match name.as_str() {
-        PAIR => overlay(Shape::Panel, "Pair a screen".into(), screen_form::pair()),
-        LINK => overlay(Shape::Panel, "Make a link for a screen".into(), access::issuing(screen_form::link)),
-        EDIT => lists::about_one("/screens", on, |it: &Screen| &it.id, screen_form::edit),
+        PAIR => overlay(Shape::Panel, "Pair a screen".into(), form::pair()),
+        LINK => overlay(Shape::Panel, "Make a link for a screen".into(), access::issuing(form::link)),
+        EDIT => lists::about_one("/screens", on, |it: &Screen| &it.id, form::edit),
         REVOKE => lists::about_one("/screens", on, |it: &Screen| &it.id, revoke),
         _ => nothing(),
     });

@@ -1,5 +1,10 @@
 //! One task.
 
+mod facts;
+pub mod links;
+mod notes;
+mod report;
+
 use leptos::prelude::*;
 use quarterdeck_core::access::Role;
 use quarterdeck_core::api::{Cancel, Collection, TaskContext};
@@ -7,7 +12,7 @@ use quarterdeck_core::document::is_empty;
 use quarterdeck_core::task::{Origin, Task, TaskDetail, TaskState};
 use quarterdeck_core::text::count;
 
-use super::{approvals, task_facts, task_links, task_notes, task_report, tasks};
+use super::{approvals, tasks};
 use crate::api::Request;
 use crate::change::Followed;
 use crate::query::Query;
@@ -84,7 +89,7 @@ fn body(id: &str, followed: Followed, context: Query<TaskContext>) -> AnyView {
         followed.steps(),
         part("At the provider", |it| !it.task.children.is_empty(), children),
         followed.report(),
-        part("Changes", |it| !it.changes.is_empty(), task_links::changes),
+        part("Changes", |it| !it.changes.is_empty(), links::changes),
         part(
             "What was confirmed",
             |it| !it.consequences.is_empty(),
@@ -105,9 +110,9 @@ fn body(id: &str, followed: Followed, context: Query<TaskContext>) -> AnyView {
         ),
     ]);
     let beside = all([
-        task_facts::view(task, context),
-        task_report::view(id.to_owned(), context),
-        task_notes::view(id.to_owned(), context),
+        facts::view(task, context),
+        report::view(id.to_owned(), context),
+        notes::view(id.to_owned(), context),
     ]);
     // The question changes with the state, so that nobody withdraws what has meanwhile been sent.
     let asked = move || (router::overlay().name, task.map(|it| Some(state_here(it))));

@@ -10,6 +10,7 @@ use quarterdeck_core::label::write_label;
 use quarterdeck_core::text::count;
 
 use super::run;
+use super::waves::{Places, arranged, wave_lines, waves};
 use crate::api::Request;
 use crate::change::{self, Purpose};
 use crate::pages::lists;
@@ -19,9 +20,6 @@ use crate::ui::{
     cell, dialog, errors_of, nothing, notices, select, skeleton, watch,
 };
 use crate::{age, live};
-
-/// The wave of each cluster that can go, from 1; 0 leaves it out.
-type Places = Vec<u32>;
 
 pub fn reading(rollout: Query<RolloutDetail>) -> AnyView {
     let progress = |it: &RolloutDetail| {
@@ -187,49 +185,4 @@ fn presets(able: StoredValue<Vec<RolloutCluster>>, places: RwSignal<Places>) -> 
             )
         },
     )
-}
-
-/// `how` is one of the presets, or a label. A cluster that was left out stays out.
-fn arranged(how: &str, able: &[RolloutCluster], before: &[u32]) -> Places {
-    let last = before.iter().copied().max().unwrap_or(0);
-    let (mut is_first, mut connection, mut connections) = (true, String::new(), 0);
-    let place = |(index, cluster): (usize, &RolloutCluster)| {
-        let was = before.get(index).copied();
-        match how {
-            _ if was == Some(0) => 0,
-            "all" => 1,
-            "first" => {
-                if std::mem::take(&mut is_first) {
-                    1
-                } else {
-                    2
-                }
-            }
-            "connection" => {
-                // The server lists them by connection.
-                connections += u32::from(connection != cluster.connection);
-                connection.clone_from(&cluster.connection);
-                connections
-            }
-            _ if cluster.labels.iter().any(|(name, value)| write_label(name, value) == how) => last + 1,
-            _ => was.unwrap_or(1),
-        }
-    };
-    able.iter().enumerate().map(place).collect()
-}
-
-/// In order, without the empty ones.
-fn waves<'a>(able: &'a [RolloutCluster], places: &[u32]) -> Vec<Vec<&'a RolloutCluster>> {
-    let of = |wave| {
-        able.iter().zip(places).filter(|(_, place)| **place == wave).map(|(it, _)| it).collect::<Vec<_>>()
-    };
-    (1..=places.iter().copied().max().unwrap_or(0)).map(of).filter(|wave| !wave.is_empty()).collect()
-}
-
-fn wave_lines(able: &[RolloutCluster], places: &[u32]) -> Vec<String> {
-    let name = |it: &RolloutCluster| format!("{} ({})", it.name, it.connection);
-    let line = |(number, wave): (u32, Vec<&RolloutCluster>)| {
-        format!("Wave {number}: {}.", wave.into_iter().map(name).collect::<Vec<_>>().join(", "))
-    };
-    (1..).zip(waves(able, places)).map(line).collect()
 }

@@ -8,7 +8,8 @@ use quarterdeck_core::api::{ApprovalState, TaskContext};
 use quarterdeck_core::task::{Origin, Task, TaskDetail};
 use quarterdeck_core::text::count;
 
-use super::{task_links, tasks};
+use super::links;
+use crate::pages::tasks;
 use crate::query::Query;
 use crate::route::Route;
 use crate::ui::{Cell, Column, card, facts, nothing};
@@ -23,7 +24,7 @@ struct Known {
 
 const FACTS: &[Column<Known>] = &[
     Column::new("Cluster", cluster),
-    Column::new("Acts on", |it| match task_links::target(&it.detail.task, it.is_connected()) {
+    Column::new("Acts on", |it| match links::target(&it.detail.task, it.is_connected()) {
         // A fleet that is gone has only the provider's id left.
         Cell::Blank => it.detail.provider_fleet.clone().map_or(Cell::Blank, Cell::Id),
         link => link,
@@ -32,7 +33,7 @@ const FACTS: &[Column<Known>] = &[
     Column::new("Action", |it| Cell::Code(it.detail.task.kind.clone())),
     Column::new("Origin", |it| Cell::text(tasks::origin_title(it.detail.task.origin))),
     Column::new("Part of", |it| {
-        it.parent.as_ref().map_or(Cell::Blank, |parent| task_links::parent(&it.detail.task, &parent.task))
+        it.parent.as_ref().map_or(Cell::Blank, |parent| links::parent(&it.detail.task, &parent.task))
     }),
     Column::new("Rollout", |it| {
         it.detail

@@ -8,8 +8,8 @@ use quarterdeck_core::provider::provider;
 use quarterdeck_core::resource::Kind;
 use quarterdeck_core::task::{Change, Origin, Task, TaskDetail};
 
-use super::lists;
 use crate::change;
+use crate::pages::lists;
 use crate::query::Query;
 use crate::route::{Route, Tab, is_shelved, with_params};
 use crate::ui::{Cell, watch};

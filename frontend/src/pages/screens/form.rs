@@ -5,9 +5,9 @@ use quarterdeck_core::api::{
     IssuedScreen, NewScreen, Screen, ScreenChange, WallScope, check_name, pairing_code,
 };
 
-use super::access::{self, Issued};
-use super::lists;
 use crate::api::{Method, Request};
+use crate::pages::access::{self, Issued};
+use crate::pages::lists;
 use crate::ui::{Buttons, Form, Input, Shape, all, checkbox, errors_of, finish, loaded, overlay};
 
 #[derive(Clone, Copy)]
