@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::label::Labels;
 use crate::resource::{Kind, Phase};
-use crate::task::{Fault, Task};
+use crate::task::Fault;
 use crate::time::Time;
 use crate::words::words;
 
@@ -259,61 +259,6 @@ words! {
         /// A fleet's cluster's name.
         Cluster = "cluster",
     }
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
-pub struct Overview {
-    pub connections: Vec<Connection>,
-    /// Clusters by phase, worst first, stale ones left out.
-    pub phases: Vec<PhaseCount>,
-    /// Clusters whose phase we cannot vouch for.
-    pub stale: i64,
-    /// Failed, degraded and unknown clusters, worst first.
-    pub troubled_clusters: super::Page<Cluster>,
-    /// Failed and degraded fleets, in clusters that do not show it themselves.
-    pub troubled_fleets: super::Page<Fleet>,
-    /// Viziers that are failed, degraded or unknown.
-    pub troubled_viziers: super::Page<super::Vizier>,
-    /// Changes that wait for a person, and the last day's that failed or could not be confirmed.
-    pub troubled_tasks: super::Page<Task>,
-    /// The minor versions in use whose end of life is near or past, oldest first. The `id` is such as `1.35`.
-    pub ending_versions: Vec<Headline>,
-    pub stopped_rollouts: Vec<Headline>,
-    /// Tasks that have run past the limit for their kind, oldest first.
-    pub stalled: super::Page<Task>,
-    pub running: super::Page<Task>,
-    /// Clusters that their provider is working on. Work begun before we first looked has no task.
-    pub busy_clusters: super::Page<Cluster>,
-    /// Tasks that ended in the last day.
-    pub recent: super::Page<Task>,
-}
-
-/// Something that waits for a person, as the overview and alerts word it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
-pub struct Headline {
-    pub id: String,
-    pub title: String,
-    pub detail: String,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
-pub struct PhaseCount {
-    pub phase: Phase,
-    pub count: i64,
-}
-
-/// The best few matches of each kind.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
-pub struct Matches {
-    pub clusters: Vec<Cluster>,
-    pub fleets: Vec<Fleet>,
-    pub tasks: Vec<Task>,
-    /// What one of the words names exactly, or once named, whether or not it still exists.
-    pub named: Vec<super::Named>,
 }
 
 /// What an action is aimed at, named well enough to tell it from its namesakes.
