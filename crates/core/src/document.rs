@@ -36,6 +36,15 @@ pub fn take(document: &mut Value, path: &str) -> Option<Value> {
     document.pointer_mut(parent)?.as_object_mut()?.remove(&unescape(key))
 }
 
+/// `document` after a merge patch. One that is no object, as when it is left out, changes nothing.
+pub fn patched(document: &Value, patch: &Value) -> Value {
+    let mut after = document.clone();
+    if patch.is_object() {
+        merge(&mut after, patch);
+    }
+    after
+}
+
 /// The last name in a path.
 pub fn last_key(path: &str) -> String {
     unescape(path.rsplit('/').next().unwrap_or_default())

@@ -8,7 +8,7 @@ use super::pool_settings::{self, AUTOSCALE, BOUNDS, DESIRED, MANAGED};
 use super::{broken, editing, nodes, pool_size, said, states};
 use crate::IN_BROWSER;
 use crate::action::{Action, Style};
-use crate::document::{at, is_below, merge};
+use crate::document::{at, is_below, patched};
 use crate::facts::Facts;
 use crate::form::{Control, Field, FieldError, Submission, with_current};
 use crate::kubernetes::eviction_warning;
@@ -56,10 +56,7 @@ fn fields(facts: &Facts) -> Vec<Field> {
 
 fn rules(Submission { input, .. }: &Submission, facts: &Facts) -> Vec<FieldError> {
     let before = facts.current("");
-    let mut after = before.clone();
-    if input.is_object() {
-        merge(&mut after, input);
-    }
+    let after = patched(before, input);
     let stays_off = at(before, AUTOSCALE) != true && at(&after, AUTOSCALE) != true;
     let goes_on = at(before, AUTOSCALE) != true && !stays_off;
     // A pool that has never autoscaled reads 0 here, which nobody chose.

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{name_problem, networking};
-use crate::document::{at, merge};
+use crate::document::{at, patched};
 use crate::facts::Facts;
 use crate::form::{FieldError, Submission};
 
@@ -22,10 +22,7 @@ const TIERS: [&str; 3] = ["basic", "pro", "enterprise"];
 /// Only what the submission changes is judged: whatever Cloudfleet has accepted may stay.
 pub fn check(submission: &Submission, facts: &Facts) -> Vec<FieldError> {
     let before = facts.current("");
-    let mut after = before.clone();
-    if submission.input.is_object() {
-        merge(&mut after, &submission.input);
-    }
+    let after = patched(before, &submission.input);
     let edited = |path: &str| at(&after, path) != at(before, path);
 
     let mut errors = Vec::new();

@@ -26,10 +26,7 @@ pub struct Place {
 
 impl Place {
     pub fn of(input: &Value, facts: &Facts) -> Self {
-        let vizier = match facts.target() {
-            Some(stored) if input.is_null() && stored.kind == Kind::Vizier => stored.document.clone(),
-            _ => after(input, facts),
-        };
+        let vizier = after(input, facts);
         let word = |path| text(at(&vizier, path));
         let name = word(NAME).unwrap_or_else(|| USUAL_NAME.to_owned());
         let home = || Ground::of(facts).map(|ground| ground.namespace.name);

@@ -8,7 +8,7 @@ use super::{
     ANNOTATIONS, CLOUD, DEPLOY_KEY, DEV_CLOUD, FLAGS, KEY_SECRET, LABELS, LIMITS, MEMORY_LIMIT,
     MEMORY_REQUEST, NAME, NAMESPACE, OPERATORS_KEY, PATCHES, REQUESTS, SELECTOR, TOLERATIONS, VERSION,
 };
-use crate::document::{at, is_empty, list, merge};
+use crate::document::{at, is_empty, list, patched};
 use crate::facts::Facts;
 use crate::form::{FieldError, Submission};
 use crate::kubernetes::{is_dns_label, is_dns_name, key_problem, value_problem};
@@ -139,9 +139,7 @@ pub fn cautions(Submission { input, .. }: &Submission, _: &Facts) -> Vec<FieldEr
 
 /// The Vizier as it will be.
 pub fn after(input: &Value, facts: &Facts) -> Value {
-    let mut vizier = if facts.item.is_some() { facts.current("").clone() } else { Value::Null };
-    merge(&mut vizier, input);
-    vizier
+    patched(if facts.item.is_some() { facts.current("") } else { &Value::Null }, input)
 }
 
 pub fn amount(document: &Value, path: &str) -> Option<u128> {

@@ -199,6 +199,11 @@ fn a_quantity_in_another_spelling_is_no_change() {
 }
 
 #[test]
+fn an_edit_with_no_input_sends_nothing() {
+    assert_eq!(try_plan("edit", &installed(json!({})), Value::Null).unwrap().steps, []);
+}
+
+#[test]
 fn a_plan_says_that_helm_can_undo_it() {
     let facts = installed(json!({"metadata": {"annotations": {"meta.helm.sh/release-name": "px"}}}));
     for (verb, input) in [("edit", json!({"spec": {"pemMemoryLimit": "3Gi"}})), ("delete", json!({}))] {

@@ -4,7 +4,7 @@
 use serde_json::{Map, Value};
 
 use super::{Draft, Step, Wanted};
-use crate::document::{is_empty, is_within, merge, put, same};
+use crate::document::{is_empty, is_within, patched, put, same};
 use crate::facts::{Facts, find_choice};
 use crate::form::{Control, Field, Submission};
 use crate::secret::holds_mark;
@@ -59,9 +59,7 @@ impl Edit {
 
     /// The target's document as it will be.
     pub fn applied(&self, facts: &Facts) -> Value {
-        let mut document = facts.current("").clone();
-        merge(&mut document, &self.patch());
-        document
+        patched(facts.current(""), &self.patch())
     }
 
     /// That a read shows each new value. One secret in place of another shows nothing.

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::cluster_forms::unchangeable;
 use super::{TEXT, region};
-use crate::document::{is_empty, merge};
+use crate::document::{is_empty, patched};
 use crate::facts::{Choice, Facts};
 use crate::form::{Control, Field, FieldError, MAX_LINES, Submission, with_current};
 use crate::kubernetes::{label_errors, taint_errors, taints_field};
@@ -134,8 +134,7 @@ pub fn edit(facts: &Facts) -> Vec<Field> {
 }
 
 pub fn edit_rules(submission: &Submission, facts: &Facts) -> Vec<FieldError> {
-    let (input, mut after) = (&submission.input, facts.current("").clone());
-    merge(&mut after, input);
+    let (input, after) = (&submission.input, patched(facts.current(""), &submission.input));
     let mut errors = changeable_errors(input, &after);
     if after["enable_autoscale"] != true && facts.current(AUTOSCALE) != true {
         let moved = BOUNDS.into_iter().filter(|path| after.pointer(path) != facts.current("").pointer(path));

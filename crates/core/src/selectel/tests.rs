@@ -172,6 +172,11 @@ fn what_only_looks_like_an_edit_sends_nothing() {
 }
 
 #[test]
+fn an_edit_with_no_input_sends_nothing() {
+    assert_eq!(try_on(json!({}), "fleet.edit", Value::Null).unwrap().steps, []);
+}
+
+#[test]
 fn a_gate_that_has_left_the_list_may_stay() {
     let draft = try_on(json!({}), "cluster.edit", options(json!({"feature_gates": ["Retired"]}))).unwrap();
     let wanted =

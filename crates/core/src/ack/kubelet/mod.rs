@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use super::{editing, list, nodes, states};
 use crate::IN_BROWSER;
 use crate::action::{Action, Availability, Style};
-use crate::document::{at, is_empty, merge, put};
+use crate::document::{at, is_empty, patched, put};
 use crate::facts::Facts;
 use crate::form::{Control, Field, FieldError, Submission, check};
 use crate::plan::{Draft, Goal, Step, Wanted};
@@ -48,10 +48,7 @@ struct Settings<'a> {
 impl<'a> Settings<'a> {
     fn new(submission: &Submission, facts: &'a Facts) -> Self {
         let before = facts.current(ROOT);
-        let mut whole = facts.current("").clone();
-        if submission.input.is_object() {
-            merge(&mut whole, &submission.input);
-        }
+        let whole = patched(facts.current(""), &submission.input);
         Self { before, after: at(&whole, ROOT).clone() }
     }
 
