@@ -31,7 +31,9 @@ impl Time {
 
 /// The seconds since midnight of a time written `hh:mm:ss`.
 pub fn second_of_day(text: &str) -> Option<u32> {
-    let moment = humantime::parse_rfc3339(&format!("1970-01-01T{text}Z")).ok().filter(|_| text.len() == 8)?;
+    // RFC 3339 also has fractions and leap seconds.
+    let is_plain = text.len() == 8 && !text.ends_with("60");
+    let moment = humantime::parse_rfc3339(&format!("1970-01-01T{text}Z")).ok().filter(|_| is_plain)?;
     u32::try_from(Time::from(moment).0 / 1000).ok()
 }
 

@@ -87,7 +87,8 @@ pub fn errors(input: &Value, current_tags: &Value) -> Vec<FieldError> {
 fn is_zoned_time(text: &str) -> bool {
     let parts = text.strip_suffix('Z').map(|time| (time, "00:00")).or_else(|| text.rsplit_once(['+', '-']));
     parts.is_some_and(|(time, offset)| {
-        second_of_day(&format!("{offset}:00")).is_some()
+        !time.contains(['Z', '+'])
+            && second_of_day(&format!("{offset}:00")).is_some()
             && (second_of_day(time).is_some() || humantime::parse_rfc3339(&format!("{time}Z")).is_ok())
     })
 }

@@ -68,6 +68,7 @@ fn each_error_is_at_its_own_path() {
         (json!({"gates": ["Old"], "version": "1"}), &[]),
         (json!({"login": {"on": true}}), &["/login/issuer"]),
         (json!({"a/b": "24:00:00"}), &["/a~1b"]),
+        (json!({"a/b": "03:00:60"}), &["/a~1b"]),
         (json!({"a/b": "3:00"}), &["/a~1b"]),
         (json!({"labels": {"a": null}}), &["/labels/a"]),
         (json!({"groups": [{}, {"script": "#!/bin/sh"}, 7]}), &["/groups/1/script", "/groups/2"]),

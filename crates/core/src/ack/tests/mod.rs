@@ -147,6 +147,10 @@ fn bad_input_names_its_field() {
             cluster(json!({"maintenance_window": {"maintenance_time": "2026-01-01T03:00:00"}})),
             "/maintenance_window/maintenance_time",
         ),
+        (
+            cluster(json!({"maintenance_window": {"maintenance_time": "2026-01-01T03:00:00Z+08:00"}})),
+            "/maintenance_window/maintenance_time",
+        ),
         (pool(kubelet.clone()), "/node_config/kubelet_configuration/maxPods"),
         (
             cluster(json!({"nodepools": [new_pool(kubelet)]})),
