@@ -134,8 +134,9 @@ pub fn nodes(facts: &Facts, vizier: &Value) -> Check {
         Version::parse(&release).is_some_and(|version| (version.major, version.minor) < least)
     };
     // The system keeps a little, so that a node sold as 8 GiB reports less.
-    let is_small =
-        |it: &Reading| capacity(&it.document, "memory").is_some_and(|has| has / 9 * 10 / 4 < memory);
+    let is_small = |it: &Reading| {
+        capacity(&it.document, "memory").is_some_and(|has| (has / 9).saturating_mul(10) / 4 < memory)
+    };
     let is_foreign = |it: &Reading| {
         info(it, "operatingSystem") == "windows"
             || !["amd64", "arm64", "null"].contains(&info(it, "architecture").as_str())

@@ -237,6 +237,7 @@ fn nodes_that_are_too_small_or_too_old_are_named() {
 
     facts.cluster.as_mut().unwrap().children.extend([
         node("four", "4Gi", json!({})),
+        node("vast", &format!("{}n", u128::MAX), json!({})),
         node("centos", "8Gi", json!({"kernelVersion": "3.10.0-1160.el7.x86_64"})),
         node("aged", "8Gi", json!({"kubeletVersion": "v1.9.11"})),
         node("power", "8Gi", json!({"architecture": "ppc64le"})),

@@ -65,7 +65,10 @@ pub fn delete(_: &Submission, facts: &Facts) -> Draft {
     let consequences = vec![
         format!(
             "Destroys the cluster with its {} in {}, and everything that runs on them. This cannot be undone.",
-            count(facts.fleets().filter_map(|group| group.summary.size).sum(), "worker node"),
+            count(
+                facts.fleets().filter_map(|group| group.summary.size).fold(0, i64::saturating_add),
+                "worker node"
+            ),
             count(facts.fleets().count() as i64, "node group"),
         ),
         "Volumes and load balancers that its workloads made may be left behind, and billed.".to_owned(),

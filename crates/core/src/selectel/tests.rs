@@ -228,6 +228,16 @@ fn a_change_waits_for_work_and_is_refused_only_for_what_lasts() {
 }
 
 #[test]
+fn groups_of_any_size_can_be_added_up() {
+    let mut facts = facts("cluster.delete", json!({}), json!({}));
+    let groups = &mut facts.cluster.as_mut().unwrap().children;
+    groups[0].summary.size = Some(i64::MAX);
+    groups.push(groups[0].clone());
+    let draft = cluster_plans::delete(&Submission::default(), &facts);
+    assert!(draft.consequences[0].contains(&format!("its {} worker nodes", i64::MAX)));
+}
+
+#[test]
 fn a_copy_has_the_settings_and_not_the_place() {
     let mut cluster = json!({"zonal": true, "region": "ru-1", "network_id": "n", "cni_type": "CILIUM"});
     (PROVIDER.copy)(&mut cluster);
