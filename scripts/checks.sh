@@ -45,14 +45,14 @@ run_rust() {
   step cargo test --locked -p quarterdeck-frontend
 }
 
-run_browser() {
-  build_release || die "the release build failed, so the browser tests did not run.${failed:+ Also failed:}$failed"
+prepare_release() {
+  build_release || die "the release build failed, so the tests that run it did not.${failed:+ Also failed:}$failed"
+  make_package
   QUARTERDECK_BIN=$(release_binary)
-  export QUARTERDECK_BIN
-  step in_browser_tests npm test
+  export QUARTERDECK_BIN QUARTERDECK_PACKAGE=$package
 }
 
-# check PART...   where a part is lint, rust or browser
+# check PART...   where a part is lint, rust, browser or system
 check() {
   local parts=" $* " serves=false
   [[ $parts == " lint " ]] || serves=true
@@ -62,13 +62,16 @@ check() {
   [[ $parts != *" lint "* ]] || prepare_lint
   [[ $parts != *" rust "* ]] || need_ack_sdk
   [[ $parts != *" browser "* ]] || { need_node_modules; need_chromium; }
+  [[ $parts != *" system "* ]] || need_system_tests
   if $serves; then need_services; fi
   isolate
 
   [[ $parts != *" lint "* ]] || run_lint
   if $serves; then start_services postgres lab; fi
   [[ $parts != *" rust "* ]] || run_rust
-  [[ $parts != *" browser "* ]] || run_browser
+  [[ $parts != *" browser "* && $parts != *" system "* ]] || prepare_release
+  [[ $parts != *" browser "* ]] || step in_browser_tests npm test
+  [[ $parts != *" system "* ]] || run_system
 
   [[ -z $failed ]] || die "failed:$failed"
   say "passed: $*"

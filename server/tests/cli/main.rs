@@ -7,4 +7,6 @@ mod commands;
 mod config;
 mod pixie;
 mod process;
+mod reloading;
 mod secrets;
+mod store;

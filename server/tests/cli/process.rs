@@ -66,8 +66,17 @@ impl Running {
         client.with_cookie(&client.redeem(&link, Some("admin"), password).await)
     }
 
+    /// Waits until the log holds `words` so many times.
+    pub async fn logged(&self, words: &str, times: usize) {
+        until(async || self.log(), |log| log.matches(words).count() >= times).await;
+    }
+
+    pub async fn signal(&self, flag: &str) {
+        Command::new("kill").args([flag, &self.child.id().unwrap().to_string()]).status().await.unwrap();
+    }
+
     pub async fn terminate(&mut self) -> ExitStatus {
-        Command::new("kill").arg(self.child.id().unwrap().to_string()).status().await.unwrap();
+        self.signal("-TERM").await;
         self.child.wait().await.unwrap()
     }
 }
