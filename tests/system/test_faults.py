@@ -12,7 +12,7 @@ from fault_run.judge import judge
 from fault_run.provider_faults import EFFECTS, give_ack_a_role, struck
 from fault_run.providers import PROVIDERS
 from fault_run.run import Outcome, run
-from support.relay import Relay
+from support.database_relay import relay_apart
 from support.sandbox import Sandbox
 from support.server import Server
 
@@ -32,11 +32,12 @@ def test_promises_hold_under_faults(
     sandbox = start_sandbox("--clusters", "10", *(f"--provider={it.provider}" for it in PROVIDERS))
     sandbox.command("magnum", "set_quota", project="science", limit=10_000)
     config, relay = sandbox.config(), None
+    for connection in config["connections"].values():
+        connection["refresh"] = "2s"
     give_ack_a_role(sandbox, config["connections"]["asia"])
     if database == "postgres":
-        relay = Relay(request.getfixturevalue("postgres"))
-        cleanup.callback(relay.close)
-        config["database"] = relay.url
+        relay = cleanup.enter_context(relay_apart(request.getfixturevalue("postgres")))
+        config["database"] = relay.url()
     quiet = {"QUARTERDECK_LOG": "info,quarterdeck_api::access=off"}
     servers = [start_server(config, quiet) for _ in range(3 if relay else 1)]
     servers[0].api().wait_for_sync()

@@ -9,7 +9,7 @@ from typing import Any
 
 import pytest
 from support.api import Api
-from support.relay import Relay
+from support.database_relay import Relay
 from support.sandbox import Sandbox
 from support.server import Server
 from support.wait import wait_until
@@ -172,7 +172,7 @@ def test_a_paused_server_wakes_and_undoes_nothing(
     cleanup.callback(relay.close)
     config = sandbox.config(database=postgres)
     config["connections"]["edge"]["refresh"] = "1s"
-    worker = start_server(config | {"database": relay.url})
+    worker = start_server(config | {"database": relay.url()})
     worker.api().wait_for_sync()
     api = start_server(config).api()
     paused_at: list[datetime] = []

@@ -10,8 +10,8 @@ from support.api import Api, all_pages, body_of
 from support.wait import wait_until
 
 #: Long enough for a busy server, and shorter than a pause.
-TIMEOUT = 5
-REST = 2
+TIMEOUT = 3
+REST = 3
 
 
 class Balancer:

@@ -5,7 +5,7 @@ import threading
 import time
 from collections import Counter
 
-from support.relay import Relay
+from support.database_relay import Relay
 from support.server import Server
 
 
@@ -34,7 +34,7 @@ class Outages:
         server = self._busiest()
         assert server.process.running, f"a server ended by itself: see {server.process.log}"
         server.kill()
-        time.sleep(1)
+        time.sleep(4)
         server.start()
 
     def pause(self) -> None:

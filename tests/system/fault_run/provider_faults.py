@@ -5,7 +5,8 @@ import random
 import threading
 import time
 from collections import Counter
-from typing import Any
+from queue import SimpleQueue
+from typing import Any, NamedTuple
 
 from support.sandbox import Sandbox
 
@@ -26,12 +27,20 @@ SLOW_EFFECT = "ignore"
 SHARE_OF_WRITES = 0.35
 
 
+class Ambush(NamedTuple):
+    write: Write
+    effect: str
+    #: A change that is withdrawn never sends its write.
+    until: float
+
+
 class ProviderFaults:
     def __init__(self, sandbox: Sandbox, seed: int, is_long: bool) -> None:
         self._sandbox, self._is_long = sandbox, is_long
         self._random = random.Random(f"{seed} providers")
         self._wanted = [*EFFECTS, SLOW_EFFECT] if is_long else [*EFFECTS]
         self._unstruck = set(self._wanted)
+        self._ambushes: SimpleQueue[Ambush] = SimpleQueue()
         self._is_over = False
         self._spare_ack_until = 0.0
 
@@ -46,9 +55,9 @@ class ProviderFaults:
         names = [it for it in self._wanted if (it, write.method) != (SLOW_EFFECT, "DELETE")]
         names = [it for it in names if it in self._unstruck] or names
         if is_chosen and not self._is_over:
-            name = names[int(pick * len(names))]
-            where = {"service": write.provider, "method": write.method, "path_contains": write.path}
-            self._sandbox.inject(EFFECTS.get(name, name), times=1, **where)
+            ambush = Ambush(write, names[int(pick * len(names))], time.monotonic() + 60)
+            self._ambushes.put(ambush)
+            self._set(ambush)
 
     def keep_on(self, stop: threading.Event) -> None:
         """Spoils reads and ends tokens, in rounds. The end of a round releases what hangs."""
@@ -59,10 +68,27 @@ class ProviderFaults:
             self._revoke_tokens(self._random.choice(PROVIDERS).provider)
             # Now and then a request hangs for longer than the console waits.
             stop.wait(35 if self._is_long and self._random.random() < 0.05 else self._random.uniform(3, 6))
-            self._sandbox.clear_faults()
-            self._unstruck -= {entry["fault"] for entry in self._sandbox.writes()}
+            self._end_round()
         self._is_over = True
         self._sandbox.clear_faults()
+
+    def _set(self, ambush: Ambush) -> None:
+        write, effect = ambush.write, EFFECTS.get(ambush.effect, ambush.effect)
+        self._sandbox.inject(
+            effect, service=write.provider, method=write.method, path_contains=write.path, times=1
+        )
+
+    def _end_round(self) -> None:
+        ambushes = [self._ambushes.get() for _ in range(self._ambushes.qsize())]
+        ledger = self._sandbox.writes()
+        self._unstruck -= {entry["fault"] for entry in ledger}
+        unsent = [
+            it for it in ambushes if time.monotonic() < it.until and not any(map(it.write.matches, ledger))
+        ]
+        self._sandbox.clear_faults()
+        for ambush in unsent:
+            self._ambushes.put(ambush)
+            self._set(ambush)
 
     def _revoke_tokens(self, provider: str) -> None:
         if provider == "ack":

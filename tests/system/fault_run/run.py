@@ -6,9 +6,10 @@ from collections import Counter
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 
-from support.relay import Relay
+from support.database_relay import Relay
 from support.sandbox import Sandbox
 from support.server import Server
+from support.wait import wait_until
 
 from fault_run.balancer import Balancer
 from fault_run.deletions import DeletionWatch
@@ -48,6 +49,9 @@ def run(sandbox: Sandbox, servers: list[Server], relay: Relay | None, seed: int,
     with ThreadPoolExecutor(PEOPLE + 3) as pool:
         try:
             work = [pool.submit(play) for _ in range(PEOPLE)]
+            wait_until(
+                "the work to begin", lambda: len(stage.changes) >= PEOPLE / 2 or any(it.done() for it in work)
+            )
             work += [pool.submit(it.keep_on, enough) for it in (faults, outages, deletions)]
             while len(stage.changes) < changes or not (faults.have_all_struck and outages.have_all_struck):
                 # Nothing ends this early unless it has failed.

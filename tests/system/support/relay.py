@@ -1,84 +1,65 @@
-"""A TCP relay in front of PostgreSQL, so that a test can take the database away or catch a statement."""
+"""An HTTP relay in front of a simulated provider, which can answer one path in the provider's place."""
 
 import contextlib
-import socket
 import threading
-import urllib.parse
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import httpx
+
+#: These describe one hop, and not the reply.
+OWN_HEADERS = ("connection", "content-length", "transfer-encoding")
 
 
-class Relay:
-    def __init__(self, database: str) -> None:
-        parts = urllib.parse.urlsplit(database)
-        self._target = (parts.hostname, parts.port or 5432)
-        self._listener = socket.create_server(("127.0.0.1", 0))
-        user, at, _ = parts.netloc.rpartition("@")
-        address = f"{user}{at}127.0.0.1:{self._listener.getsockname()[1]}"
-        self.url = parts._replace(netloc=address, query="sslmode=disable").geturl()
-        self._sockets: set[socket.socket] = set()
-        self._is_cut = self._drops_replies = False
-        self._trap: tuple[tuple[bytes, ...], Callable[[], None]] | None = None
-        threading.Thread(target=self._accept, daemon=True).start()
+@dataclass
+class Reply:
+    """Without a `content-length`, its body ends when the connection closes."""
 
-    def drop_replies(self) -> None:
-        """Statements still arrive, so a commit can take effect without its sender learning of it."""
-        self._drops_replies = True
+    chunks: Iterable[bytes]
+    headers: dict[str, str] = field(default_factory=dict)
+    status: int = 200
 
-    def cut(self) -> None:
-        self._is_cut = True
-        for end in self._sockets.copy():
-            hang_up(end)
 
-    def mend(self) -> None:
-        self._is_cut = self._drops_replies = False
-
-    def trap(self, texts: tuple[bytes, ...], action: Callable[[], None]) -> None:
-        """Runs `action` once, when a connection has sent these in order, before the last is passed on."""
-        self._trap = (texts, action)
+class Relay(ThreadingHTTPServer):
+    def __init__(self, target: str, path: str) -> None:
+        """While `answer` is set, it answers each path that ends in `path`. `url` stands for `target`."""
+        super().__init__(("127.0.0.1", 0), Exchange)
+        self.answer: Callable[[], Reply] | None = None
+        self.target, self.spoiled_path = httpx.URL(target), path
+        self.url = str(self.target.copy_with(scheme="http", port=self.server_port))
+        # The sandbox makes a new authority in each run.
+        self.client = httpx.Client(verify=False, trust_env=False, timeout=60)
+        threading.Thread(target=self.serve_forever, daemon=True).start()
 
     def close(self) -> None:
-        hang_up(self._listener)
-        self._listener.close()
-        self.cut()
-
-    def _accept(self) -> None:
-        with contextlib.suppress(OSError):
-            while True:
-                client, _ = self._listener.accept()
-                threading.Thread(target=self._serve, args=(client,), daemon=True).start()
-
-    def _serve(self, client: socket.socket) -> None:
-        with contextlib.suppress(OSError), client, socket.create_connection(self._target) as database:
-            for end in (client, database):
-                end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            self._sockets.add(client)
-            if not self._is_cut:
-                replies = threading.Thread(target=self._pass_replies, args=(database, client), daemon=True)
-                replies.start()
-                self._pass_statements(client, database)
-                replies.join()
-        self._sockets.discard(client)
-
-    def _pass_statements(self, client: socket.socket, database: socket.socket) -> None:
-        matched = 0
-        with contextlib.suppress(OSError):
-            while data := client.recv(65536):
-                if (trap := self._trap) and trap[0][matched] in data:
-                    matched += 1
-                    if matched == len(trap[0]):
-                        self._trap, matched = None, 0
-                        trap[1]()
-                database.sendall(data)
-        hang_up(database)
-
-    def _pass_replies(self, database: socket.socket, client: socket.socket) -> None:
-        with contextlib.suppress(OSError):
-            while data := database.recv(65536):
-                if not self._drops_replies:
-                    client.sendall(data)
-        hang_up(client)
+        self.shutdown()
+        self.server_close()
+        self.client.close()
 
 
-def hang_up(end: socket.socket) -> None:
-    with contextlib.suppress(OSError):
-        end.shutdown(socket.SHUT_RDWR)
+class Exchange(BaseHTTPRequestHandler):
+    server: Relay
+
+    def do_GET(self) -> None:
+        answer = self.server.answer
+        is_spoiled = self.path.partition("?")[0].endswith(self.server.spoiled_path)
+        # The caller hangs up on a reply that it will not take, and the sandbox may have stopped.
+        with contextlib.suppress(OSError, httpx.TransportError):
+            reply = answer() if answer and is_spoiled else self.pass_on()
+            self.send_response_only(reply.status)
+            for name, value in {"content-type": "application/json", **reply.headers}.items():
+                self.send_header(name, value)
+            self.end_headers()
+            for chunk in reply.chunks:
+                self.wfile.write(chunk)
+
+    do_POST = do_GET
+
+    def pass_on(self) -> Reply:
+        url = self.server.target.copy_with(raw_path=self.path.encode())
+        body = self.rfile.read(int(self.headers.get("content-length", 0)))
+        # `Host` goes on as it came, since ACK's signature covers it.
+        reply = self.server.client.request(self.command, url, headers=self.headers.items(), content=body)
+        headers = {name: value for name, value in reply.headers.items() if name not in OWN_HEADERS}
+        return Reply([reply.content], headers, reply.status_code)
