@@ -13,6 +13,7 @@ mod history;
 mod labels;
 mod link;
 mod notes;
+mod presence;
 mod reload;
 mod retention;
 mod rollout;
@@ -39,6 +40,7 @@ pub use view::{GapFilter, Survey, Viewpoint};
 
 use crate::change::HeldSecrets;
 use crate::link::Link;
+use crate::presence::Presence;
 use crate::reload::link_up;
 
 /// How long things take. Tests shorten these; the config file sets only `retention`.
@@ -91,6 +93,7 @@ pub struct Engine {
     /// This run of this process.
     server_id: String,
     started_at: Time,
+    presence: Arc<Presence>,
     secrets: HeldSecrets,
     /// Tells the queue to look now.
     queue_changed: Notify,
@@ -119,6 +122,7 @@ impl Engine {
             policy,
             server_id,
             started_at: now,
+            presence: Arc::new(Presence::until(now + timing.lease)),
             secrets: HeldSecrets::default(),
             queue_changed: Notify::new(),
             rollouts_changed: Notify::new(),

@@ -63,7 +63,8 @@ impl Engine {
     /// The connection id and epoch of each lease that this server holds.
     async fn renew_leases(&self) -> Result<Vec<(String, i64)>> {
         let mut writer = self.store.write().await?;
-        writer.keep_alive(&self.server_id, now(), now() + self.timing.lease).await?;
+        let until = now() + self.timing.lease;
+        writer.keep_alive(&self.server_id, now(), until).await?;
         let mut held = Vec::new();
         for link in &self.links() {
             held.extend(
@@ -75,6 +76,7 @@ impl Engine {
             writer.take_lease(ALERTS, &self.server_id).await?;
         }
         writer.commit().await?;
+        self.presence.extend(until);
         Ok(held)
     }
 

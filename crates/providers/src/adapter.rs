@@ -78,6 +78,11 @@ pub(crate) trait Adapter: Send + Sync {
 
     async fn read_cluster(&self, region: &str, id: &str, known: &Known) -> Result<Option<Reading>, Error>;
 
+    /// The cluster without what it holds, in one request.
+    async fn glance(&self, _region: &str, _id: &str) -> Result<Option<Reading>, Error> {
+        Ok(None)
+    }
+
     async fn read_task(&self, _region: &str, _id: &str) -> Result<Option<ProviderTask>, Error> {
         Ok(None)
     }

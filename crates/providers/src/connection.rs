@@ -118,6 +118,11 @@ impl Connection {
         Ok(cluster)
     }
 
+    /// Whether one request shows the cluster with this status of the provider's.
+    pub async fn still_has(&self, region: &str, provider_id: &str, status: &str) -> bool {
+        matches!(self.adapter.glance(region, provider_id).await, Ok(Some(cluster)) if cluster.status() == status)
+    }
+
     /// One task with its report. `None` if the provider does not find it, or has no such call.
     pub async fn read_task(&self, region: &str, provider_id: &str) -> Result<Option<ProviderTask>, Error> {
         let mut read =

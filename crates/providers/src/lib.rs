@@ -36,7 +36,7 @@ pub use inside::{Interior, Look, Rehearsal};
 pub use pem::read_pem;
 pub use redact::without_secrets;
 pub use secret::{Secret, Spelling, TypedSecrets};
-pub use transport::request_metrics;
+pub use transport::{request_metrics, while_permitted};
 
 #[rustfmt::skip]
 static PROVIDERS: &[adapter::Registration] = &[

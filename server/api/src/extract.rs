@@ -53,6 +53,10 @@ impl<T: DeserializeOwned> FromRequest<App> for Body<T> {
         let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
         let json: serde_json::Value = serde_json::from_slice(if text.is_empty() { b"{}" } else { text })
             .map_err(|error| ApiError::bad_request(format!("The body is not JSON: {error}.")))?;
+        // serde would take a list for the fields in their order.
+        if !json.is_object() {
+            return Err(ApiError::invalid("", "The body must be a JSON object."));
+        }
         serde_path_to_error::deserialize(json).map(Self).map_err(|error| {
             let message = error.inner().to_string();
             let keys = error.path().iter().map(|segment| match segment {

@@ -123,9 +123,15 @@ impl Credential {
         }
         drop(reader);
         if token.used_at.is_none_or(|used| now().since(used) > USE_PRECISION) {
-            let mut writer = app.store().write().await?;
-            writer.update_token(&Token { used_at: Some(now()), ..token.clone() }).await?;
-            writer.commit().await?;
+            let note_use = async {
+                let mut writer = app.store().write().await?;
+                writer.update_token(&Token { used_at: Some(now()), ..token.clone() }).await?;
+                writer.commit().await
+            };
+            // With a full disk, reading and monitoring must go on.
+            if let Err(error) = note_use.await {
+                tracing::warn!(%error, "could not note a token's use");
+            }
         }
         Ok(Some(token.actor()))
     }

@@ -5,6 +5,7 @@ use quarterdeck_core::resource::Kind;
 use quarterdeck_core::task::{Fault, TaskState};
 use quarterdeck_store::{TaskFilter, now};
 
+use super::glance::Sign;
 use super::look::Found;
 use super::work::{Delivery, Job};
 use crate::link::Link;
@@ -14,26 +15,31 @@ const UNCORROBORATED: &str =
     "The provider's own task cannot be read in full, so an item that failed would not show.";
 
 impl Engine {
-    pub(super) async fn follow(&self, job: &Job, link: &Link) -> Result<()> {
+    /// Looks once. If the provider is still at work, returns what shows that.
+    pub(super) async fn follow(&self, job: &Job, link: &Link) -> Result<Option<Sign>> {
         let (Some(step), Delivery::Sent { at, active_at, doubt }) =
             (job.work.current_step(), &job.work.delivery)
         else {
-            return Ok(());
+            return Ok(None);
         };
         if self.is_still_held(job).await? {
-            return Ok(());
+            return Ok(None);
         }
         let overdue = now().since(*at) > step.deadline;
         let mut progress = job.work.progress.clone();
         let found = match self.look(job, step, link, &mut progress).await {
-            Err(Error::Provider(_)) if job.state() == TaskState::Unknown => return Ok(()),
+            Err(Error::Provider(_)) if job.state() == TaskState::Unknown => return Ok(None),
             Err(Error::Provider(fault)) if overdue && !job.detail.is_held() => {
                 return self
                     .advance(job, |job| give_up(job, &format!("it cannot be read: {}", fault.message)))
-                    .await;
+                    .await
+                    .map(|()| None);
             }
             Err(Error::Provider(fault)) => {
-                return self.note(job, format!("Cannot read the result yet: {}", fault.message)).await;
+                return self
+                    .note(job, format!("Cannot read the result yet: {}", fault.message))
+                    .await
+                    .map(|()| None);
             }
             other => other?,
         };
@@ -68,7 +74,7 @@ impl Engine {
         // Once we have given up on it, a failure is this change's only if the change is seen to have been taken.
         let shown = shown || started.is_some();
         if job.state() == TaskState::Unknown && verdict != Verdict::Succeeded && !shown {
-            return Ok(());
+            return Ok(None);
         }
         if let Some(cluster_id) = &cluster_id {
             let caused = step.evidence.caused(&progress, feed);
@@ -78,6 +84,13 @@ impl Engine {
         let quiet = if doubt.is_some() { self.timing.quiet / 3 } else { self.timing.quiet };
         let silence = now().since(*active_at);
         let silence_tells = doubt.is_some() || !step.evidence.silent;
+        let is_at_work = job.state() == TaskState::Running && verdict == Verdict::Working;
+        let sign = match root {
+            Sighting::Present(root) if is_at_work && !step.evidence.watched.kind().is_inside() => {
+                Sign::of(root, started)
+            }
+            _ => None,
+        };
 
         self.advance(job, |job| {
             job.work.progress = progress;
@@ -125,7 +138,8 @@ impl Engine {
                 Verdict::Working => note_activity(job, silence > quiet / 4),
             }
         })
-        .await
+        .await?;
+        Ok(sign)
     }
 
     /// The sync keeps a paused task up to date, so the provider is not asked again until that has moved.

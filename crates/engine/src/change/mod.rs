@@ -7,6 +7,7 @@ mod control;
 mod download;
 mod follow;
 mod fresh;
+mod glance;
 mod inside;
 mod look;
 mod planning;

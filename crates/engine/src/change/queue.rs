@@ -16,7 +16,7 @@ use crate::{Engine, Result};
 /// How long a shutdown waits for the reply to a write.
 const GRACE: Duration = Duration::from_secs(8);
 /// Longer than any one call to a provider, with its login, can take.
-const LONGEST_CALL: Duration = Duration::from_secs(5 * 60);
+pub(super) const LONGEST_CALL: Duration = Duration::from_secs(5 * 60);
 
 impl Engine {
     pub(crate) async fn run_queue(self: &Arc<Self>, stop: &CancellationToken) {
@@ -134,22 +134,29 @@ impl Engine {
 
     async fn take_turn(self: Arc<Self>, job: Job, link: Arc<Link>, stop: CancellationToken) {
         let turn = match &job.work.delivery {
-            Delivery::Unsent => self.send(&job, &link, &stop).await,
+            Delivery::Unsent => self.send(&job, &link, &stop).await.map(|()| None),
             Delivery::Sent { .. } => {
-                stop.run_until_cancelled(self.follow(&job, &link)).await.unwrap_or(Ok(()))
+                stop.run_until_cancelled(self.follow(&job, &link)).await.unwrap_or(Ok(None))
             }
             Delivery::Claimed { server, at } => match self.is_in_flight(server, now().since(*at)).await {
-                Ok(false) => self.lose_reply(&job).await,
-                other => other.map(drop),
+                Ok(false) => self.lose_reply(&job).await.map(|()| None),
+                other => other.map(|_| None),
             },
         };
-        if let Err(error) = turn {
+        let sign = turn.unwrap_or_else(|error| {
             tracing::error!(task = job.id(), %error, "cannot move a task on");
-        }
+            None
+        });
         // Others may have been waiting for this one.
         self.queue_changed.notify_one();
-        let rest = if job.state() == TaskState::Unknown { link.settings().refresh } else { self.timing.poll };
-        stop.run_until_cancelled(tokio::time::sleep(rest)).await;
+        let rest = async {
+            match (sign, job.state()) {
+                (Some(sign), _) => self.wait_while(&sign, &link, &job.work.intent.subject.region).await,
+                (None, TaskState::Unknown) => tokio::time::sleep(link.settings().refresh).await,
+                (None, _) => tokio::time::sleep(self.timing.poll).await,
+            }
+        };
+        stop.run_until_cancelled(rest).await;
     }
 
     /// Our own claim is never in flight when a new turn begins: turns do not overlap.

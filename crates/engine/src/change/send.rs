@@ -6,12 +6,13 @@ use quarterdeck_core::ladder::Health;
 use quarterdeck_core::plan::{Progress, Step, compare, overtaken};
 use quarterdeck_core::resource::{Phase, Reading};
 use quarterdeck_core::task::{Conflict, Fault, TaskState};
-use quarterdeck_providers::{Interior, Receipt, SendError, TypedSecrets};
+use quarterdeck_providers::{Interior, Receipt, SendError, TypedSecrets, while_permitted};
 use quarterdeck_store::{Writer, now};
 use tokio_util::sync::CancellationToken;
 
 use super::fresh::{Fresh, read_catalogs};
 use super::inside::read_objects;
+use super::queue::LONGEST_CALL;
 use super::secrets::Typed;
 use super::work::{Delivery, Job};
 use crate::link::Link;
@@ -65,23 +66,34 @@ impl Engine {
             Err(error) => return Err(error),
         };
 
+        let permit = self.permit_from_now();
         let Some(claim) = self.claim(job, link, progress).await? else { return Ok(()) };
         let region = &job.work.intent.subject.region;
         let secrets = TypedSecrets::new(secrets);
-        let outcome = match (&interior, &cluster) {
-            (Some(interior), Some(cluster)) => interior.send(cluster, step, &secrets).await,
-            _ => {
-                link.connection
-                    .send(region, cluster.as_ref().map(|it| it.provider_id.as_str()), step, &secrets)
-                    .await
+        let write = async {
+            match (&interior, &cluster) {
+                (Some(interior), Some(cluster)) => interior.send(cluster, step, &secrets).await,
+                _ => {
+                    link.connection
+                        .send(region, cluster.as_ref().map(|it| it.provider_id.as_str()), step, &secrets)
+                        .await
+                }
             }
         };
+        let outcome = while_permitted(permit, write).await;
         self.amend(job.id(), |job| {
             if job.work.delivery == claim {
                 record_outcome(job, outcome);
             }
         })
         .await
+    }
+
+    /// Whether a claim made now still holds. Once this server has seemed dead, or has taken too long, another may give the
+    /// change up and send later ones, which a late write would undo. None is given up within a third of `quiet`.
+    fn permit_from_now(&self) -> impl Fn() -> bool + use<> {
+        let (at, presence, safe) = (now(), self.presence.clone(), self.timing.quiet / 4);
+        move || now().since(at) < safe || (presence.is_unbroken_since(at) && now().since(at) < LONGEST_CALL)
     }
 
     /// A claim whose server went away: the write may or may not have left it.

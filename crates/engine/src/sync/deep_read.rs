@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use quarterdeck_core::api::Collection;
 use quarterdeck_core::resource::{Kind, Reading};
+use quarterdeck_core::time::Time;
 use quarterdeck_providers::Known;
 use quarterdeck_store::{Record, now};
 use tokio::sync::watch;
@@ -136,8 +137,10 @@ impl Engine {
     /// it costs the provider nothing more.
     pub(crate) async fn read_soon(&self, cluster_id: &str) -> Result<()> {
         let mut writer = self.store.write().await?;
-        if let Some(record) = writer.resource(cluster_id).await? {
-            writer.put_resource(&Record { read_urgent: true, ..record }).await?;
+        if let Some(record) = writer.resource(cluster_id).await?.filter(|record| record.read_at.is_none()) {
+            // Before the other unread ones, which are due at zero.
+            let read_due = Time::from_millis(-1);
+            writer.put_resource(&Record { read_due, read_urgent: true, ..record }).await?;
         }
         Ok(writer.commit().await?)
     }

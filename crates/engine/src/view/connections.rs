@@ -175,7 +175,7 @@ impl Seen {
             synced_at.is_some_and(|at| now.since(at) > self.refresh_interval().saturating_mul(MISSED));
         let late = || {
             Fault::new("overdue", "No listing has come through for three refreshes.")
-                .with_remedy("The provider may be slow or not answering. Quarterdeck keeps trying.")
+                .with_remedy("The provider may be slow or not answering, or the database full: the server's log says. Quarterdeck keeps trying.")
         };
         let failed = self.record.regions.get(name).and_then(|region| region.error.clone());
         let error = self.record.error.clone().or(failed).or_else(|| overdue.then(late));

@@ -106,6 +106,10 @@ impl Adapter for Ack {
         api.judge(reads::list(&api).await)
     }
 
+    async fn glance(&self, region: &str, id: &str) -> Result<Option<Reading>, Error> {
+        reads::bare_cluster(&self.api(region)?, id).await.map(Some)
+    }
+
     async fn read_cluster(&self, region: &str, id: &str, known: &Known) -> Result<Option<Reading>, Error> {
         reads::cluster(&self.api(region)?, id, known).await
     }

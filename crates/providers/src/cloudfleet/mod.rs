@@ -87,6 +87,10 @@ impl Adapter for Cloudfleet {
         reads::clusters(&self.api().await?).await
     }
 
+    async fn glance(&self, _region: &str, id: &str) -> Result<Option<Reading>, Error> {
+        reads::bare_cluster(&self.api().await?, id).await
+    }
+
     async fn read_cluster(&self, _region: &str, id: &str, known: &Known) -> Result<Option<Reading>, Error> {
         reads::cluster(&self.api().await?, id, &known.fleets).await
     }

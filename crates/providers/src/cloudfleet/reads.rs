@@ -20,8 +20,7 @@ pub async fn clusters(api: &Api<'_>) -> Result<Vec<Reading>, Error> {
 }
 
 pub async fn cluster(api: &Api<'_>, id: &str, known_fleets: &[String]) -> Result<Option<Reading>, Error> {
-    let Some(document) = api.find(&CLUSTERS, &[id]).await? else { return Ok(None) };
-    let mut cluster = translate::cluster(document, &api.token().organization);
+    let Some(mut cluster) = bare_cluster(api, id).await? else { return Ok(None) };
     // It takes no fleet until it is deployed, and may refuse to list them too.
     if cluster.summary.phase == Phase::Creating && known_fleets.is_empty() {
         return Ok(Some(cluster));
@@ -34,6 +33,10 @@ pub async fn cluster(api: &Api<'_>, id: &str, known_fleets: &[String]) -> Result
         cluster.children.extend(api.find(&FLEETS, &[id, fleet]).await?.map(translate::fleet));
     }
     Ok(Some(cluster))
+}
+
+pub async fn bare_cluster(api: &Api<'_>, id: &str) -> Result<Option<Reading>, Error> {
+    Ok(api.find(&CLUSTERS, &[id]).await?.map(|found| translate::cluster(found, &api.token().organization)))
 }
 
 pub async fn quota(api: &Api<'_>) -> Result<Reading, Error> {

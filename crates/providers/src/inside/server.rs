@@ -17,7 +17,9 @@ use super::Entry;
 use super::entry::unusable;
 use super::fault::{error_of, no_reply, nonsense, unreachable};
 use crate::redact::Redactor;
-use crate::transport::{Budget, MAX_REPLY_MIB, Reply, join, metered, renew_at};
+use crate::transport::{
+    Budget, MAX_REPLY_MIB, Reply, Weight, join, metered, renew_at, require_parsable, require_permit,
+};
 use crate::{Error, ErrorKind, SendError, Settings};
 
 const SERVICE: &str = "Kubernetes";
@@ -119,7 +121,7 @@ impl Api {
         query: &[(&str, &str)],
         mut keep: impl FnMut(Value) -> T,
     ) -> Result<Vec<T>, Error> {
-        let (mut all, mut next) = (Vec::new(), String::new());
+        let (mut all, mut next, mut weight) = (Vec::new(), String::new(), Weight::default());
         for _ in 0..MAX_PAGES {
             let reply = self.read(path, &[query, &[("limit", PAGE), ("continue", &next)]].concat()).await?;
             match reply.status {
@@ -138,6 +140,7 @@ impl Api {
             let items = items
                 .filter(|items| is_list && items.iter().all(is_named))
                 .ok_or_else(|| nonsense("list"))?;
+            weight.add("Kubernetes' list", &items)?;
             all.extend(items.into_iter().map(&mut keep));
             match text(&page["metadata"]["continue"]) {
                 Some(token) => next = token,
@@ -166,6 +169,9 @@ impl Api {
     pub(super) async fn send(&self, call: &Call<'_>) -> Result<Reply, SendError> {
         let (server, request) = (&self.server, self.request(call).map_err(SendError::Refused)?);
         server.budget.spend(SERVICE).await.map_err(SendError::NotNow)?;
+        if call.method != Method::GET {
+            require_permit()?;
+        }
         let exchange = async {
             let response =
                 server.client.send(request).await.map_err(|cause| no_reply(&server.url, &cause))?;
@@ -175,7 +181,9 @@ impl Api {
                     "Kubernetes' reply broke off, or is larger than {MAX_REPLY_MIB} MiB."
                 )))
             })?;
-            Ok(Reply::new(SERVICE, head.status, head.headers, body.to_bytes().into()))
+            let body = body.to_bytes();
+            require_parsable(SERVICE, &body).map_err(SendError::Unknown)?;
+            Ok(Reply::new(SERVICE, head.status, head.headers, body.into()))
         };
         let late = |_| Err(SendError::Unknown(unreachable(&server.url, "it did not answer in time")));
         let in_time = async { tokio::time::timeout(PATIENCE, exchange).await.unwrap_or_else(late) };

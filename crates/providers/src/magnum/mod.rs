@@ -129,6 +129,11 @@ impl Adapter for Magnum {
         clusters::list(&self.api(region).await?).await
     }
 
+    async fn glance(&self, region: &str, id: &str) -> Result<Option<Reading>, Error> {
+        let api = self.api(region).await?;
+        Ok(clusters::find(&api, id).await?.map(|found| translate::cluster(found, &api.token().project_id)))
+    }
+
     async fn read_cluster(&self, region: &str, id: &str, known: &Known) -> Result<Option<Reading>, Error> {
         clusters::read(&self.api(region).await?, id, &known.fleets).await
     }

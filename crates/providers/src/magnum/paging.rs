@@ -8,11 +8,12 @@ use url::form_urlencoded;
 
 use super::api::{Api, nonsense, object_in};
 use crate::Error;
-use crate::transport::Request;
+use crate::transport::{Request, Weight};
 
 const MAX_RESTARTS: usize = 3;
-/// Far more than any cloud holds. Every page but the last must add an item, so this bounds pages too.
+/// Far more than any cloud holds.
 const MAX_ITEMS: usize = 100_000;
+const MAX_PAGES: usize = 5_000;
 
 /// The items under `key` in every page, each once. Each has a text under `id_key`.
 pub async fn list(api: &Api, first: &Request, key: &str, id_key: &str) -> Result<Vec<Value>, Error> {
@@ -27,13 +28,15 @@ pub async fn list(api: &Api, first: &Request, key: &str, id_key: &str) -> Result
 /// `None` if the item that marks our place was deleted between two pages.
 async fn walk(api: &Api, first: &Request, key: &str, id_key: &str) -> Result<Option<Vec<Value>>, Error> {
     let (mut items, mut seen, mut request) = (Vec::new(), BTreeSet::new(), first.clone());
-    loop {
+    let (list, mut weight) = (format!("{}'s list of {key}", first.service), Weight::default());
+    for _ in 0..MAX_PAGES {
         let reply = api.read(&request).await?;
         if reply.status == StatusCode::NOT_FOUND && request.url != first.url {
             return Ok(None);
         }
         let mut body = object_in(&reply)?;
         let Value::Array(page) = body[key].take() else { return Err(nonsense(&reply)) };
+        weight.add(&list, &page)?;
         let before = items.len();
         for item in page {
             let id = item[id_key].as_str().filter(|id| !id.is_empty()).ok_or_else(|| nonsense(&reply))?;
@@ -44,7 +47,7 @@ async fn walk(api: &Api, first: &Request, key: &str, id_key: &str) -> Result<Opt
 
         let Some(next) = next_link(&body, key) else { return Ok(Some(items)) };
         if items.len() == before || items.len() > MAX_ITEMS {
-            return Err(Error::provider(format!("{}'s list of {key} does not end.", first.service)));
+            break;
         }
         // The link's host and path may be wrong, or someone else's. Only its marker is used.
         let query = next.as_str().and_then(|link| link.split_once('?')).map_or("", |(_, query)| query);
@@ -53,6 +56,7 @@ async fn walk(api: &Api, first: &Request, key: &str, id_key: &str) -> Result<Opt
         request.url = first.url.clone();
         request.url.query_pairs_mut().append_pair("marker", &marker);
     }
+    Err(Error::provider(format!("{list} does not end.")))
 }
 
 /// Magnum's and Glance's `next`, or Nova's and Neutron's link of that name.

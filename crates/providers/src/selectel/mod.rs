@@ -100,6 +100,11 @@ impl Adapter for Selectel {
         clusters::list(&self.api(region).await?).await
     }
 
+    async fn glance(&self, region: &str, id: &str) -> Result<Option<Reading>, Error> {
+        let api = self.api(region).await?;
+        Ok(clusters::find(&api, id).await?.map(|found| translate::cluster(found, api.project())))
+    }
+
     async fn read_cluster(&self, region: &str, id: &str, known: &Known) -> Result<Option<Reading>, Error> {
         let api = self.api(region).await?;
         let Some(mut cluster) = clusters::read(&api, id, &known.fleets).await? else {

@@ -7,8 +7,10 @@ mod client;
 mod dialect;
 mod message;
 mod meter;
+mod permit;
 mod scheme;
 mod session;
+mod weight;
 
 use std::error::Error as _;
 use std::sync::Arc;
@@ -24,12 +26,15 @@ use message::form_encoded;
 pub(crate) use message::{FORM, Reply, Request};
 pub(crate) use meter::metered;
 pub use meter::request_metrics;
+pub(crate) use permit::require_permit;
+pub use permit::while_permitted;
 use quarterdeck_core::secret::holds_mark;
 use reqwest::StatusCode;
 use reqwest::header::CONTENT_TYPE;
 pub(crate) use scheme::{Grant, Scheme};
 pub(crate) use session::{AFTER_REFUSAL, Session, Sessions, renew_after_failure, renew_at};
 use tokio::time::Instant;
+pub(crate) use weight::{Weight, require_parsable};
 
 use crate::adapter::Context;
 use crate::{Error, ErrorKind, SendError};
@@ -86,7 +91,7 @@ impl Client {
     /// `is_passing` picks out the provider's own replies that are worth another try.
     pub async fn read(&self, request: &Request, is_passing: fn(&Reply) -> bool) -> Result<Reply, Error> {
         let attempt = || async {
-            let outcome = self.exchange(&self.for_reads, request).await.map_err(SendError::into_error);
+            let outcome = self.exchange(false, request).await.map_err(SendError::into_error);
             let again = match &outcome {
                 Ok(reply) => reply.status.is_server_error() || reply.is_throttled() || is_passing(reply),
                 Err(error) => error.kind == ErrorKind::Unreachable,
@@ -107,10 +112,11 @@ impl Client {
         if request.body.as_ref().is_some_and(holds_mark) {
             return Err(SendError::Refused(Error::needs_secret()));
         }
-        self.exchange(&self.for_writes, request).await
+        self.exchange(true, request).await
     }
 
-    async fn exchange(&self, client: &reqwest::Client, request: &Request) -> Result<Reply, SendError> {
+    async fn exchange(&self, is_write: bool, request: &Request) -> Result<Reply, SendError> {
+        let client = if is_write { &self.for_writes } else { &self.for_reads };
         let Request { service, method, url, headers, body } = request;
         check_scheme(url, self.transport.allow_http).map_err(SendError::Refused)?;
         self.transport.budget.spend(service).await.map_err(SendError::NotNow)?;
@@ -123,6 +129,9 @@ impl Client {
         let mut outgoing = outgoing.build().map_err(|cause| no_reply(request, &cause))?;
         if let Some(dialect) = &self.dialect {
             dialect.sign(&mut outgoing).map_err(SendError::Refused)?;
+        }
+        if is_write {
+            require_permit()?;
         }
         let reply =
             metered(&self.transport.connection, service, self.receive(client, request, outgoing)).await?;
@@ -153,6 +162,7 @@ impl Client {
                 return Err(SendError::Unknown(Error::provider(message)));
             }
         }
+        require_parsable(service, &bytes).map_err(SendError::Unknown)?;
         let mut reply = Reply::new(service, status, headers, bytes);
         reply.throttled = self.dialect.as_ref().is_some_and(|dialect| dialect.is_throttled(&reply));
         Ok(reply)

@@ -79,7 +79,7 @@ pub async fn get_wall(
 }
 
 /// A code for this browser to show, until an admin pairs it. The next call then sets its credential
-#[utoipa::path(post, path = "/wall/pairing", security(()), responses((status = OK, body = Pairing)))]
+#[utoipa::path(post, path = "/wall/pairing", security(()), request_body = Object, responses((status = OK, body = Pairing)))]
 pub async fn ask_for_code(
     State(app): State<App>,
     Extension(visitor): Extension<Visitor>,

@@ -123,6 +123,11 @@ impl Keyring {
     pub fn judge<T>(&self, access: &Access, region: &str, mut outcome: Result<T, Error>) -> Result<T, Error> {
         let refusal =
             outcome.as_mut().err().filter(|error| error.kind == ErrorKind::Credential).map(|error| {
+                // A role's keys that have run out can lock no account.
+                if access.credential.role.is_some() && region != STS {
+                    error.remedy = Some("The role is assumed again within a minute.".to_owned());
+                    return (Instant::now() + BETWEEN_DISCARDS, error.clone());
+                }
                 let remedy = error.remedy.get_or_insert_default();
                 if !remedy.ends_with(NEXT_TRY) {
                     remedy.extend([" ", NEXT_TRY]);

@@ -14,6 +14,7 @@ use crate::ack::api::{Api, entries};
 use crate::ack::calls::{Call, Ids, LIST_CLUSTERS, LIST_EVENTS, LIST_NODES, LIST_TASKS};
 use crate::ack::fault::nonsense;
 use crate::ack::times::time;
+use crate::transport::Weight;
 
 const MAX_PAGES: usize = 1000;
 /// How far back a history is read.
@@ -59,6 +60,7 @@ struct Page {
 struct Gathered {
     entries: Vec<Value>,
     ids: HashSet<String>,
+    weight: Weight,
 }
 
 impl List {
@@ -88,7 +90,7 @@ impl List {
                 }
                 total = page.total.or(total);
             }
-            let new = self.gather(&mut all, page.entries);
+            let new = self.gather(&mut all, page.entries)?;
             let lacking = total.map(|total| all.entries.len() < total);
             if new == 0 {
                 // After a short page, with nothing amiss, it is the total that is wrong.
@@ -132,21 +134,21 @@ impl List {
             let mut pages = (2..=total.div_ceil(size)).rev().take(MAX_HISTORY_PAGES);
             let mut reached = false;
             while let Some(number) = pages.next().filter(|_| !reached) {
-                self.gather(&mut all, newest_first(self.page(api, ids, number).await?));
+                self.gather(&mut all, newest_first(self.page(api, ids, number).await?))?;
                 reached = enough(&all.entries) || Instant::now() > deadline;
             }
             if !reached && total.div_ceil(size) <= MAX_HISTORY_PAGES + 1 {
-                self.gather(&mut all, newest_first(first));
+                self.gather(&mut all, newest_first(first))?;
             }
         } else {
-            let mut new = self.gather(&mut all, first.entries);
+            let mut new = self.gather(&mut all, first.entries)?;
             for number in 2..=MAX_HISTORY_PAGES {
                 let whole = new == 0 || total.is_some_and(|total| all.entries.len() >= total);
                 let reached = order(&all.entries) == Some(Ordering::Greater) && enough(&all.entries);
                 if whole || reached || Instant::now() > deadline {
                     break;
                 }
-                new = self.gather(&mut all, self.page(api, ids, number).await?.entries);
+                new = self.gather(&mut all, self.page(api, ids, number).await?.entries)?;
             }
         }
         if backwards.is_some() || order(&all.entries) != Some(Ordering::Less) {
@@ -169,10 +171,11 @@ impl List {
     }
 
     /// Returns how many were new.
-    fn gather(&self, all: &mut Gathered, entries: Vec<Value>) -> usize {
+    fn gather(&self, all: &mut Gathered, entries: Vec<Value>) -> Result<usize, Error> {
+        all.weight.add(format!("ACK's list of {}", self.keys[0]), &entries)?;
         let before = all.entries.len();
         let id = |entry: &Value| text(&entry[self.id]).unwrap_or_else(|| entry.to_string());
         all.entries.extend(entries.into_iter().filter(|entry| all.ids.insert(id(entry))));
-        all.entries.len() - before
+        Ok(all.entries.len() - before)
     }
 }

@@ -86,6 +86,17 @@ async fn a_token_that_ends_early_is_replaced_and_a_write_waits_for_that() {
 }
 
 #[tokio::test]
+async fn a_roles_keys_that_are_refused_twice_rest_the_login_for_a_minute_only() {
+    let is_ended = |call: &Call| ["STS.0", "STS.1"].contains(&call.key_id());
+    let expired = || fault(400, "InvalidSecurityToken.Expired");
+    let gateway = Gateway::start(move |call| if is_ended(call) { expired() } else { grant(call) }).await;
+    let connection = connect_to(&gateway, role(json!({})));
+    assert_error!(connection.log_in().await.unwrap_err(), Credential, "within a minute");
+    pass(61).await;
+    assert_eq!(key_in_use(&gateway, &connection).await, "STS.2");
+}
+
+#[tokio::test]
 async fn sts_is_asked_where_it_is_named_and_left_alone_after_refusing() {
     let (gateway, sts) =
         (Gateway::answering(vec![]).await, Gateway::start(|_| fault(403, "NoPermission")).await);
