@@ -5,6 +5,7 @@ need_system_tests() {
   # Debian keeps nginx off an ordinary user's PATH.
   PATH=$PATH:/usr/sbin
   has nginx || system_install nginx nginx-light nginx
+  has systemd-analyze || system_install systemd-analyze systemd
 }
 
 # run_system [PYTEST ARGS]   needs QUARTERDECK_BIN and PostgreSQL

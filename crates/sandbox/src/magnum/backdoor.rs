@@ -185,6 +185,15 @@ impl Magnum {
         self.cloud().conductor.held = false;
     }
 
+    /// Ends one cluster's operation now, even while operations are held.
+    pub fn end_operation(&self, cluster: &str) -> Result<(), NotFound> {
+        let mut cloud = self.meddle();
+        let key = key_of(&cloud, cluster)?;
+        let due = cloud.clusters.get(&key).and_then(|cluster| cluster.due);
+        cloud.end(key, due.ok_or_else(|| NotFound(format!("operation on {cluster}")))?);
+        Ok(())
+    }
+
     fn change<T>(
         &self,
         cluster: &str,
@@ -236,6 +245,7 @@ impl Magnum {
             Command::RefuseTrusts { on } => self.refuse_trusts(on),
             Command::HoldOperations => self.hold_operations(),
             Command::ReleaseOperations => self.release_operations(),
+            Command::EndOperation { cluster } => self.end_operation(&cluster)?,
         }
         Ok(Value::Null)
     }
@@ -268,6 +278,7 @@ pub(super) enum Command {
     RefuseTrusts { on: bool },
     HoldOperations,
     ReleaseOperations,
+    EndOperation { cluster: String },
 }
 
 /// A value that the row can hold goes into it, and so changes what Magnum does. Any other is only shown.

@@ -87,7 +87,7 @@ impl Cloud {
         }
     }
 
-    fn end(&mut self, key: Key, now: Timestamp) {
+    pub fn end(&mut self, key: Key, now: Timestamp) {
         match self.clusters.get_mut(&key).filter(|cluster| cluster.due == Some(now)) {
             Some(cluster) if cluster.row.status == "DELETE_IN_PROGRESS" => self.remove(key),
             Some(cluster) => cluster.settle(&mut self.mint, now),
