@@ -12,14 +12,14 @@ isolate() {
   local name
   for name in $(compgen -e); do
     case $name in
-      OS_* | CLOUDFLEET_* | ALIBABA_CLOUD_* | SELECTEL_* | KUBECONFIG | PG*) unset "$name" ;;
+      OS_* | CLOUDFLEET_* | ALIBABA_CLOUD_* | ALIBABACLOUD_* | ALICLOUD_* | SELECTEL_* | KUBECONFIG | PG*) unset "$name" ;;
       http_proxy | https_proxy | all_proxy | no_proxy | HTTP_PROXY | HTTPS_PROXY | ALL_PROXY | NO_PROXY) unset "$name" ;;
     esac
   done
   if [[ -d ../shared ]]; then
     export QUARTERDECK_TEST_SHARED=${root%/*}/shared
   elif [[ -n ${CI:-} && -z ${QUARTERDECK_TEST_SHARED:-} ]]; then
-    say "there is no ../shared, so the tests that read providers' sample replies cannot run; all others will"
+    say "there is no ../shared, so the tests that read providers' sample replies will fail"
   fi
 }
 

@@ -9,11 +9,10 @@ make_package() {
   share=$stage/$name/share
   rm -rf "$stage"
   mkdir -p "$stage/$name"/{bin,lib/systemd/system} \
-    "$share"/{doc/quarterdeck/packaging,bash-completion/completions,zsh/site-functions,fish/vendor_completions.d}
+    "$share"/{doc/quarterdeck,bash-completion/completions,zsh/site-functions,fish/vendor_completions.d}
   cp "$binary" "$stage/$name/bin/"
   cp packaging/quarterdeck.service "$stage/$name/lib/systemd/system/"
-  cp -R README.md docs "$share/doc/quarterdeck/"
-  cp packaging/* "$share/doc/quarterdeck/packaging/"
+  tar -c README.md docs packaging tests/labs/*/README.md | tar -x -C "$share/doc/quarterdeck"
   "$binary" completions bash >"$share/bash-completion/completions/quarterdeck"
   "$binary" completions zsh >"$share/zsh/site-functions/_quarterdeck"
   "$binary" completions fish >"$share/fish/vendor_completions.d/quarterdeck.fish"

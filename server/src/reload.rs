@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::Result;
 use quarterdeck_engine::{Engine, Reloaded};
 use quarterdeck_providers::Environment;
-use tokio::signal::unix::Signal;
+use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio::sync::watch;
 use tokio_rustls::rustls::ServerConfig;
 use tokio_util::task::AbortOnDropHandle;
@@ -18,14 +18,18 @@ use crate::config::{Config, TlsFiles};
 const CERTIFICATE_LOOK: Duration = Duration::from_secs(2);
 
 pub struct Reloader {
-    pub hangups: Signal,
-    pub file: Option<PathBuf>,
-    pub environment: Environment,
+    hangups: Signal,
+    file: PathBuf,
+    environment: Environment,
     /// The [`Config::fixed`] that the server began with.
-    pub fixed: BTreeMap<String, String>,
+    fixed: BTreeMap<String, String>,
 }
 
 impl Reloader {
+    pub fn new(file: PathBuf, environment: Environment, config: &Config) -> std::io::Result<Self> {
+        Ok(Self { hangups: signal(SignalKind::hangup())?, file, environment, fixed: config.fixed.clone() })
+    }
+
     pub async fn keep_reloading(mut self, engine: Arc<Engine>) {
         while self.hangups.recv().await.is_some() {
             if let Err(error) = self.reload(&engine).await {
@@ -35,11 +39,10 @@ impl Reloader {
     }
 
     async fn reload(&self, engine: &Engine) -> Result<()> {
-        let Some(file) = &self.file else { anyhow::bail!("the server was started without a config file") };
-        let config = Config::load(Some(file), &self.environment)?;
+        let config = Config::load(Some(&self.file), &self.environment)?;
         // An editor that was cut short leaves an empty file, which is valid.
         if config.connections.is_empty() {
-            anyhow::bail!("{} has no connection", file.display());
+            anyhow::bail!("{} has no connection", self.file.display());
         }
         let keys: BTreeSet<&String> = self.fixed.keys().chain(config.fixed.keys()).collect();
         for key in keys.into_iter().filter(|key| self.fixed.get(*key) != config.fixed.get(*key)) {

@@ -43,16 +43,17 @@ pub fn say(line: impl std::fmt::Display) {
     let _ = writeln!(std::io::stdout(), "{line}");
 }
 
-/// `with_wall` adds a screen that shows everything, and prints its link.
+/// A demo also gets a screen that shows everything.
 pub async fn run(
     mut config: Config,
     environment: Environment,
     args: ServingArgs,
-    with_wall: bool,
+    is_demo: bool,
     stop: CancellationToken,
 ) -> Result<()> {
-    let hangups = signal(SignalKind::hangup())?;
-    let reloader = Reloader { hangups, file: config.file.clone(), environment, fixed: config.fixed.clone() };
+    // With no file of the user's to read again, a hangup ends it, as when its terminal closes.
+    let file = config.file.clone().filter(|_| !is_demo);
+    let reloader = file.map(|file| Reloader::new(file, environment, &config)).transpose()?;
     config.listen = args.listen.unwrap_or(config.listen);
     config.public_url = args.public_url.or(config.public_url);
     // Before the port is opened to anyone.
@@ -92,7 +93,7 @@ pub async fn run(
             "No connection is configured. `quarterdeck init` writes a config from the credentials that it finds.",
         );
     }
-    if with_wall {
+    if is_demo {
         let screen = NewScreen { name: "Demo wall".to_owned(), scope: WallScope::default(), code: None };
         let issued = screens::add_screen(&store, &site, &accounts::command_line(), None, screen, &[]).await?;
         issued.url.iter().for_each(|link| say(format_args!("See it as a wall screen does, at {link}")));
@@ -101,7 +102,8 @@ pub async fn run(
         say(format_args!("Make the first admin account within 30 minutes, at {link}"));
     }
 
-    let _reloader = AbortOnDropHandle::new(tokio::spawn(reloader.keep_reloading(engine.clone())));
+    let _reloader =
+        reloader.map(|it| AbortOnDropHandle::new(tokio::spawn(it.keep_reloading(engine.clone()))));
     let door = Door { listener, tls, capacity: capacity() };
     let serving = async {
         let _stop_with_it = stop.clone().drop_guard();

@@ -12,7 +12,7 @@ import pytest
 from support.sandbox import Sandbox
 from support.server import Server
 
-PROVIDER_PREFIXES = ("OS_", "CLOUDFLEET_", "ALIBABA_CLOUD_", "SELECTEL_", "KUBECONFIG", "PG")
+PROVIDER_PREFIXES = ("OS_", "CLOUDFLEET_", "ALIBABA", "ALICLOUD_", "SELECTEL_", "KUBECONFIG", "PG")
 
 
 def pytest_configure() -> None:

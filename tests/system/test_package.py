@@ -69,9 +69,6 @@ def test_systemd_takes_the_unit_and_rates_it_safe(unpacked, tmp_path):
 def test_every_link_between_the_docs_leads_somewhere(unpacked):
     for page in (unpacked / "share/doc/quarterdeck").rglob("*.md"):
         for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
-            # The labs' own pages are in the checkout only.
-            if "tests/labs/" in target:
-                continue
             linked = page.parent / target if target else page
             assert linked.exists(), f"{page.name}: {target}"
             if anchor:

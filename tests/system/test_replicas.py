@@ -1,6 +1,7 @@
 """Several servers on one PostgreSQL. The first to start holds the leases, so it does the work."""
 
 import json
+import threading
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -211,3 +212,29 @@ def test_a_paused_server_wakes_and_undoes_nothing(
         time.sleep(0.05)
     assert limits_sent(sandbox) == sent
     assert [woken.ended(task)["state"] for task in (older, newer)] == [ends, "succeeded"]
+
+
+def test_a_server_recovers_from_a_database_that_went_silent(
+    sandbox: Sandbox, start_server: StartServer, postgres: str, cleanup: ExitStack
+) -> None:
+    """As after a failover that closes no connection: the replies to some statements never come."""
+    relay = Relay(postgres)
+    cleanup.callback(relay.close)
+    api = start_server(sandbox.config(database=relay.url())).api()
+    api.wait_for_sync()
+    plan = plan_limit(api, 61)
+    silent = threading.Event()
+    relay.trap((b"UPDATE write_turn",), lambda: (relay.drop_replies(), silent.set())[1])
+    # A statement's text is sent once for each connection, so they must be new ones.
+    relay.cut()
+    relay.mend()
+    assert silent.wait(30)
+    time.sleep(1)
+    relay.mend()
+
+    def applied() -> Any:
+        reply = api.http.post(f"/plans/{plan['id']}/apply", json={}, timeout=60)
+        return reply.is_success and reply.json()
+
+    assert api.ended(wait_until("a write", applied, 90), 120)["state"] == "succeeded"
+    assert limits_sent(sandbox) == [61]

@@ -7,6 +7,8 @@ use quarterdeck_store::{Entry, Writer, now};
 use crate::change::Job;
 use crate::{Result, rollout};
 
+const COPY: &str = "This store is a copy";
+
 /// Pauses every waiting change and running rollout, and returns how many of each. What has been sent is still followed.
 pub async fn hold_all_work(writer: &mut Writer, by: &Entry) -> Result<(u32, u32)> {
     let why = reason(now());
@@ -16,7 +18,11 @@ pub async fn hold_all_work(writer: &mut Writer, by: &Entry) -> Result<(u32, u32)
     {
         match job.state() {
             TaskState::Queued => job.pause(why.clone()),
-            TaskState::Paused => job.detail.log(now(), why.clone()),
+            TaskState::Paused => {
+                job.detail.log(now(), why.clone());
+                let earlier = job.detail.task.note.take().filter(|note| !note.contains(COPY));
+                job.detail.task.note = Some(earlier.map_or(why.clone(), |note| format!("{note} {why}")));
+            }
             _ if job.work.on_last_step() && !job.is_between_steps() => continue,
             _ => {
                 let fault = Fault::new("unconfirmed", why.clone())
@@ -35,7 +41,5 @@ pub async fn hold_all_work(writer: &mut Writer, by: &Entry) -> Result<(u32, u32)
 }
 
 fn reason(at: Time) -> String {
-    format!(
-        "This store is a copy, held on {at}. The original may have gone on with this: look at the cluster first."
-    )
+    format!("{COPY}, held on {at}. The original may have gone on with this: look at the cluster first.")
 }

@@ -35,7 +35,7 @@ use quarterdeck_core::time::Time;
 use quarterdeck_providers::Connection;
 use quarterdeck_store::{Store, new_id};
 pub use reload::Reloaded;
-use tokio::sync::Notify;
+use tokio::sync::{Notify, watch};
 pub use view::{GapFilter, Survey, Viewpoint};
 
 use crate::change::HeldSecrets;
@@ -88,6 +88,8 @@ pub struct Policy {
 pub struct Engine {
     store: Store,
     links: RwLock<Vec<Arc<Link>>>,
+    /// When they were last set.
+    linked_at: watch::Sender<Time>,
     timing: Timing,
     policy: Policy,
     /// This run of this process.
@@ -98,7 +100,6 @@ pub struct Engine {
     /// Tells the queue to look now.
     queue_changed: Notify,
     rollouts_changed: Notify,
-    links_changed: Notify,
 }
 
 impl Engine {
@@ -118,6 +119,7 @@ impl Engine {
         Ok(Arc::new(Self {
             store,
             links: RwLock::new(links),
+            linked_at: watch::Sender::new(now),
             timing,
             policy,
             server_id,
@@ -126,7 +128,6 @@ impl Engine {
             secrets: HeldSecrets::default(),
             queue_changed: Notify::new(),
             rollouts_changed: Notify::new(),
-            links_changed: Notify::new(),
         }))
     }
 

@@ -4,7 +4,7 @@ use std::sync::{Arc, PoisonError};
 
 use quarterdeck_core::api::Collection;
 use quarterdeck_providers::Connection;
-use quarterdeck_store::{ConnectionRecord, Writer, new_id};
+use quarterdeck_store::{ConnectionRecord, Writer, new_id, now};
 
 use crate::link::Link;
 use crate::{Engine, Result};
@@ -38,7 +38,7 @@ impl Engine {
         }
         writer.commit().await?;
         *self.links.write().unwrap_or_else(PoisonError::into_inner) = after;
-        self.links_changed.notify_one();
+        self.linked_at.send_replace(now());
         Ok(reloaded)
     }
 

@@ -33,6 +33,7 @@ impl Engine {
     /// Goes on through a shutdown, so that no other server takes a write in flight for lost.
     async fn keep_leases(self: &Arc<Self>, stop: &CancellationToken) {
         let mut syncs: HashMap<(String, i64), (Arc<Link>, AbortOnDropHandle<_>)> = HashMap::new();
+        let mut reloads = self.linked_at.subscribe();
         loop {
             match self.renew_leases().await {
                 Ok(held) => {
@@ -56,7 +57,7 @@ impl Engine {
                     syncs.clear();
                 }
             }
-            let _ = tokio::time::timeout(self.timing.lease / 3, self.links_changed.notified()).await;
+            let _ = tokio::time::timeout(self.timing.lease / 3, reloads.changed()).await;
         }
     }
 

@@ -66,6 +66,13 @@ pub struct Download {
     pub text: String,
 }
 
+/// Clusters that have all been fetched, and may be parsed only as they are taken.
+pub(crate) type Listing = Box<dyn Iterator<Item = Result<Reading, Error>> + Send>;
+
+pub(crate) fn listing(clusters: Vec<Reading>) -> Listing {
+    Box::new(clusters.into_iter().map(Ok))
+}
+
 #[async_trait]
 pub(crate) trait Adapter: Send + Sync {
     async fn log_in(&self) -> Result<Login, Error>;
@@ -74,7 +81,7 @@ pub(crate) trait Adapter: Send + Sync {
 
     async fn standing(&self, region: &str) -> Result<Standing, Error>;
 
-    async fn list_clusters(&self, region: &str) -> Result<Vec<Reading>, Error>;
+    async fn list_clusters(&self, region: &str) -> Result<Listing, Error>;
 
     async fn read_cluster(&self, region: &str, id: &str, known: &Known) -> Result<Option<Reading>, Error>;
 

@@ -96,9 +96,21 @@ impl Connection {
 
     /// Every cluster once, without children; or an error. Never a part of the list.
     pub async fn list_clusters(&self, region: &str) -> Result<Vec<Reading>, Error> {
-        let mut clusters = self.adapter.list_clusters(region).await.map_err(|error| self.scrub(error))?;
-        self.redact(&mut clusters);
-        Ok(clusters)
+        self.list_clusters_as(region, |cluster| cluster).await
+    }
+
+    /// The same, each through `keep`, so that thousands of parsed documents need not be in memory together.
+    pub async fn list_clusters_as<T>(&self, region: &str, keep: fn(Reading) -> T) -> Result<Vec<T>, Error> {
+        let mut listing = self.adapter.list_clusters(region).await.map_err(|error| self.scrub(error))?;
+        let mut kept = Vec::with_capacity(listing.size_hint().0);
+        loop {
+            let mut some: Vec<Reading> = listing.by_ref().take(100).collect::<Result<_, _>>()?;
+            if some.is_empty() {
+                return Ok(kept);
+            }
+            self.redact(&mut some);
+            kept.extend(some.into_iter().map(keep));
+        }
     }
 
     /// The cluster with its fleets, nodes, items and tasks. `None` only when the provider itself says that

@@ -10,3 +10,7 @@ CREATE TABLE outcomes (
 -- Whether a cluster is in sight, and current, is told without reading a row.
 CREATE INDEX sightings_cluster ON sightings (cluster_id, connection_id, forgotten, missing);
 CREATE INDEX sightings_forgotten ON sightings (forgotten) WHERE forgotten = 1;
+
+-- Lists rely on every cluster having a sighting, if only a forgotten one of nobody's.
+INSERT INTO sightings (cluster_id, connection_id, missing, forgotten, body)
+SELECT id, '', 1, 1, '{}' FROM resources WHERE kind = 'cluster' AND id NOT IN (SELECT cluster_id FROM sightings);

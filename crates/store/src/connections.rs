@@ -78,6 +78,7 @@ impl Writer {
 
     /// Hands everything of a connection that was renamed to its new self, and forgets the old name.
     pub async fn inherit_connection(&mut self, old_id: &str, new_id: &str) -> Result<()> {
+        self.be_patient();
         for statement in [
             sql!("UPDATE tasks SET connection_id = ? WHERE connection_id = ?", new_id, old_id),
             sql!("UPDATE gaps SET connection_id = ? WHERE connection_id = ?", new_id, old_id),

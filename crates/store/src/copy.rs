@@ -4,7 +4,7 @@ use std::path::Path;
 
 use futures_util::TryStreamExt;
 use sqlx::any::AnyRow;
-use sqlx::{Connection, Row};
+use sqlx::{AnyConnection, Connection, Row};
 
 use crate::database::look_at;
 use crate::sql::{Bound, Sql, sql};
@@ -18,11 +18,17 @@ const LEFT_BEHIND: [&str; 4] = ["_sqlx_migrations", "write_turn", "servers", "le
 impl Store {
     /// Copies the file at `from`, as it is at one moment, into the empty file `to`. Its server need not stop.
     pub async fn snapshot(from: &Path, to: &Path) -> Result<()> {
-        let source = look_at(&Location::Sqlite(from.to_owned())).await?;
-        let mut source = source.ok_or(std::io::Error::from(std::io::ErrorKind::NotFound))?;
+        let mut source = look_into(from).await?;
         let to = to.to_str().ok_or(std::io::Error::from(std::io::ErrorKind::InvalidFilename))?;
         sqlx::query("VACUUM INTO ?").bind(to).execute(&mut source).await?;
         Ok(source.close().await?)
+    }
+
+    /// Makes a closed SQLite store one plain file, which can be read where nothing can be written beside it.
+    pub async fn seal(path: &Path) -> Result<()> {
+        let mut file = look_into(path).await?;
+        sqlx::raw_sql("PRAGMA journal_mode = DELETE").execute(&mut file).await?;
+        Ok(file.close().await?)
     }
 
     /// Reads every page of a SQLite store.
@@ -41,6 +47,7 @@ impl Reader {
 
     /// Copies this SQLite store into a PostgreSQL one that has nothing in it. Returns the number of rows.
     pub async fn copy_into(&mut self, target: &mut Writer) -> Result<i64> {
+        target.be_patient();
         // Reading a large table may take longer than a server's turn to write is allowed to rest.
         sql!("SET LOCAL idle_in_transaction_session_timeout = 0").run(target).await?;
         let mut tables = sql!("SELECT name FROM pragma_table_list WHERE schema = 'main' AND type = 'table'")
@@ -125,6 +132,11 @@ impl Writer {
         }
         Ok(())
     }
+}
+
+async fn look_into(path: &Path) -> Result<AnyConnection> {
+    let file = look_at(&Location::Sqlite(path.to_owned())).await?;
+    Ok(file.ok_or(std::io::Error::from(std::io::ErrorKind::NotFound))?)
 }
 
 async fn count(reader: &mut Reader, table: &str) -> Result<i64> {

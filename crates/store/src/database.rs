@@ -2,17 +2,15 @@
 
 use std::cmp::Ordering;
 use std::fmt;
-use std::ops::{Deref, DerefMut};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use sqlx::any::AnyPoolOptions;
 use sqlx::migrate::{MigrateError, Migration, MigrationType, Migrator};
-use sqlx::pool::PoolConnection;
-use sqlx::{Any, AnyConnection, AnyPool, AssertSqlSafe, Connection, SqlSafeStr, Transaction};
+use sqlx::{AnyConnection, AssertSqlSafe, Connection, SqlSafeStr};
 
+use crate::pool::Pool;
 use crate::sql::sql;
-use crate::{Error, Result};
+use crate::{Error, Reader, Result, Writer};
 
 /// A migration that has been released stays as it is; the next one corrects it.
 const MIGRATIONS: &[(&str, &str)] = &[
@@ -81,9 +79,9 @@ pub enum Found {
 
 #[derive(Clone)]
 pub struct Store {
-    readers: AnyPool,
+    readers: Pool,
     /// One connection: this process's writers queue here in order, not in the database.
-    writer: AnyPool,
+    writer: Pool,
 }
 
 impl Store {
@@ -95,15 +93,7 @@ impl Store {
         first.close().await?;
 
         let (url, settings) = url_and_settings(location)?;
-        let pool = |size| {
-            AnyPoolOptions::new()
-                .max_connections(size)
-                .acquire_timeout(Duration::from_secs(15))
-                .after_connect(move |connection, _| {
-                    Box::pin(async move { sqlx::raw_sql(settings).execute(connection).await.map(drop) })
-                })
-        };
-        let store = Self { readers: pool(6).connect_lazy(&url)?, writer: pool(1).connect_lazy(&url)? };
+        let store = Self { readers: Pool::new(&url, settings, 6)?, writer: Pool::new(&url, settings, 1)? };
         store.index_old_names().await?;
         store.index_old_tasks().await?;
         Ok(store)
@@ -134,13 +124,13 @@ impl Store {
     }
 
     pub async fn read(&self) -> Result<Reader> {
-        Ok(Reader(Handle::Plain(self.readers.acquire().await?)))
+        Ok(Reader::new(self.readers.acquire().await?))
     }
 
     /// Waits for the turn to write. Dropping the writer without [`Writer::commit`] undoes its work.
     /// Never ask for a second one, or call a provider, while holding it.
     pub async fn write(&self) -> Result<Writer> {
-        let mut writer = Writer(Reader(Handle::Transaction(self.writer.begin().await?)));
+        let mut writer = Writer::begin(self.writer.acquire().await?).await?;
         sql!("UPDATE write_turn SET turns = turns + 1").run(&mut writer).await?;
         Ok(writer)
     }
@@ -235,54 +225,4 @@ pub(crate) async fn migrate(connection: &mut AnyConnection, location: &Location,
             other => Error::Migration(other),
         },
     )
-}
-
-enum Handle {
-    Plain(PoolConnection<Any>),
-    Transaction(Transaction<'static, Any>),
-}
-
-pub struct Reader(Handle);
-
-impl Reader {
-    pub(crate) fn is_sqlite(&mut self) -> bool {
-        self.connection().backend_name() == "SQLite"
-    }
-
-    /// An `INDEXED BY` clause for SQLite, which has no statistics to choose by. PostgreSQL is left to choose.
-    pub(crate) fn indexed(&mut self, clause: &'static str) -> &'static str {
-        if self.is_sqlite() { clause } else { "" }
-    }
-
-    pub(crate) fn connection(&mut self) -> &mut AnyConnection {
-        match &mut self.0 {
-            Handle::Plain(connection) => connection,
-            Handle::Transaction(transaction) => transaction,
-        }
-    }
-}
-
-pub struct Writer(Reader);
-
-impl Writer {
-    pub async fn commit(self) -> Result<()> {
-        if let Handle::Transaction(transaction) = self.0.0 {
-            transaction.commit().await?;
-        }
-        Ok(())
-    }
-}
-
-impl Deref for Writer {
-    type Target = Reader;
-
-    fn deref(&self) -> &Reader {
-        &self.0
-    }
-}
-
-impl DerefMut for Writer {
-    fn deref_mut(&mut self) -> &mut Reader {
-        &mut self.0
-    }
 }

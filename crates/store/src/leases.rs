@@ -13,6 +13,16 @@ impl Reader {
         Ok(Some(epoch.number(self).await?).filter(|epoch| *epoch > 0))
     }
 
+    /// Whether a living server holds the lease.
+    pub async fn is_leased(&mut self, connection_id: &str, now: Time) -> Result<bool> {
+        let holders = sql!(
+            "SELECT COUNT(*) FROM leases l JOIN servers s ON s.id = l.holder WHERE l.connection_id = ? AND s.alive_until > ?",
+            connection_id,
+            now,
+        );
+        Ok(holders.number(self).await? > 0)
+    }
+
     pub async fn is_alive(&mut self, server: &str, now: Time) -> Result<bool> {
         Ok(sql!("SELECT COUNT(*) FROM servers WHERE id = ? AND alive_until > ?", server, now)
             .number(self)

@@ -34,7 +34,8 @@ impl Reader {
             connection_id,
             region,
         );
-        select.rows(self).await?.iter().map(|row| Ok((parse(row, 0)?, parse(row, 1)?))).collect()
+        // Each row is freed as it is parsed.
+        select.rows(self).await?.into_iter().map(|row| Ok((parse(&row, 0)?, parse(&row, 1)?))).collect()
     }
 
     /// The shelves that a connection sees, in all its regions.
@@ -54,7 +55,7 @@ impl Reader {
              WHERE r.kind = 'cluster' AND r.deleted_at IS NULL AND s.forgotten = 0 ORDER BY r.name_key, r.id"
         );
         let rows = select.rows(self).await?;
-        rows.iter().map(|row| Ok((parse(row, 0)?, row.try_get(1)?, parse(row, 2)?))).collect()
+        rows.into_iter().map(|row| Ok((parse(&row, 0)?, row.try_get(1)?, parse(&row, 2)?))).collect()
     }
 
     /// By cluster id and then connection id.
@@ -124,6 +125,14 @@ impl Writer {
         sql!("DELETE FROM sightings WHERE cluster_id = ? AND connection_id = ?", cluster_id, connection_id)
             .run(self)
             .await?;
+        // Lists rely on every cluster having a sighting, if only a forgotten one of nobody's.
+        let stand_in = sql!(
+            "INSERT INTO sightings (cluster_id, connection_id, missing, forgotten, body) SELECT ?, '', 1, 1, '{}'
+             WHERE NOT EXISTS (SELECT 1 FROM sightings WHERE cluster_id = ?)",
+            cluster_id,
+            cluster_id,
+        );
+        stand_in.run(self).await?;
         self.announce(connection_id, Collection::Clusters).await
     }
 }

@@ -112,11 +112,11 @@ impl Sql {
 
     /// Returns the number of rows affected.
     pub async fn run(self, reader: &mut Reader) -> Result<u64> {
-        Ok(self.query(reader).execute(reader.connection()).await?.rows_affected())
+        Ok(reader.patience().wait_for(self.query(reader).execute(reader.connection())).await?.rows_affected())
     }
 
     pub async fn rows(self, reader: &mut Reader) -> Result<Vec<AnyRow>> {
-        Ok(self.query(reader).fetch_all(reader.connection()).await?)
+        reader.patience().wait_for(self.query(reader).fetch_all(reader.connection())).await
     }
 
     pub fn stream(self, reader: &mut Reader) -> BoxStream<'_, sqlx::Result<AnyRow>> {

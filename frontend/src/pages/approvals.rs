@@ -92,6 +92,7 @@ fn form(detail: &TaskDetail, query: Query<TaskDetail>, approves: bool) -> AnyVie
         ("Asked by", task.actor.clone()),
         ("Ticket", task.ticket.clone()),
         ("Reason", task.reason.clone()),
+        ("Status", task.note.clone()),
     ];
     let facts = facts.into_iter().filter_map(|(label, value)| Some((label.to_owned(), Cell::Text(value?))));
     let (title, label) = (task.title.clone(), if approves { "Comment (optional)" } else { "Why" });

@@ -29,6 +29,7 @@ pub async fn back_up(args: &BackupArgs) -> Result<()> {
     let held = hold_in(&store).await;
     store.close().await;
     let held = held?;
+    Store::seal(&copy).await?;
     keep(copy, &args.backup)?;
     say(format_args!("Copied {source} to {}. In the copy, {held}.", args.backup.display()));
     Ok(())
@@ -47,7 +48,7 @@ pub async fn restore(args: &BackupArgs) -> Result<()> {
         // It may be a plain copy of a store.
         let held = hold_in(&store).await?;
         if matches!(target, Location::Postgres(_)) {
-            copy_to_postgres(&mut store.write().await?, &target).await?;
+            Arrival::copy(&mut store.write().await?, &target).await?.commit().await?;
         }
         anyhow::Ok(held)
     };
@@ -70,9 +71,14 @@ pub async fn move_store(args: &MoveArgs) -> Result<()> {
         bail!("the store is in {source} already");
     }
     let (store, mut writer) = open_unserved(&source).await?;
-    let rows = copy_to_postgres(&mut writer, &target).await?;
+    let arrival = Arrival::copy(&mut writer, &target).await?;
+    // The original is held first, so that stopping at any point leaves no two stores that would send.
     hold_all_work(&mut writer, &command_line()).await?;
     writer.commit().await?;
+    let rows = arrival
+        .commit()
+        .await
+        .map_err(|error| anyhow!("{target}: {error}. The waiting changes in {source} are paused"))?;
     store.close().await;
     say(format_args!(
         "Moved {} to {target}. Set `database` in the config file to its URL.",
@@ -151,18 +157,29 @@ async fn hold_in(store: &Store) -> Result<String> {
     Ok(format!("{} and {} were held", count(changes.into(), "change"), count(rollouts.into(), "rollout")))
 }
 
-/// All of it arrives, or none.
-async fn copy_to_postgres(source: &mut Writer, location: &Location) -> Result<i64> {
-    let target = open_store(location).await?;
-    let mut writer = target.write().await?;
-    let rows = source
-        .copy_into(&mut writer)
-        .await
-        .map_err(|error| anyhow!("nothing was copied to {location}: {error}"))?;
-    writer.commit().await?;
-    if let Err(error) = target.settle().await {
-        eprintln!("quarterdeck: searches may be slow until PostgreSQL has analysed the tables: {error}");
+/// A copy in PostgreSQL, of which nothing shows until it is committed.
+struct Arrival {
+    store: Store,
+    writer: Writer,
+    rows: i64,
+}
+
+impl Arrival {
+    async fn copy(source: &mut Writer, location: &Location) -> Result<Self> {
+        let store = open_store(location).await?;
+        let mut writer = store.write().await?;
+        let copied = source.copy_into(&mut writer).await;
+        let rows = copied.map_err(|error| anyhow!("nothing was copied to {location}: {error}"))?;
+        Ok(Self { store, writer, rows })
     }
-    target.close().await;
-    Ok(rows)
+
+    /// Returns the number of rows.
+    async fn commit(self) -> Result<i64> {
+        self.writer.commit().await?;
+        if let Err(error) = self.store.settle().await {
+            eprintln!("quarterdeck: searches may be slow until PostgreSQL has analysed the tables: {error}");
+        }
+        self.store.close().await;
+        Ok(self.rows)
+    }
 }

@@ -1,6 +1,7 @@
 //! SIGHUP, and secret files that change under a running server.
 
 use std::fs;
+use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 
 use quarterdeck_sandbox::{Options, Sandbox};
@@ -116,4 +117,26 @@ async fn a_changed_secret_is_taken_up_and_a_broken_one_is_not() {
     admin.get_until("/connections", |page| page["items"][0]["state"] == "ok").await;
     is_well().await;
     assert!(!server.log().contains("mistyped") && !server.log().contains("rotated"));
+}
+
+#[tokio::test]
+async fn a_changed_address_in_clouds_yaml_is_taken_up_with_the_same_secret() {
+    let (dir, _sandbox) = world().await;
+    let file = dir.path().join("clouds.yaml");
+    let (_server, admin) = serve(dir.path(), &table("lab", "lab-reader", "")).await;
+    let moved = "  lab-reader:\n    container_infra_endpoint_override: http://127.0.0.1:1/v1\n";
+    fs::write(&file, fs::read_to_string(&file).unwrap().replace("  lab-reader:\n", moved)).unwrap();
+    admin
+        .get_until("/connections", |page| page["items"][0]["error"].to_string().contains("127.0.0.1:1"))
+        .await;
+}
+
+#[tokio::test]
+async fn a_hangup_ends_a_server_that_has_no_file_to_read_again() {
+    let dir = tempfile::tempdir().unwrap();
+    let mut demo =
+        Running::start(dir.path(), "demo --provider magnum --clusters 1 --listen 127.0.0.1:0", &[]);
+    demo.printed("first admin").await;
+    demo.signal("-HUP").await;
+    assert_eq!(demo.terminate().await.signal(), Some(1));
 }

@@ -92,6 +92,11 @@ async fn a_restored_backup_sends_nothing_again(backend: Backend) {
     let open_plan = api.plan("cluster.delete", &api.cluster("second").await, json!({})).await;
     assert!(succeed(dir, "backup copy.db").await.contains("1 change and 1 rollout"));
     assert_eq!(fs::metadata(dir.join("copy.db")).unwrap().permissions().mode() & 0o077, 0);
+    assert_eq!(
+        fs::read(dir.join("copy.db")).unwrap()[18],
+        1,
+        "a file in WAL mode is unreadable on a read-only disk"
+    );
     refuse(dir, "backup copy.db", "exists already").await;
     refuse(dir, "restore copy.db", "is in the way").await;
 

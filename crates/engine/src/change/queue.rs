@@ -121,8 +121,13 @@ impl Engine {
 
     /// Its connection may only have been renamed, in which case the first login brings it back.
     async fn orphaned(&self, job: &Job) -> Result<()> {
+        // Servers get a new config one after another.
+        if self.store.read().await?.is_leased(&job.connection_id, now()).await? {
+            return Ok(());
+        }
         let message = "Its connection is no longer configured.";
-        if job.state() == TaskState::Running && now().since(job.work.confirmed_at) > self.timing.queue_limit {
+        let since = job.work.confirmed_at.max(*self.linked_at.borrow());
+        if job.state() == TaskState::Running && now().since(since) > self.timing.queue_limit {
             self.advance(job, |job| job.end(TaskState::Unknown, Some(Fault::new("unconfirmed", message))))
                 .await
         } else if job.state().is_open() {

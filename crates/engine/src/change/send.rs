@@ -37,6 +37,7 @@ impl Outlook<'_> {
 impl Engine {
     pub(super) async fn send(&self, job: &Job, link: &Link, stop: &CancellationToken) -> Result<()> {
         let secrets = self.secrets.lock().get(job.id()).cloned().unwrap_or_default();
+        let permit = self.permit_from_now();
         let Some(outlook) = stop.run_until_cancelled(self.look_again(job, link, &secrets)).await else {
             return Ok(());
         };
@@ -66,7 +67,9 @@ impl Engine {
             Err(error) => return Err(error),
         };
 
-        let permit = self.permit_from_now();
+        if !permit() {
+            return Ok(());
+        }
         let Some(claim) = self.claim(job, link, progress).await? else { return Ok(()) };
         let region = &job.work.intent.subject.region;
         let secrets = TypedSecrets::new(secrets);
@@ -89,7 +92,7 @@ impl Engine {
         .await
     }
 
-    /// Whether a claim made now still holds. Once this server has seemed dead, or has taken too long, another may give the
+    /// Whether what is read and claimed from now on still holds. Once this server has seemed dead, or has taken too long, another may give the
     /// change up and send later ones, which a late write would undo. None is given up within a third of `quiet`.
     fn permit_from_now(&self) -> impl Fn() -> bool + use<> {
         let (at, presence, safe) = (now(), self.presence.clone(), self.timing.quiet / 4);
@@ -186,7 +189,9 @@ impl Engine {
             || writer.lease_epoch(&link.id, &self.server_id).await?.is_some();
         // What it read through a connection that has been reloaded since may be of another account.
         let entitled = entitled && self.is_current(link);
-        if before.has_moved_since(seen) || !entitled || others.iter().any(|other| before.waits_for(other)) {
+        let is_due = [TaskState::Queued, TaskState::Running].contains(&before.state())
+            && !before.has_moved_since(seen);
+        if !is_due || !entitled || others.iter().any(|other| before.waits_for(other)) {
             return Ok(None);
         }
 

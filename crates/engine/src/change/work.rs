@@ -85,6 +85,7 @@ impl Work {
     /// Whether a read may still settle it after it has ended as unknown.
     pub fn can_settle_late(&self) -> bool {
         !self.superseded
+            && self.delivery != Delivery::Unsent
             && self.on_last_step()
             && self.current_step().is_some_and(|step| !step.evidence.is_circumstantial())
     }

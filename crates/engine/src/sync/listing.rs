@@ -44,7 +44,7 @@ impl Engine {
     async fn take_listing(&self, link: &Link, region: &str, began: Time) -> Result<()> {
         let (standing, mut clusters): (_, Vec<Packed>) = loop {
             let before = link.connection.standing(region).await?;
-            let clusters = link.connection.list_clusters(region).await?.into_iter().map(Packed::of).collect();
+            let clusters = link.connection.list_clusters_as(region, Packed::of).await?;
             // A new login on the way may have brought other roles, and with them another view.
             if link.connection.standing(region).await?.scope == before.scope {
                 break (before, clusters);
@@ -67,9 +67,9 @@ impl Engine {
                 .find(|(old, seen)| old.provider_id == cluster.provider_id && seen.missing_since.is_none());
             cluster.account = was.map(|(old, _)| old.account.clone()).unwrap_or_default();
         }
-        let mut unlisted: HashMap<_, (Record, Sighting)> = sighted
+        let mut unlisted: HashMap<_, Box<(Record, Sighting)>> = sighted
             .into_iter()
-            .map(|pair| ((pair.0.account.clone(), pair.0.provider_id.clone()), pair))
+            .map(|pair| ((pair.0.account.clone(), pair.0.provider_id.clone()), Box::new(pair)))
             .collect();
 
         let mut changed = Vec::new();
@@ -81,7 +81,8 @@ impl Engine {
                 missing_since: None,
                 blind: cluster.gaps.get(&Kind::Cluster).cloned(),
             };
-            let known = unlisted.remove(&(cluster.account.clone(), cluster.provider_id.clone()));
+            let known =
+                unlisted.remove(&(cluster.account.clone(), cluster.provider_id.clone())).map(|pair| *pair);
             // How a cluster is, is for the connections that can see it to say.
             let tells = match (&known, &sighting.blind) {
                 (Some((record, _)), Some(_)) => !self.is_seen_by_another(link, &record.id).await?,
@@ -102,7 +103,8 @@ impl Engine {
         }
 
         // One that was first read while this listing was under way is not missing from it.
-        let missing: Vec<_> = unlisted.into_values().filter(|(record, _)| record.as_of < began).collect();
+        let missing: Vec<_> =
+            unlisted.into_values().map(|pair| *pair).filter(|(record, _)| record.as_of < began).collect();
         let newly: Vec<_> = missing.iter().filter(|(_, sighting)| sighting.missing_since.is_none()).collect();
         for batch in newly.chunks(BATCH) {
             self.mark_missing(link, batch, last.unwrap_or(began)).await?;

@@ -26,7 +26,7 @@ use quarterdeck_core::task::ProviderTask;
 use quarterdeck_core::time::Time;
 use serde_json::{Value, json};
 
-use crate::adapter::{Adapter, Context, Registration};
+use crate::adapter::{Adapter, Context, Listing, Registration, listing};
 use crate::{Download, Error, ErrorKind, Known, Login, Receipt, SendError, Standing};
 
 pub(crate) const REGISTRATION: Registration = Registration {
@@ -101,9 +101,9 @@ impl Adapter for Ack {
         Ok(Standing { scope: self.keyring.access()?.scope(), traits: json!({"region": region}) })
     }
 
-    async fn list_clusters(&self, region: &str) -> Result<Vec<Reading>, Error> {
+    async fn list_clusters(&self, region: &str) -> Result<Listing, Error> {
         let api = self.api(region)?;
-        api.judge(reads::list(&api).await)
+        api.judge(reads::list(&api).await).map(listing)
     }
 
     async fn glance(&self, region: &str, id: &str) -> Result<Option<Reading>, Error> {

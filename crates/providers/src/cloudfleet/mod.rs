@@ -25,7 +25,7 @@ use quarterdeck_core::resource::{Kind, Reading};
 use reqwest::header::HeaderValue;
 use serde_json::json;
 
-use crate::adapter::{Adapter, Context, Registration};
+use crate::adapter::{Adapter, Context, Listing, Registration, listing};
 use crate::inside::Entry;
 use crate::redact::Redactor;
 use crate::transport::Transport;
@@ -83,8 +83,8 @@ impl Adapter for Cloudfleet {
         Ok(Standing { scope: token.scope.clone(), traits: json!({"organization_id": token.organization}) })
     }
 
-    async fn list_clusters(&self, _region: &str) -> Result<Vec<Reading>, Error> {
-        reads::clusters(&self.api().await?).await
+    async fn list_clusters(&self, _region: &str) -> Result<Listing, Error> {
+        reads::clusters(&self.api().await?).await.map(listing)
     }
 
     async fn glance(&self, _region: &str, id: &str) -> Result<Option<Reading>, Error> {

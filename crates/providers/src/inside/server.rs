@@ -9,6 +9,7 @@ use http::{HeaderValue, Method, StatusCode};
 use http_body_util::{BodyExt, Limited};
 use quarterdeck_core::document::text;
 use quarterdeck_core::pixie::Ground;
+use quarterdeck_core::resource::Reading;
 use serde_json::Value;
 use tokio::time::Instant;
 use url::Url;
@@ -115,7 +116,7 @@ impl Api {
     }
 
     /// Every item of one snapshot, each through `keep`; or an error. Only the first page's 404 is `NotFound`.
-    pub(super) async fn list<T>(
+    pub(super) async fn list<T: Kept>(
         &self,
         path: &[&str],
         query: &[(&str, &str)],
@@ -140,8 +141,9 @@ impl Api {
             let items = items
                 .filter(|items| is_list && items.iter().all(is_named))
                 .ok_or_else(|| nonsense("list"))?;
-            weight.add("Kubernetes' list", &items)?;
-            all.extend(items.into_iter().map(&mut keep));
+            let kept = Vec::from_iter(items.into_iter().map(&mut keep));
+            weight.add("Kubernetes' list", kept.iter().map(T::json))?;
+            all.extend(kept);
             match text(&page["metadata"]["continue"]) {
                 Some(token) => next = token,
                 None => return Ok(all),
@@ -226,5 +228,29 @@ impl Api {
         }
         let body = body.map(|body| body.to_string().into_bytes()).unwrap_or_default();
         request.body(body.into()).map_err(|_| Error::unknown_step(method.as_str()))
+    }
+}
+
+/// What a list keeps of an item.
+pub(super) trait Kept {
+    /// The part of it that takes memory.
+    fn json(&self) -> &Value;
+}
+
+impl Kept for Value {
+    fn json(&self) -> &Value {
+        self
+    }
+}
+
+impl Kept for Reading {
+    fn json(&self) -> &Value {
+        &self.document
+    }
+}
+
+impl Kept for bool {
+    fn json(&self) -> &Value {
+        &Value::Null
     }
 }

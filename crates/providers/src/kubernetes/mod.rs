@@ -19,7 +19,7 @@ use quarterdeck_core::resource::{Kind, Reading};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use crate::adapter::{Adapter, Context, Registration};
+use crate::adapter::{Adapter, Context, Listing, Registration, listing};
 use crate::inside::{Api, ApiServer, nodes};
 use crate::last_good::LastGood;
 use crate::{Download, Error, ErrorKind, Known, Login, Receipt, SendError, Settings, Standing};
@@ -79,7 +79,7 @@ impl Contexts {
             let contexts = self.file.unless(file::read(&self.path, self.chosen.as_deref()))?;
             let places = Value::from_iter(contexts.iter().map(|it| json!([it.name, it.server])));
             let probes = contexts.into_iter().map(|context| {
-                let same = loaded.probes.remove(&context.name).filter(|probe| probe.context == context);
+                let same = loaded.probes.remove(&context.name).filter(|probe| probe.outlasts(&context));
                 (context.name.clone(), same.unwrap_or_else(|| Probe::new(context, &self.settings)))
             });
             let (probes, scope) = (probes.collect(), hex::encode(Sha256::digest(places.to_string())));
@@ -112,11 +112,11 @@ impl Adapter for Contexts {
         Ok(Standing { scope: self.load(self.settings.refresh)?.scope.clone(), traits: json!({}) })
     }
 
-    async fn list_clusters(&self, _region: &str) -> Result<Vec<Reading>, Error> {
+    async fn list_clusters(&self, _region: &str) -> Result<Listing, Error> {
         let probes = Vec::from_iter(self.load(Duration::ZERO)?.probes.values().cloned());
         let patience = PATIENCE.min(self.settings.refresh / 2);
         join_all(probes.iter().map(|probe| probe.knock(patience))).await;
-        Ok(probes.iter().map(|probe| probe.reading()).collect())
+        Ok(listing(probes.iter().map(|probe| probe.reading()).collect()))
     }
 
     async fn read_cluster(&self, _region: &str, id: &str, _: &Known) -> Result<Option<Reading>, Error> {

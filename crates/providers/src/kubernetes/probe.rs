@@ -1,6 +1,7 @@
 //! Whether one context's API server answers. It is asked on a task of its own, so one that hangs holds up no other.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use quarterdeck_core::document::text;
@@ -21,6 +22,7 @@ pub struct Probe {
     pub context: Context,
     settings: Settings,
     state: watch::Sender<State>,
+    has_complained: AtomicBool,
 }
 
 #[derive(Clone, Default)]
@@ -37,7 +39,28 @@ struct State {
 
 impl Probe {
     pub fn new(context: Context, settings: &Settings) -> Arc<Self> {
-        Arc::new(Self { context, settings: settings.clone(), state: watch::Sender::default() })
+        Arc::new(Self {
+            context,
+            settings: settings.clone(),
+            state: watch::Sender::default(),
+            has_complained: AtomicBool::default(),
+        })
+    }
+
+    /// Whether it goes on, now that the file says `new`. A user or a key file that has broken leaves a working one alone.
+    pub fn outlasts(&self, new: &Context) -> bool {
+        match (&self.context.entry, &new.entry) {
+            (Ok(_), Err(error)) if self.context.server == new.server && !new.server.is_empty() => {
+                if !self.has_complained.swap(true, Ordering::Relaxed) {
+                    tracing::warn!(context = new.name, %error, "a context goes on with what its files said before");
+                }
+                true
+            }
+            _ => {
+                self.has_complained.store(false, Ordering::Relaxed);
+                self.context == *new
+            }
+        }
     }
 
     /// Asks, unless a question is out, and waits a little for the answer.

@@ -5,15 +5,23 @@ use serde_json::Value;
 
 use super::api::Api;
 use super::{paging, translate};
+use crate::adapter::Listing;
 use crate::{Error, ErrorKind};
 
 /// The microversion that brought node groups.
 const NODE_GROUPS: u32 = 9;
 
-pub async fn list(api: &Api) -> Result<Vec<Reading>, Error> {
-    let all = paging::list(api, &api.magnum.get(&["clusters", "detail"])?, "clusters", "uuid").await?;
-    let wanted = all.into_iter().filter(|cluster| is_in_scope(api, cluster));
-    Ok(wanted.map(|cluster| translate::cluster(cluster, &api.token().project_id)).collect())
+pub async fn list(api: &Api) -> Result<Listing, Error> {
+    // As text a cluster takes a fifth of the memory, while the other pages are awaited.
+    let pack = |cluster: Value| is_in_scope(api, &cluster).then(|| cluster.to_string().into_boxed_str());
+    let all =
+        paging::list_as(api, &api.magnum.get(&["clusters", "detail"])?, "clusters", "uuid", pack).await?;
+    let project = api.token().project_id.clone();
+    Ok(Box::new(all.into_iter().flatten().map(move |text| {
+        let cluster =
+            serde_json::from_str(&text).map_err(|_| Error::provider("A listed cluster cannot be read."))?;
+        Ok(translate::cluster(cluster, &project))
+    })))
 }
 
 pub async fn read(api: &Api, id: &str, known_groups: &[String]) -> Result<Option<Reading>, Error> {

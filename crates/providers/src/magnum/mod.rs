@@ -29,7 +29,7 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use site::Site;
 
-use crate::adapter::{Adapter, Context, Registration};
+use crate::adapter::{Adapter, Context, Listing, Registration};
 use crate::keystone::Keystone;
 use crate::redact::Redactor;
 use crate::transport::Transport;
@@ -125,7 +125,7 @@ impl Adapter for Magnum {
         Ok(Standing { scope: hex::encode(Sha256::digest(scope)), traits: json!(traits) })
     }
 
-    async fn list_clusters(&self, region: &str) -> Result<Vec<Reading>, Error> {
+    async fn list_clusters(&self, region: &str) -> Result<Listing, Error> {
         clusters::list(&self.api(region).await?).await
     }
 

@@ -17,8 +17,19 @@ const MAX_PAGES: usize = 5_000;
 
 /// The items under `key` in every page, each once. Each has a text under `id_key`.
 pub async fn list(api: &Api, first: &Request, key: &str, id_key: &str) -> Result<Vec<Value>, Error> {
+    list_as(api, first, key, id_key, |item| item).await
+}
+
+/// The same, each through `keep` as its page arrives.
+pub async fn list_as<T>(
+    api: &Api,
+    first: &Request,
+    key: &str,
+    id_key: &str,
+    keep: impl Fn(Value) -> T + Copy,
+) -> Result<Vec<T>, Error> {
     for _ in 0..=MAX_RESTARTS {
-        if let Some(items) = walk(api, first, key, id_key).await? {
+        if let Some(items) = walk(api, first, key, id_key, keep).await? {
             return Ok(items);
         }
     }
@@ -26,7 +37,13 @@ pub async fn list(api: &Api, first: &Request, key: &str, id_key: &str) -> Result
 }
 
 /// `None` if the item that marks our place was deleted between two pages.
-async fn walk(api: &Api, first: &Request, key: &str, id_key: &str) -> Result<Option<Vec<Value>>, Error> {
+async fn walk<T>(
+    api: &Api,
+    first: &Request,
+    key: &str,
+    id_key: &str,
+    keep: impl Fn(Value) -> T,
+) -> Result<Option<Vec<T>>, Error> {
     let (mut items, mut seen, mut request) = (Vec::new(), BTreeSet::new(), first.clone());
     let (list, mut weight) = (format!("{}'s list of {key}", first.service), Weight::default());
     for _ in 0..MAX_PAGES {
@@ -41,7 +58,7 @@ async fn walk(api: &Api, first: &Request, key: &str, id_key: &str) -> Result<Opt
         for item in page {
             let id = item[id_key].as_str().filter(|id| !id.is_empty()).ok_or_else(|| nonsense(&reply))?;
             if seen.insert(id.to_owned()) {
-                items.push(item);
+                items.push(keep(item));
             }
         }
 

@@ -14,10 +14,16 @@ const MAGNUM: &[&str] =
     &["container-infra", "container-infrastructure", "container-infrastructure-management"];
 const OVERRIDE: &str = "container_infra_endpoint_override";
 
-/// It lasts as long as one token, so an edited file or an upgraded cloud is noticed at the next login.
+/// It lasts as long as one token, so an upgraded cloud is noticed at the next login.
 pub struct Site {
     cloud: Cloud,
     max_microversions: Mutex<BTreeMap<Url, u32>>,
+}
+
+impl PartialEq for Site {
+    fn eq(&self, other: &Self) -> bool {
+        self.cloud == other.cloud
+    }
 }
 
 impl Site {

@@ -24,7 +24,7 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use tasks::Feeds;
 
-use crate::adapter::{Adapter, Context, Registration};
+use crate::adapter::{Adapter, Context, Listing, Registration, listing};
 use crate::keystone::{Keystone, Session};
 use crate::transport::Transport;
 use crate::{Download, Error, ErrorKind, Known, Login, Receipt, SendError, Standing};
@@ -96,8 +96,8 @@ impl Adapter for Selectel {
         Ok(Standing { scope, traits: json!({"region": region}) })
     }
 
-    async fn list_clusters(&self, region: &str) -> Result<Vec<Reading>, Error> {
-        clusters::list(&self.api(region).await?).await
+    async fn list_clusters(&self, region: &str) -> Result<Listing, Error> {
+        clusters::list(&self.api(region).await?).await.map(listing)
     }
 
     async fn glance(&self, region: &str, id: &str) -> Result<Option<Reading>, Error> {

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use reqwest::header::{ACCEPT, HeaderMap, HeaderValue};
 use reqwest::{Certificate, Identity, NoProxy, Proxy};
+use sha2::{Digest, Sha256};
 
 use crate::{Environment, Error, read_pem};
 
@@ -16,6 +17,14 @@ pub(crate) struct Tls {
     /// A client certificate; the file holds the key too if there is no `key`.
     pub cert: Option<PathBuf>,
     pub key: Option<PathBuf>,
+}
+
+impl Tls {
+    /// Differs when a setting does, or the contents of a file that one names.
+    pub fn fingerprint(&self) -> String {
+        let files = [&self.cacert, &self.cert, &self.key].map(|path| read_pem(path.as_ref()?).ok());
+        hex::encode(Sha256::digest(format!("{self:?} {files:?}")))
+    }
 }
 
 /// The usual proxy variables, taken from the [`Environment`] since reqwest would read the process's.

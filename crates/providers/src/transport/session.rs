@@ -65,9 +65,12 @@ struct State<A: Scheme, T> {
     /// When the last login failed, for those who were waiting for it.
     failure: Option<(Instant, Error)>,
     refusal: Option<Refusal>,
-    /// When the credential was last read, and its fingerprint.
-    seen: Option<(Instant, String)>,
+    /// When the files were last read, and what they said.
+    seen: Option<(Instant, Setup<T>)>,
 }
+
+/// All that a session is made from: the credential's fingerprint, that of its TLS settings, and the details.
+type Setup<T> = (String, String, Arc<T>);
 
 struct Refusal {
     fingerprint: String,
@@ -75,7 +78,7 @@ struct Refusal {
     error: Error,
 }
 
-impl<A: Scheme, T: Send + Sync> Sessions<A, T> {
+impl<A: Scheme, T: PartialEq + Send + Sync> Sessions<A, T> {
     pub fn new(transport: Arc<Transport>, redactor: Arc<Redactor>, load: Load<A, T>) -> Self {
         let state = Mutex::new(State { session: None, failure: None, refusal: None, seen: None });
         Self {
@@ -88,7 +91,7 @@ impl<A: Scheme, T: Send + Sync> Sessions<A, T> {
         }
     }
 
-    /// Logs in if there is no token, if it is about to end, or if the credential has changed.
+    /// Logs in if there is no token, if it is about to end, or if the files that it came from have changed.
     pub async fn session(&self) -> Result<Shared<A, T>, Error> {
         self.look_for_new_credential();
         let asked = Instant::now();
@@ -190,8 +193,11 @@ impl<A: Scheme, T: Send + Sync> Sessions<A, T> {
         let Some((_, before)) = self.state().seen.clone().filter(|(at, _)| at.elapsed() >= LOOK) else {
             return;
         };
-        if self.credential().is_ok_and(|(access, _)| access.fingerprint() != before)
-            && let Some((_, renew_at)) = &mut self.state().session
+        let is_read = self.credential().is_ok();
+        let mut state = self.state();
+        if is_read
+            && state.seen.as_ref().is_some_and(|(_, now)| *now != before)
+            && let Some((_, renew_at)) = &mut state.session
         {
             *renew_at = Instant::now();
         }
@@ -200,7 +206,8 @@ impl<A: Scheme, T: Send + Sync> Sessions<A, T> {
     fn credential(&self) -> Result<(Arc<A>, Arc<T>), Error> {
         let read = (self.load)().map(|(access, details)| (Arc::new(access), Arc::new(details)));
         let (access, details) = self.loaded.unless(read)?;
-        self.state().seen = Some((Instant::now(), access.fingerprint()));
+        let setup = (access.fingerprint(), access.tls().fingerprint(), details.clone());
+        self.state().seen = Some((Instant::now(), setup));
         Ok((access, details))
     }
 

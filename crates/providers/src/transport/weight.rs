@@ -30,8 +30,12 @@ pub(crate) struct Weight(usize);
 
 impl Weight {
     /// `list` is whose list of what, as in "Magnum's list of clusters".
-    pub fn add(&mut self, list: impl std::fmt::Display, entries: &[Value]) -> Result<(), Error> {
-        self.0 += entries.iter().map(of).sum::<usize>();
+    pub fn add<'a>(
+        &mut self,
+        list: impl std::fmt::Display,
+        entries: impl IntoIterator<Item = &'a Value>,
+    ) -> Result<(), Error> {
+        self.0 += entries.into_iter().map(of).sum::<usize>();
         if self.0 > MAX_MIB << 20 {
             return Err(Error::provider(format!("{list} does not end within {MAX_MIB} MiB.")));
         }

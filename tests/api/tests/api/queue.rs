@@ -102,3 +102,22 @@ async fn the_queue_and_the_history_follow_a_renamed_connection() {
     assert_eq!((&now["id"], &now["connection"]), (&web["id"], &json!("science")));
     assert_eq!(api.as_role("viewer", json!(["science"])).await.get("/tasks").await["total"], 1);
 }
+
+#[tokio::test]
+async fn most_looks_at_work_under_way_ask_for_the_cluster_alone() {
+    let mut world = World::new().await;
+    world.connections = connection("lab", "lab-password", "refresh = '1h'");
+    world.sandbox.magnum().hold_operations();
+    let api = world.serve().await;
+    let task = api.start("fleet.scale", &api.fleet("web", "gpu").await, size(4)).await;
+    api.task_until(&task, |task| task["provider_status"] == "UPDATE_IN_PROGRESS").await;
+
+    let (web, before) = (api.cluster("web").await, world.sandbox.requests().len());
+    let count =
+        |end: &str| world.sandbox.requests()[before..].iter().filter(|it| it.path.ends_with(end)).count();
+    let looks = until(async || count(web["provider_id"].as_str().unwrap()), |looks| *looks >= 40).await;
+    let deep = count("/nodegroups");
+    assert!(deep > 0 && deep < looks * 2 / 3, "{deep} requests for the groups in {looks} looks");
+    world.sandbox.magnum().end_operation("web").unwrap();
+    api.outcome(&task, "succeeded").await;
+}

@@ -35,7 +35,9 @@ export async function listCalls(api: Client, clusters: Item[]): Promise<Record<s
     cursors.push(page.next);
     page = await api.get(`/clusters?limit=99&cursor=${page.next}`);
   }
-  const withPast = some.filter((it) => it.provider === "magnum");
+  const withPast = [];
+  for (const it of some.filter((one) => one.provider === "magnum"))
+    if ((await api.get(`/tasks?cluster=${it.id}`)).total > 0) withPast.push(it);
   const sorts = ["phase", "version", "size", "region", "created"];
 
   return {

@@ -41,7 +41,7 @@ pub const TEXTS: [&str; 26] = [
 ];
 
 /// It holds secrets, so it has no `Debug`.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Cloud {
     /// Those inside `auth` and those outside it alike. None is empty.
     pub keys: BTreeMap<&'static str, String>,

@@ -207,6 +207,18 @@ async fn a_slip_in_a_context_leaves_no_second_cluster_behind() {
 }
 
 #[tokio::test]
+async fn a_kubeconfig_that_loses_its_users_leaves_working_contexts_alone() {
+    let world = simulated().await;
+    let api = world.serve().await;
+    let path = format!("/clusters/{}", id(&api.cluster("rack-prod").await));
+    api.get_until(&path, |it| it["phase"] == "ready").await;
+    edit_kubeconfig(&world, "kubeconfig", "kubeconfig", |file| file["users"] = json!([]));
+    api.refreshes(3).await;
+    let cluster = api.get(&path).await;
+    assert!(cluster["phase"] == "ready" && cluster["stale"] == false, "{cluster}");
+}
+
+#[tokio::test]
 async fn a_connection_that_is_refused_does_not_spoil_anothers_view() {
     let mut world = simulated().await;
     edit_kubeconfig(&world, "kubeconfig", "expired", |file| {

@@ -132,6 +132,33 @@ async fn a_later_step_does_not_overwrite_what_someone_changed_after_the_first() 
 }
 
 #[tokio::test]
+async fn a_change_given_up_between_steps_sends_no_more_when_its_connection_returns() {
+    let mut world = with_used_template().await;
+    let api = world.serve().await;
+    let own = item(&api, "template", "own").await;
+    world.sandbox.inject(Fault::once("PATCH", "/clustertemplates", Effect::Delay(Duration::ZERO)));
+    let throttle = Fault::once("PATCH", "/clustertemplates", Effect::fail(429, "Slow down."));
+    world.sandbox.inject(Fault { times: None, ..throttle });
+    let task = api.start("template.edit", &own, json!({"name": "retired", "tags": "mine"})).await;
+    api.task_until(&task, |task| says(&task["note"], "Waiting for the provider")).await;
+    api.shut_down().await;
+    world.sandbox.clear_faults();
+
+    let lab = std::mem::replace(&mut world.connections, connection("staging", "staging", ""));
+    world.timing.queue_limit = Duration::from_secs(1);
+    let api = world.serve().await;
+    api.outcome(&task, "unknown").await;
+    api.shut_down().await;
+
+    let writes = world.writes();
+    world.connections = lab;
+    let api = world.serve().await;
+    api.refreshes(4).await;
+    api.outcome(&task, "unknown").await;
+    assert_eq!(world.writes(), writes);
+}
+
+#[tokio::test]
 async fn a_create_whose_reply_is_lost_finds_its_template_and_not_an_older_namesake() {
     let world = World::new().await;
     world.sandbox.magnum().add_template("twin");
