@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use jiff::tz::TimeZone;
-use quarterdeck_core::api::{Histogram, Matches, Named};
+use quarterdeck_core::api::{Cluster, Histogram, Matches, Named};
 use quarterdeck_core::resource::Kind;
 use quarterdeck_core::time::Time;
 use quarterdeck_store::{Paging, Record, ResourceFilter, TaskFilter};
@@ -19,26 +19,35 @@ impl Viewpoint<'_> {
         let rows = Paging::first(ROWS);
         let filter = ResourceFilter { words: words.to_owned(), uncounted: true, ..Default::default() };
         let named = self.named(words).await?;
-        let mut clusters = self.clusters(&filter, &rows).await?.items;
-        let ever = ResourceFilter { with_deleted: true, ..filter.clone() };
-        // A cluster that has this very name, or had it, is shown however many others have it in theirs.
-        let exact = named.iter().filter(|named| named.kind == Kind::Cluster).take(ROWS as usize);
-        let exact = exact.map(|named| ResourceFilter {
-            cluster_id: Some(named.id.clone()),
-            with_deleted: true,
-            ..Default::default()
-        });
-        for others in exact.collect::<Vec<_>>().iter().chain([&ever]) {
-            for cluster in self.clusters(others, &Paging::first(2 * ROWS)).await?.items {
-                let has_room = others.cluster_id.is_some() || clusters.len() < ROWS as usize;
-                if has_room && clusters.iter().all(|shown| shown.resource.id != cluster.resource.id) {
-                    clusters.push(cluster);
-                }
-            }
-        }
+        let clusters = self.matching_clusters(&filter, &named).await?;
         let tasks = self.confine(TaskFilter { words: words.to_owned(), ..Default::default() });
         let tasks = self.engine.store.read().await?.task_batch(&tasks, &rows).await?.items;
         Ok(Matches { named, clusters, fleets: self.fleets(&filter, &rows).await?.items, tasks })
+    }
+
+    /// Present ones first. One that has this very name, or had it, is shown however many others have it in theirs.
+    async fn matching_clusters(&self, filter: &ResourceFilter, named: &[Named]) -> Result<Vec<Cluster>> {
+        let ever = ResourceFilter { with_deleted: true, ..filter.clone() };
+        let ever = self.clusters(&ever, &Paging::first(2 * ROWS)).await?.items;
+        // A narrow search passes over every cluster, and so is not made twice.
+        let mut clusters = match ever.len() > ROWS as usize {
+            true => self.clusters(filter, &Paging::first(ROWS)).await?.items,
+            false => ever.iter().filter(|it| it.resource.deleted_at.is_none()).cloned().collect(),
+        };
+        let has = |clusters: &[Cluster], id: &str| clusters.iter().any(|shown| shown.resource.id == id);
+        for exact in named.iter().filter(|named| named.kind == Kind::Cluster).take(ROWS as usize) {
+            if !has(&clusters, &exact.id) {
+                let cluster_id = Some(exact.id.clone());
+                let only = ResourceFilter { cluster_id, with_deleted: true, ..Default::default() };
+                clusters.extend(self.clusters(&only, &Paging::first(1)).await?.items);
+            }
+        }
+        for cluster in ever {
+            if clusters.len() < ROWS as usize && !has(&clusters, &cluster.resource.id) {
+                clusters.push(cluster);
+            }
+        }
+        Ok(clusters)
     }
 
     async fn named(&self, words: &str) -> Result<Vec<Named>> {
