@@ -32,6 +32,40 @@ impl Ledger {
         self.rounds.extend((rounds < patience).then(|| (key.to_owned(), rounds + 1)));
         rounds >= patience
     }
+
+    /// What is due in this round, each with whether another message has told it.
+    fn news<'a>(&mut self, hook: &Hook, alarms: &'a Alarms, told: &Told) -> Vec<(&'a Concern, bool)> {
+        let is_news =
+            |it: &Concern| hook.wants(it.kind) && told.get(&it.key()).is_none_or(|old| it.level > old.level);
+        let is_known =
+            |it: &Concern| alarms.hidden_fault_behind(it).is_some_and(|key| told.contains_key(&key));
+        let mut due: Vec<(&Concern, bool)> =
+            alarms.concerns.iter().filter(|it| is_news(it) && !is_known(it)).map(|it| (it, false)).collect();
+        // By key: whether it is told in this round.
+        let coming: HashMap<String, bool> =
+            due.iter().map(|(it, _)| (it.key(), self.has_lasted(&it.key(), it.patience))).collect();
+        for (task, effect) in alarms.covered.iter().filter(|(task, _)| is_news(task)) {
+            // A message from before the task ended cannot have been about it.
+            let was_told = told.get(effect).is_some_and(|it| Some(it.alert.at) >= task.since);
+            // An effect that has yet to be told may go away untold, and then the task must speak for itself.
+            if was_told || coming.get(effect) != Some(&false) {
+                due.push((task, was_told || coming.contains_key(effect)));
+            }
+        }
+        due.extend(alarms.concerns.iter().filter(|it| self.has_eased(it, told)).map(|it| (it, true)));
+        // Of several tries at one thing, the last.
+        due.sort_by_key(|(it, _)| (it.key(), Reverse(it.level)));
+        due.dedup_by_key(|(it, _)| it.key());
+        due.retain(|(it, is_told)| *is_told || self.has_lasted(&it.key(), it.patience));
+        due
+    }
+
+    /// Whether a cluster has stayed better than it was told to be. That is recorded, so that it is news if it fails again.
+    fn has_eased(&mut self, concern: &Concern, told: &Told) -> bool {
+        concern.kind == AlertKind::ClusterUnhealthy
+            && told.get(&concern.key()).is_some_and(|old| concern.level < old.level)
+            && self.has_lasted(&concern.key(), RECOVERY_PATIENCE)
+    }
 }
 
 impl Engine {
@@ -39,7 +73,8 @@ impl Engine {
         let raised = self.store.read().await?.raised(&hook.name).await?;
         let told: Told = raised.into_iter().map(|it| (it.alert.key.clone(), it)).collect();
         ledger.before = std::mem::take(&mut ledger.rounds);
-        let new = self.news(hook, ledger, alarms, &told);
+        let new = ledger.news(hook, alarms, &told).into_iter();
+        let new = Vec::from_iter(new.map(|(concern, is_told)| self.raise(concern, is_told, &told)));
         let over = self.recovered(ledger, alarms, told).await?;
         if new.is_empty() && over.is_empty() {
             return Ok(());
@@ -66,41 +101,12 @@ impl Engine {
         Ok(writer.commit().await?)
     }
 
-    /// What to record as told, and whether each takes a message.
-    fn news(&self, hook: &Hook, ledger: &mut Ledger, alarms: &Alarms, told: &Told) -> Vec<(Raised, bool)> {
-        let is_news =
-            |it: &Concern| hook.wants(it.kind) && told.get(&it.key()).is_none_or(|old| it.level > old.level);
-        let is_known =
-            |it: &Concern| alarms.hidden_fault_behind(it).is_some_and(|key| told.contains_key(&key));
-        let mut due: Vec<(&Concern, bool)> =
-            alarms.concerns.iter().filter(|it| is_news(it) && !is_known(it)).map(|it| (it, false)).collect();
-        // By key: whether it is told in this round.
-        let coming: HashMap<String, bool> =
-            due.iter().map(|(it, _)| (it.key(), ledger.has_lasted(&it.key(), it.patience))).collect();
-        for (task, effect) in alarms.covered.iter().filter(|(task, _)| is_news(task)) {
-            // A message from before the task ended cannot have been about it.
-            let was_told = told.get(effect).is_some_and(|it| Some(it.alert.at) >= task.since);
-            // An effect that has yet to be told may go away untold, and then the task must speak for itself.
-            if was_told || coming.get(effect) != Some(&false) {
-                due.push((task, was_told || coming.contains_key(effect)));
-            }
-        }
-        // So that it is news if it fails again.
-        for it in alarms.concerns.iter().filter(|it| it.kind == AlertKind::ClusterUnhealthy) {
-            let is_better = told.get(&it.key()).is_some_and(|old| it.level < old.level);
-            if is_better && ledger.has_lasted(&it.key(), RECOVERY_PATIENCE) {
-                due.push((it, true));
-            }
-        }
-        // Of several tries at one thing, the last.
-        due.sort_by_key(|(it, _)| (it.key(), Reverse(it.level)));
-        due.dedup_by_key(|(it, _)| it.key());
-        due.retain(|(it, is_told)| *is_told || ledger.has_lasted(&it.key(), it.patience));
-        let raise = |(concern, is_told): (&Concern, bool)| match told.get(&concern.key()) {
+    /// What to record as told, and whether that takes a message.
+    fn raise(&self, concern: &Concern, is_told: bool, told: &Told) -> (Raised, bool) {
+        match told.get(&concern.key()) {
             Some(old) if is_told => (Raised { level: concern.level, ..old.clone() }, false),
             _ => (Raised { alert: self.alert(concern), silent: is_told, level: concern.level }, !is_told),
-        };
-        due.into_iter().map(raise).collect()
+        }
     }
 
     async fn recovered(&self, ledger: &mut Ledger, alarms: &Alarms, mut told: Told) -> Result<Vec<Raised>> {

@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use quarterdeck_core::access::Access;
-use quarterdeck_core::api::{Alert, AlertKind, Condition, Trouble};
+use quarterdeck_core::api::{Alert, AlertKind, Condition, Connection, Trouble};
 use quarterdeck_core::label::Selector;
 use quarterdeck_core::resource::{Kind, Phase};
 use quarterdeck_core::task::Task;
@@ -71,6 +71,17 @@ impl Concern {
 
     pub fn key(&self) -> String {
         format!("{}:{}", self.kind, self.subject)
+    }
+
+    /// One for all of a connection's clusters that cannot be read.
+    fn of_unread(Connection { id, name, .. }: &Connection, clusters: &[&Finding]) -> Self {
+        let title = format!("{} of {name} cannot be read", count(clusters.len() as i64, "cluster"));
+        let pins = clusters.iter().take(5).map(|it| &it.trouble.pin);
+        let detail = Vec::from_iter(pins.map(|pin| format!("{}: {}", pin.name, pin.detail))).join(" ");
+        let subject = format!("{id}:clusters");
+        let concern =
+            Self::new(AlertKind::ConnectionFailing, &subject, &title, &detail, "/faults".to_owned());
+        Self { connection: Some(name.clone()), patience: LONG, ..concern }
     }
 
     /// `failure` is its task, if it is one that went wrong.
@@ -148,29 +159,11 @@ impl Survey<'_> {
 
         for connection in &connections {
             let clusters = unread.remove(connection.name.as_str()).unwrap_or_default();
-            let title =
-                format!("{} of {} cannot be read", count(clusters.len() as i64, "cluster"), connection.name);
-            let reasons: Vec<String> = clusters
-                .iter()
-                .take(5)
-                .map(|it| format!("{}: {}", it.trouble.pin.name, it.trouble.pin.detail))
-                .collect();
-            let subject = format!("{}:clusters", connection.id);
-            let concern = Concern::new(
-                AlertKind::ConnectionFailing,
-                &subject,
-                &title,
-                &reasons.join(" "),
-                "/faults".to_owned(),
-            );
+            let concern = Concern::of_unread(connection, &clusters);
             if connection.error.is_none()
                 && clusters.iter().any(|it| it.trouble.pin.acknowledgement.is_none())
             {
-                alarms.concerns.push(Concern {
-                    connection: Some(connection.name.clone()),
-                    patience: LONG,
-                    ..concern
-                });
+                alarms.concerns.push(concern);
             } else if connection.error.is_some() || !clusters.is_empty() {
                 alarms.held.insert(concern.key());
             }
