@@ -12,6 +12,7 @@ use reqwest::header::CONTENT_TYPE;
 use url::Url;
 
 use super::slack;
+use crate::http_client;
 
 const PATIENCE: Duration = Duration::from_secs(10);
 /// In bytes, as <https://www.standardwebhooks.com> asks.
@@ -43,16 +44,14 @@ impl Hook {
             };
             bytes.map(|bytes| hmac::Key::new(hmac::HMAC_SHA256, &bytes)).ok_or_else(problem)
         };
-        let http = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none()).timeout(PATIENCE);
-        let http = if url.scheme() == "http" { http.no_proxy() } else { http };
         Ok(Self {
             name: name.to_owned(),
             connections: None,
             kinds: None,
             format,
-            url,
             key: secret.map(key).transpose()?,
-            http: http.user_agent("Quarterdeck").build().map_err(|error| error.to_string())?,
+            http: http_client(url.scheme() == "http", PATIENCE).map_err(|error| error.to_string())?,
+            url,
         })
     }
 

@@ -1,83 +1,20 @@
-//! All that is said to the identity provider.
+//! What is asked of the identity provider: to sign someone in, and which groups they are in.
 
-use std::error::Error;
-use std::pin::Pin;
-use std::time::{Duration, Instant};
-
-use openidconnect::core::{
-    CoreAuthDisplay, CoreAuthPrompt, CoreAuthenticationFlow, CoreClientAuthMethod, CoreErrorResponseType,
-    CoreGenderClaim, CoreJsonWebKey, CoreJweContentEncryptionAlgorithm, CoreJwsSigningAlgorithm,
-    CoreProviderMetadata, CoreRevocableToken, CoreRevocationErrorResponse, CoreTokenIntrospectionResponse,
-    CoreTokenType,
-};
+use openidconnect::core::{CoreAuthPrompt, CoreAuthenticationFlow, CoreErrorResponseType, CoreGenderClaim};
 use openidconnect::{
-    AdditionalClaims, AsyncHttpClient, AuthType, AuthorizationCode, ClientId, ClientSecret, CsrfToken,
-    EmptyExtraTokenFields, EndpointMaybeSet, EndpointNotSet, EndpointSet, HttpRequest, HttpResponse,
-    IdTokenFields, IssuerUrl, Nonce, OAuth2TokenResponse, PkceCodeChallenge, PkceCodeVerifier, RedirectUrl,
-    RefreshToken, RequestTokenError, Scope, StandardErrorResponse, StandardTokenResponse, SubjectIdentifier,
-    TokenResponse, UserInfoClaims,
+    AuthorizationCode, CsrfToken, Nonce, OAuth2TokenResponse, PkceCodeChallenge, PkceCodeVerifier,
+    RefreshToken, RequestTokenError, Scope, SubjectIdentifier, TokenResponse, UserInfoClaims,
 };
 use quarterdeck_core::time::Time;
 use quarterdeck_store::now;
-use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
-use tokio::sync::Mutex;
+use serde_json::Value;
 use url::Url;
 
-use super::{Settings, Sso};
-use crate::is_private;
+use super::Sso;
+use super::client::{Client, Failure, Others, Tokens, failure, require_private};
 
-const PATIENCE: Duration = Duration::from_secs(10);
-const LARGEST_REPLY: usize = 1024 * 1024;
-/// Issuers publish a key well before they sign with it.
-const DISCOVERY_LIFETIME: Duration = Duration::from_secs(60);
 const USUAL_SCOPES: [&str; 3] = ["profile", "groups", "offline_access"];
-
-/// Whatever claims there are beyond the standard's.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(transparent)]
-pub(super) struct Others(Map<String, Value>);
-
-impl AdditionalClaims for Others {}
-
-pub(super) type Tokens = StandardTokenResponse<
-    IdTokenFields<
-        Others,
-        EmptyExtraTokenFields,
-        CoreGenderClaim,
-        CoreJweContentEncryptionAlgorithm,
-        CoreJwsSigningAlgorithm,
-    >,
-    CoreTokenType,
->;
-
-type Client = openidconnect::Client<
-    Others,
-    CoreAuthDisplay,
-    CoreGenderClaim,
-    CoreJweContentEncryptionAlgorithm,
-    CoreJsonWebKey,
-    CoreAuthPrompt,
-    StandardErrorResponse<CoreErrorResponseType>,
-    Tokens,
-    CoreTokenIntrospectionResponse,
-    CoreRevocableToken,
-    CoreRevocationErrorResponse,
-    EndpointSet,
-    EndpointNotSet,
-    EndpointNotSet,
-    EndpointNotSet,
-    EndpointMaybeSet,
-    EndpointMaybeSet,
->;
-
-pub(super) type Discovered = Mutex<Option<(Instant, CoreProviderMetadata)>>;
-
-/// For the log. It quotes no reply's body, which may hold a token.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct Failure(String);
 
 /// The secrets of one sign-in.
 #[derive(Serialize, Deserialize)]
@@ -97,21 +34,7 @@ pub(crate) struct Arrival {
     pub(super) at: Time,
 }
 
-fn failure<E: Error>(step: &'static str) -> impl Fn(E) -> Failure {
-    move |error| {
-        let causes = std::iter::successors(error.source(), |cause| (*cause).source());
-        Failure(causes.fold(format!("{step}: {error}"), |text, cause| format!("{text}: {cause}")))
-    }
-}
-
 impl Sso {
-    pub fn new(settings: Settings, secret: SecretString) -> Result<Self, Failure> {
-        let http = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none()).timeout(PATIENCE);
-        let http = if settings.issuer.starts_with("http:") { http.no_proxy() } else { http };
-        let http = http.user_agent("Quarterdeck").build().map_err(failure("setting up TLS"))?;
-        Ok(Self { settings, secret, http, discovered: Discovered::default() })
-    }
-
     /// The scopes that a sign-in would ask for, if the issuer can be reached.
     pub async fn scopes(&self) -> Result<Vec<String>, Failure> {
         let metadata = self.discover().await?;
@@ -150,7 +73,7 @@ impl Sso {
     ) -> Result<Arrival, Failure> {
         let (client, at) = (self.client(Some(callback)).await?, now());
         let exchange = client.exchange_code(AuthorizationCode::new(code)).map_err(failure("discovery"))?;
-        let tokens = exchange.set_pkce_verifier(attempt.verifier).request_async(&self.caller()).await;
+        let tokens = exchange.set_pkce_verifier(attempt.verifier).request_async(&self.http).await;
         let tokens = tokens.map_err(failure("redeeming the code"))?;
         let id_token = tokens.id_token().ok_or_else(|| Failure("the issuer gave no ID token".to_owned()))?;
         let claims = id_token
@@ -176,7 +99,7 @@ impl Sso {
     pub(super) async fn refresh(&self, token: &RefreshToken) -> Result<Option<Tokens>, Failure> {
         let client = self.client(None).await?;
         let exchange = client.exchange_refresh_token(token).map_err(failure("discovery"))?;
-        match exchange.request_async(&self.caller()).await {
+        match exchange.request_async(&self.http).await {
             // Dex calls a dead token an invalid request.
             Err(RequestTokenError::ServerResponse(reply))
                 if matches!(
@@ -225,7 +148,7 @@ impl Sso {
         let Ok(request) = client.user_info(tokens.access_token().clone(), Some(subject.clone())) else {
             return Ok(None);
         };
-        request.request_async(&self.caller()).await.map(Some).map_err(failure("reading the user's info"))
+        request.request_async(&self.http).await.map(Some).map_err(failure("reading the user's info"))
     }
 
     /// Some issuers write a list of one as that one.
@@ -237,68 +160,4 @@ impl Sso {
             _ => return None,
         })
     }
-
-    async fn client(&self, callback: Option<&str>) -> Result<Client, Failure> {
-        let metadata = self.discover().await?;
-        let methods = metadata.token_endpoint_auth_methods_supported();
-        let takes_basic =
-            methods.is_none_or(|methods| methods.contains(&CoreClientAuthMethod::ClientSecretBasic));
-        let (id, secret) = (self.settings.client_id.clone(), self.secret.expose_secret().to_owned());
-        let client =
-            Client::from_provider_metadata(metadata, ClientId::new(id), Some(ClientSecret::new(secret)))
-                .set_auth_type(if takes_basic { AuthType::BasicAuth } else { AuthType::RequestBody });
-        Ok(match callback {
-            Some(url) => {
-                client.set_redirect_uri(RedirectUrl::new(url.to_owned()).map_err(failure("`public_url`"))?)
-            }
-            None => client,
-        })
-    }
-
-    async fn discover(&self) -> Result<CoreProviderMetadata, Failure> {
-        let known = self.discovered.lock().await.clone();
-        if let Some((_, metadata)) = known.filter(|(at, _)| at.elapsed() < DISCOVERY_LIFETIME) {
-            return Ok(metadata);
-        }
-        let issuer = IssuerUrl::new(self.settings.issuer.clone()).map_err(failure("`issuer`"))?;
-        let metadata = CoreProviderMetadata::discover_async(issuer, &self.caller())
-            .await
-            .map_err(failure("discovery"))?;
-        *self.discovered.lock().await = Some((Instant::now(), metadata.clone()));
-        Ok(metadata)
-    }
-
-    fn caller(&self) -> Caller {
-        Caller(self.http.clone())
-    }
-}
-
-/// The library's requests, through our client and within our limits.
-struct Caller(reqwest::Client);
-
-impl<'c> AsyncHttpClient<'c> for Caller {
-    type Error = Failure;
-    type Future = Pin<Box<dyn Future<Output = Result<HttpResponse, Failure>> + Send + Sync + 'c>>;
-
-    fn call(&'c self, request: HttpRequest) -> Self::Future {
-        Box::pin(async move {
-            let request = reqwest::Request::try_from(request).map_err(failure("its address"))?;
-            require_private(request.url())?;
-            let mut reply = self.0.execute(request).await.map_err(failure("calling it"))?;
-            let mut response = HttpResponse::default();
-            (*response.status_mut(), *response.headers_mut()) = (reply.status(), reply.headers().clone());
-            while let Some(chunk) = reply.chunk().await.map_err(failure("reading its reply"))? {
-                response.body_mut().extend_from_slice(&chunk);
-                if response.body().len() > LARGEST_REPLY {
-                    return Err(Failure(format!("its reply is over {} KiB", LARGEST_REPLY / 1024)));
-                }
-            }
-            Ok(response)
-        })
-    }
-}
-
-fn require_private(url: &Url) -> Result<(), Failure> {
-    let plain = || Failure(format!("{} is not an https address", url.origin().ascii_serialization()));
-    is_private(url).then_some(()).ok_or_else(plain)
 }

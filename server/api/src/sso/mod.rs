@@ -1,5 +1,6 @@
 //! Single sign-on with OpenID Connect. A person is an issuer and a subject, and their access is that of their groups.
 
+mod client;
 mod issuer;
 mod people;
 mod recheck;
@@ -8,8 +9,8 @@ mod seal;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+pub use client::Failure;
 pub(crate) use issuer::Attempt;
-pub use issuer::Failure;
 pub use people::regrade_all;
 use quarterdeck_core::access::{Access, Holding, Role};
 use secrecy::SecretString;
@@ -42,8 +43,8 @@ pub enum Roles {
 pub struct Sso {
     pub settings: Settings,
     secret: SecretString,
-    http: reqwest::Client,
-    discovered: issuer::Discovered,
+    http: client::Http,
+    discovered: client::Discovered,
 }
 
 impl Settings {

@@ -37,14 +37,7 @@ impl Sso {
             (plain_name(name.as_deref().unwrap_or(&subject)), self.settings.access_of(&groups));
         let person = match writer.person_known_as(&self.settings.issuer, &subject).await? {
             Some(person) if person.sso.as_ref().is_some_and(|identity| identity.removed) => {
-                return refuse(
-                    writer,
-                    visitor,
-                    &person.name,
-                    SsoRefusal::Removed,
-                    "they were removed".to_owned(),
-                )
-                .await;
+                return refuse(writer, visitor, &person.name, SsoRefusal::Removed, "they were removed").await;
             }
             Some(person) => person,
             None if access.is_nothing() => {
@@ -53,24 +46,9 @@ impl Sso {
                     groups.len(),
                     plain_name(&subject)
                 );
-                return refuse(writer, visitor, &name, SsoRefusal::NoGroup, why).await;
+                return refuse(writer, visitor, &name, SsoRefusal::NoGroup, &why).await;
             }
-            None => {
-                let name = free_name(writer, &name).await?;
-                let person = new_person(writer, &name, access).await?;
-                let summary = format!("Came by single sign-on, as {}", describe(&person.access));
-                writer.audit(by_sso().about("person.create", &name, summary)).await?;
-                let (issuer, subject) = (self.settings.issuer.clone(), subject.clone());
-                let identity = Identity {
-                    issuer,
-                    subject,
-                    groups: vec![],
-                    confirmed_until: at,
-                    refused: false,
-                    removed: false,
-                };
-                Person { sso: Some(identity), ..person }
-            }
+            None => self.enrol(writer, &name, &subject, access, at).await?,
         };
         let person = self.confirm(engine, writer, person, groups, at).await?;
         if refresh_token.is_none() {
@@ -84,16 +62,29 @@ impl Sso {
             .filter(|_| !person.access.is_nothing());
         writer.put_identity(&person, sealed.as_deref(), at + self.settings.recheck).await?;
         if person.access.is_nothing() {
-            return refuse(
-                writer,
-                visitor,
-                &person.name,
-                SsoRefusal::NoGroup,
-                "none of their groups has a role".to_owned(),
-            )
-            .await;
+            let why = "none of their groups has a role";
+            return refuse(writer, visitor, &person.name, SsoRefusal::NoGroup, why).await;
         }
         Ok(Ok(person))
+    }
+
+    /// An account for someone who has come for the first time. It is not stored yet.
+    async fn enrol(
+        &self,
+        writer: &mut Writer,
+        name: &str,
+        subject: &str,
+        access: Access,
+        at: Time,
+    ) -> Result<Person> {
+        let name = free_name(writer, name).await?;
+        let person = new_person(writer, &name, access).await?;
+        let summary = format!("Came by single sign-on, as {}", describe(&person.access));
+        writer.audit(by_sso().about("person.create", &name, summary)).await?;
+        let (issuer, subject) = (self.settings.issuer.clone(), subject.to_owned());
+        let identity =
+            Identity { issuer, subject, groups: vec![], confirmed_until: at, refused: false, removed: false };
+        Ok(Person { sso: Some(identity), ..person })
     }
 
     /// Takes the issuer's word, as of `at`, that these are the person's groups.
@@ -155,14 +146,11 @@ async fn refuse<T>(
     visitor: &Visitor,
     name: &str,
     refusal: SsoRefusal,
-    why: String,
+    why: &str,
 ) -> Result<std::result::Result<T, SsoRefusal>> {
     // The name is only their own claim, and may be someone else's here.
-    let entry = visitor.entry(&format!("sso:{name}")).about(
-        "session.create",
-        name,
-        format!("Single sign-on was refused: {why}"),
-    );
+    let by = visitor.entry(&format!("sso:{name}"));
+    let entry = by.about("session.create", name, format!("Single sign-on was refused: {why}"));
     writer.audit(Entry { refused: true, ..entry }).await?;
     Ok(Err(refusal))
 }
