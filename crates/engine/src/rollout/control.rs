@@ -6,8 +6,8 @@ use quarterdeck_core::access::{Access, Actor, Role};
 use quarterdeck_core::api::{Page, Rollout, RolloutDetail, RolloutState};
 use quarterdeck_store::{Entry, Paging, Writer, now};
 
-use super::Run;
 use super::draft::DEED;
+use super::{Run, is_started};
 use crate::{Caller, Engine, Error, Result};
 
 impl Engine {
@@ -19,7 +19,7 @@ impl Engine {
     /// It takes sight of all of its connections. A draft is its author's alone.
     pub async fn rollout(&self, actor: &Actor, id: &str) -> Result<RolloutDetail> {
         let run = self.visible_run(&actor.access, id).await?;
-        if !run.is_started() && run.course.actor_id != actor.id {
+        if !is_started(&run.head) && run.course.actor_id != actor.id {
             return Err(Error::NotFound("rollout"));
         }
         let unavailable = match self.visible_run(&actor.access.where_held(Role::Operator), id).await {

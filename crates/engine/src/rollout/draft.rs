@@ -6,15 +6,15 @@ use std::time::Duration;
 use futures_util::future::join_all;
 use quarterdeck_core::access::{Actor, Role};
 use quarterdeck_core::api::{
-    MAX_AT_ONCE, MAX_ROLLOUT_CLUSTERS, MAX_WAIT_SECONDS, NewRollout, Rollout, RolloutCluster, RolloutDetail,
-    RolloutState, RolloutStep, StartRollout, Turn,
+    Cluster, MAX_AT_ONCE, MAX_ROLLOUT_CLUSTERS, MAX_WAIT_SECONDS, NewRollout, Rollout, RolloutCluster,
+    RolloutDetail, RolloutState, RolloutStep, StartRollout, Turn,
 };
 use quarterdeck_core::ladder::UPGRADE;
 use quarterdeck_core::version::Minor;
 use quarterdeck_store::{Reader, now, ordered_id};
 
 use super::step::{Outlook, reason};
-use super::{Course, Member, Run};
+use super::{Course, Member, Run, is_started};
 use crate::change::Remarks;
 use crate::{Caller, Engine, Error, Result};
 
@@ -40,36 +40,8 @@ impl Engine {
                 format!("Name from 1 to {MAX_ROLLOUT_CLUSTERS} clusters."),
             ));
         }
-        let mut members = Vec::new();
-        for (cluster, connection_id) in
-            self.viewpoint(&caller.actor.access).await?.these_clusters(&ids).await?
-        {
-            let shown = RolloutCluster {
-                id: cluster.resource.id,
-                name: cluster.resource.name,
-                connection: cluster.resource.connection,
-                provider: cluster.resource.provider,
-                labels: cluster.labels,
-                version: cluster.resource.version,
-                wave: 0,
-                state: Turn::Reading,
-                note: None,
-                steps: vec![],
-                warnings: vec![],
-                consequences: vec![],
-            };
-            let (rungs, changes, marks) = Default::default();
-            members.push(Member {
-                shown,
-                connection_id,
-                rungs,
-                changes,
-                marks,
-                made: 0,
-                checked_at: None,
-                held_since: None,
-            });
-        }
+        let clusters = self.viewpoint(&caller.actor.access).await?.these_clusters(&ids).await?;
+        let mut members = Vec::from_iter(clusters.into_iter().map(Member::unread));
         members.sort_by_cached_key(|member| (member.shown.connection.clone(), member.shown.name.clone()));
         let head = Rollout {
             id: ordered_id("w", now()),
@@ -183,7 +155,7 @@ impl Engine {
         if run.course.actor_id != caller.actor.id {
             return Err(Error::NotFound("draft"));
         }
-        if run.is_started() {
+        if is_started(&run.head) {
             drop(writer);
             let asked = in_waves(&start);
             if !asked.eq(run.course.members.iter().map(|member| (member.shown.wave, &member.shown.id))) {
@@ -204,6 +176,27 @@ impl Engine {
         writer.commit().await?;
         self.rollouts_changed.notify_one();
         self.rollout(&caller.actor, id).await
+    }
+}
+
+impl Member {
+    fn unread((cluster, connection_id): (Cluster, String)) -> Self {
+        let shown = RolloutCluster {
+            id: cluster.resource.id,
+            name: cluster.resource.name,
+            connection: cluster.resource.connection,
+            provider: cluster.resource.provider,
+            labels: cluster.labels,
+            version: cluster.resource.version,
+            wave: 0,
+            state: Turn::Reading,
+            note: None,
+            steps: vec![],
+            warnings: vec![],
+            consequences: vec![],
+        };
+        let (rungs, changes, marks) = Default::default();
+        Self { shown, connection_id, rungs, changes, marks, made: 0, checked_at: None, held_since: None }
     }
 }
 
@@ -251,11 +244,9 @@ fn in_waves(start: &StartRollout) -> impl Iterator<Item = (u32, &String)> {
 /// The ids of those that a started rollout has yet to finish with.
 async fn taken_clusters(reader: &mut Reader) -> Result<HashSet<String>> {
     let mut taken = HashSet::new();
-    for head in reader.open_rollouts(RolloutState::ALL, None).await? {
-        if !matches!(head.state, RolloutState::Reviewing | RolloutState::Draft) {
-            let members = Run::find(reader, &head.id, None).await?.course.members;
-            taken.extend(members.into_iter().filter(Member::is_open).map(|member| member.shown.id));
-        }
+    for head in reader.open_rollouts(RolloutState::ALL, None).await?.into_iter().filter(is_started) {
+        let members = Run::find(reader, &head.id, None).await?.course.members;
+        taken.extend(members.into_iter().filter(Member::is_open).map(|member| member.shown.id));
     }
     Ok(taken)
 }

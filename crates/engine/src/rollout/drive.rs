@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use futures_util::future::join_all;
-use quarterdeck_core::api::{RolloutState, Turn};
+use quarterdeck_core::api::{Rollout, RolloutState, Turn};
 use quarterdeck_core::ladder::{Health, laggards};
 use quarterdeck_core::task::Fault;
 use quarterdeck_core::version::Version;
@@ -13,7 +13,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::draft::LIFETIME;
 use super::step::{Outlook, reason};
-use super::{Member, Run};
+use super::{Member, Run, is_started};
 use crate::change::{Remarks, UNCONFIRMED};
 use crate::supervisor::ROLLOUTS;
 use crate::{Caller, Engine, Error, Result};
@@ -40,10 +40,9 @@ impl Engine {
 
     async fn rollouts_to_move(&self) -> Result<Vec<String>> {
         let mut open = self.store.read().await?.open_rollouts(RolloutState::ALL, None).await?;
-        open.retain(|it| match it.state {
-            RolloutState::Reviewing => now().since(it.started_at) < LIFETIME,
-            state => state != RolloutState::Draft,
-        });
+        let is_under_review =
+            |it: &Rollout| it.state == RolloutState::Reviewing && now().since(it.started_at) < LIFETIME;
+        open.retain(|it| is_started(it) || is_under_review(it));
         if open.is_empty() || !self.leads(ROLLOUTS).await? {
             return Ok(vec![]);
         }
@@ -157,7 +156,7 @@ impl Engine {
             };
             let why = reason(error);
             member.set(state, Some(why.clone()));
-            Some(format!("{} could not go on. {why}", member.shown.name))
+            Some(member.hindered(&why))
         })
         .await
     }
@@ -202,12 +201,9 @@ impl Engine {
         let caller = Caller { actor, address: None, request_id: None };
         let job = self.enqueue(&mut writer, &caller, intent, remarks, false).await?;
         if let Some(member) = run.member(&seen.shown.id) {
-            member
-                .shown
-                .steps
-                .get_mut(member.made)
-                .into_iter()
-                .for_each(|step| step.task = Some(job.id().to_owned()));
+            if let Some(step) = member.shown.steps.get_mut(member.made) {
+                step.task = Some(job.id().to_owned());
+            }
             member.set(Turn::Upgrading, job.detail.task.note.clone());
         }
         run.save(&mut writer).await?;

@@ -50,6 +50,11 @@ struct Member {
     held_since: Option<Time>,
 }
 
+/// Until then it is its author's draft, and has a hold on no cluster.
+fn is_started(head: &Rollout) -> bool {
+    !matches!(head.state, RolloutState::Reviewing | RolloutState::Draft)
+}
+
 impl Run {
     async fn find(reader: &mut Reader, id: &str, scope: Option<&[String]>) -> Result<Self> {
         let record = reader.rollout(id, scope).await?.ok_or(Error::NotFound("rollout"))?;
@@ -68,10 +73,6 @@ impl Run {
         ids.sort_unstable();
         ids.dedup();
         Ok(writer.set_rollout_connections(&self.head.id, &ids).await?)
-    }
-
-    fn is_started(&self) -> bool {
-        !matches!(self.head.state, RolloutState::Reviewing | RolloutState::Draft)
     }
 
     fn count(&self, turns: &[Turn]) -> usize {
@@ -93,6 +94,11 @@ impl Run {
 impl Member {
     fn set(&mut self, state: Turn, note: Option<String>) {
         (self.shown.state, self.shown.note, self.held_since) = (state, note, None);
+    }
+
+    /// Why its rollout stops, when its next step cannot be made.
+    fn hindered(&self, why: &str) -> String {
+        format!("{} could not go on. {why}", self.shown.name)
     }
 
     /// Whether the rollout has yet to finish with it.

@@ -39,7 +39,7 @@ impl Engine {
                     member.set(Turn::Checking, None);
                 }
                 Outcome::Hindered(why) => {
-                    stops.push(format!("{} could not go on. {why}", member.shown.name));
+                    stops.push(member.hindered(&why));
                     member.take_back(writer, job).await?;
                 }
                 Outcome::Failed(why) => {
@@ -116,11 +116,7 @@ impl Engine {
         let ids: Vec<&str> = left().map(|member| member.shown.id.as_str()).collect();
         let frozen = self.first_frozen(reader, &ids).await?;
         Ok(frozen.and_then(|(id, freeze)| {
-            Some(format!(
-                "{} could not go on. {}",
-                left().find(|it| it.shown.id == id)?.shown.name,
-                freeze.for_the_record()
-            ))
+            Some(left().find(|it| it.shown.id == id)?.hindered(&freeze.for_the_record()))
         }))
     }
 }
@@ -211,9 +207,8 @@ impl Run {
         }
         (self.head.ended_at, self.head.next_wave_at) = (Some(now()), None);
         if !is_cancelled {
-            let failed: Vec<&Member> =
-                self.course.members.iter().filter(|it| it.shown.state == Turn::Failed).collect();
-            let names: Vec<&str> = failed.iter().map(|member| member.shown.name.as_str()).collect();
+            let failed = self.course.members.iter().filter(|it| it.shown.state == Turn::Failed);
+            let names: Vec<&str> = failed.map(|member| member.shown.name.as_str()).collect();
             (self.head.state, self.head.note) = match names.as_slice() {
                 [] => (RolloutState::Succeeded, None),
                 names => (RolloutState::Failed, Some(format!("It failed for {}.", names.join(", ")))),
