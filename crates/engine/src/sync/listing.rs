@@ -58,14 +58,8 @@ impl Engine {
             .and_then(|record| record.regions.get(region)?.synced_at);
         let sighted = reader.sighted(&link.id, region).await?;
         drop(reader);
-        // One that cannot say where it is, as a context with a slip in it, is taken for the one that it was.
-        for cluster in
-            clusters.iter_mut().map(|it| &mut it.reading).filter(|cluster| cluster.account.is_empty())
-        {
-            let was = sighted
-                .iter()
-                .find(|(old, seen)| old.provider_id == cluster.provider_id && seen.missing_since.is_none());
-            cluster.account = was.map(|(old, _)| old.account.clone()).unwrap_or_default();
+        for cluster in clusters.iter_mut().filter(|it| it.reading.account.is_empty()) {
+            cluster.reading.account = last_account(&cluster.reading, &sighted).unwrap_or_default();
         }
         let mut unlisted: HashMap<_, Box<(Record, Sighting)>> = sighted
             .into_iter()
@@ -142,6 +136,12 @@ impl Engine {
         writer.put_connection(&record).await?;
         Ok(writer.commit().await?)
     }
+}
+
+/// One that cannot say where it is, as a context with a slip in it, is taken for the one that it was.
+fn last_account(cluster: &Reading, sighted: &[(Record, Sighting)]) -> Option<String> {
+    let mut listed = sighted.iter().filter(|(_, seen)| seen.missing_since.is_none());
+    listed.find(|(old, _)| old.provider_id == cluster.provider_id).map(|(old, _)| old.account.clone())
 }
 
 /// Whether a listing says the same as what is stored. Its reason may be shorter than a deep read's,

@@ -70,34 +70,8 @@ impl<'a> Ledger<'a> {
         news: &[String],
     ) -> Result<Self> {
         let now = now();
-        let since = read.iter().filter_map(|(one, _)| one.since).min().unwrap_or(now);
-        let ended_after = Some((since - AFTERMATH).min(now - folding::QUIET));
-        let has = |verb| read.iter().any(|(_, found)| found.iter().any(|one| one.verb == verb));
-        let mut filters = Vec::new();
-        if root.kind == Kind::Cluster {
-            let here = TaskFilter { cluster_id: Some(root.id.clone()), ..TaskFilter::default() };
-            let states = vec![TaskState::Unknown, TaskState::Cancelled];
-            filters.push(TaskFilter { states, ended_after: Some(now - SETTLE_WINDOW), ..here.clone() });
-            filters.push(TaskFilter { ended_after, ..here });
-        }
-        // These name no cluster: a change on a shelf, one that is making a cluster, and a field that many gained.
-        let lately = TaskFilter { from: Some(since.min(now - DAY) - DAY), ..TaskFilter::default() };
-        let of = |kinds: Vec<String>| TaskFilter { kinds, ..lately.clone() };
-        match read.first() {
-            Some((item, _)) if root.kind == Kind::Shelf => {
-                filters.push(of(vec![item.after.kind.to_string()]))
-            }
-            Some((cluster, _)) if cluster.before.is_none() => {
-                filters.push(of(vec![cluster.kind(Verb::Create)]))
-            }
-            _ => {}
-        }
-        if has(Verb::Fields) {
-            filters.push(of(read.iter().map(|(one, _)| one.kind(Verb::Fields)).collect()));
-        }
-
         let mut records = Vec::new();
-        for filter in &filters {
+        for filter in &candidates(root, read, now) {
             records.extend(writer.task_records(filter).await?);
         }
         records.sort_by(|one, other| one.detail.task.id.cmp(&other.detail.task.id));
@@ -170,6 +144,32 @@ impl<'a> Ledger<'a> {
     pub fn of_origin(&self, origin: Origin) -> impl DoubleEndedIterator<Item = (usize, &Entry)> {
         self.entries.iter().enumerate().filter(move |(_, entry)| entry.task().origin == origin)
     }
+}
+
+/// The filters that between them find every task that may account for what was read.
+fn candidates(root: &Record, read: &[(&Transition<'_>, Vec<Finding>)], now: Time) -> Vec<TaskFilter> {
+    let since = read.iter().filter_map(|(one, _)| one.since).min().unwrap_or(now);
+    let ended_after = Some((since - AFTERMATH).min(now - folding::QUIET));
+    let has = |verb| read.iter().any(|(_, found)| found.iter().any(|one| one.verb == verb));
+    let mut filters = Vec::new();
+    if root.kind == Kind::Cluster {
+        let here = TaskFilter { cluster_id: Some(root.id.clone()), ..TaskFilter::default() };
+        let states = vec![TaskState::Unknown, TaskState::Cancelled];
+        filters.push(TaskFilter { states, ended_after: Some(now - SETTLE_WINDOW), ..here.clone() });
+        filters.push(TaskFilter { ended_after, ..here });
+    }
+    // These name no cluster: a change on a shelf, one that is making a cluster, and a field that many gained.
+    let lately = TaskFilter { from: Some(since.min(now - DAY) - DAY), ..TaskFilter::default() };
+    let of = |kinds: Vec<String>| TaskFilter { kinds, ..lately.clone() };
+    match read.first() {
+        Some((item, _)) if root.kind == Kind::Shelf => filters.push(of(vec![item.after.kind.to_string()])),
+        Some((cluster, _)) if cluster.before.is_none() => filters.push(of(vec![cluster.kind(Verb::Create)])),
+        _ => {}
+    }
+    if has(Verb::Fields) {
+        filters.push(of(read.iter().map(|(one, _)| one.kind(Verb::Fields)).collect()));
+    }
+    filters
 }
 
 /// The kind of a task in which nodes came and went, and the size stayed.
