@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use quarterdeck_core::access::Role;
 use quarterdeck_core::action::Action;
 use quarterdeck_core::api::{Apply, MAX_REASON, MAX_TICKET};
 use quarterdeck_core::plan::{Progress, Watched};
@@ -10,7 +11,6 @@ use quarterdeck_store::{PlanRecord, Store, Writer, now};
 
 use super::Caller;
 use super::secrets::check_given;
-use super::target::require_operator;
 use super::work::{Delivery, Intent, Job, Work};
 use crate::link::Link;
 use crate::notes::written;
@@ -112,7 +112,7 @@ pub(super) async fn own_plan(
     caller: &Caller,
     id: &str,
 ) -> Result<(Writer, PlanRecord<Intent>)> {
-    require_operator(&caller.actor.access)?;
+    caller.require(Role::Operator, "make changes")?;
     let mut writer = store.write().await?;
     let plan: Option<PlanRecord<Intent>> = writer.plan(id).await?;
     let plan = plan.filter(|plan| plan.body.actor_id == caller.actor.id).ok_or(Error::NotFound("plan"))?;

@@ -8,9 +8,8 @@ use quarterdeck_core::task::{Fault, ProviderTask};
 use quarterdeck_providers::Interior;
 use serde_json::Value;
 
-use super::target::not_reached;
 use crate::link::Link;
-use crate::view::aim;
+use crate::view::{Route, aim};
 use crate::{Engine, Error, Result};
 
 /// Facts straight from the provider.
@@ -45,17 +44,7 @@ impl Engine {
         action: Option<&Action>,
     ) -> Result<Fresh<'a>> {
         if action.is_some_and(Action::is_inside) {
-            let (interior, cluster) = self.read_for_change(link, subject).await?;
-            let item = subject
-                .provider_id
-                .clone()
-                .filter(|_| subject.kind != Kind::Cluster)
-                .map(|id| (subject.kind, id));
-            let facts = Facts { cluster: Some(cluster), item, ..Facts::default() };
-            facts
-                .target()
-                .ok_or_else(|| Error::Unavailable(format!("The cluster no longer has {}.", subject.name)))?;
-            return Ok(Fresh { facts, peers: vec![], interior: Some(interior) });
+            return self.read_subject_inside(link, subject).await;
         }
         let mut facts =
             Facts { traits: link.connection.standing(&subject.region).await?.traits, ..Facts::default() };
@@ -98,13 +87,24 @@ impl Engine {
         } else if let Some(shelf) = kind.and_then(|kind| link.provider.shelf(kind)) {
             // Without knowing what is there already, an old item might be taken for the new one.
             if facts.shelf.is_none() {
-                return Err((shelf.closed)(&facts).map_or_else(not_reached, Error::Unavailable));
+                return Err((shelf.closed)(&facts).map_or_else(Route::not_reached, Error::Unavailable));
             }
         } else {
             peers = link.connection.list_clusters(&subject.region).await?;
             facts.cluster_names = peers.iter().map(|peer| peer.summary.name.clone()).collect();
         }
         Ok(Fresh { facts, peers, interior: None })
+    }
+
+    async fn read_subject_inside<'a>(&self, link: &'a Link, subject: &Subject) -> Result<Fresh<'a>> {
+        let (interior, cluster) = self.read_for_change(link, subject).await?;
+        let id = subject.provider_id.clone().filter(|_| subject.kind != Kind::Cluster);
+        let facts =
+            Facts { cluster: Some(cluster), item: id.map(|id| (subject.kind, id)), ..Facts::default() };
+        if facts.target().is_none() {
+            return Err(Error::Unavailable(format!("The cluster no longer has {}.", subject.name)));
+        }
+        Ok(Fresh { facts, peers: vec![], interior: Some(interior) })
     }
 }
 

@@ -1,6 +1,7 @@
 //! The one way to change anything: plan, apply, plan again, send, follow.
 
 mod admission;
+mod amend;
 mod apply;
 mod approval;
 mod control;
@@ -41,12 +42,8 @@ pub struct Caller {
 }
 
 impl Caller {
-    /// `deed` ends the sentence "It takes the support role to".
     pub fn require(&self, role: Role, deed: &str) -> Result<()> {
-        if !self.actor.access.holds_somewhere(role) {
-            return Err(Error::Forbidden(format!("It takes the {role} role to {deed}.")));
-        }
-        Ok(())
+        require_somewhere(&self.actor.access, role, deed)
     }
 
     /// What `find` gives through the connections on which the caller holds `role`. If it is in sight only through
@@ -100,7 +97,14 @@ impl Caller {
     /// The entry whose outcome is the task's.
     fn entry_for(&self, task: &Task, connection_id: &str) -> Entry {
         let (connection_id, task_id) = (Some(connection_id.to_owned()), Some(task.id.clone()));
-
         Entry { connection_id, task_id, ..self.entry(&task.kind, task.place(), &task.title) }
     }
+}
+
+/// `deed` ends the sentence "It takes the support role to".
+fn require_somewhere(access: &Access, role: Role, deed: &str) -> Result<()> {
+    if !access.holds_somewhere(role) {
+        return Err(Error::Forbidden(format!("It takes the {role} role to {deed}.")));
+    }
+    Ok(())
 }

@@ -9,6 +9,7 @@ use quarterdeck_core::facts::Facts;
 use quarterdeck_core::resource::Kind;
 use quarterdeck_store::Record;
 
+use super::require_somewhere;
 use crate::link::Link;
 use crate::view::{Route, Steered, Viewpoint, aim, permit_action, stored_reading};
 use crate::{Engine, Error, Result};
@@ -39,13 +40,6 @@ pub(super) fn subject(link: &Link, record: &Record, root: &Record) -> Subject {
     }
 }
 
-pub(super) fn require_operator(access: &Access) -> Result<()> {
-    if !access.holds_somewhere(Role::Operator) {
-        return Err(Error::Forbidden("It takes the operator role to make changes.".to_owned()));
-    }
-    Ok(())
-}
-
 impl Engine {
     pub(crate) async fn target<'a>(
         &'a self,
@@ -54,7 +48,7 @@ impl Engine {
         id: &str,
         region: Option<&str>,
     ) -> Result<Target> {
-        require_operator(access)?;
+        require_somewhere(access, Role::Operator, "make changes")?;
         let connection = self.links().into_iter().find(|link| access.sees(link.name()) && link.is_called(id));
         if let Some(link) = connection {
             let action = find_action(&link, action, Kind::Connection)?;
@@ -95,7 +89,7 @@ impl Engine {
         let record = self.store.read().await?.connection_record(&link.id).await?.unwrap_or_default();
         let regions: Vec<String> = record.regions.keys().cloned().collect();
         let Some(first) = regions.first() else {
-            return Err(record.error.map_or_else(not_reached, Error::Provider));
+            return Err(record.error.map_or_else(Route::not_reached, Error::Provider));
         };
         let region = region.unwrap_or(first);
         let stored = record.regions.get(region).ok_or_else(|| choose_region(&regions))?;
@@ -178,10 +172,6 @@ fn best_route<'a>(
     let route = routes.into_iter().min_by_key(rank).ok_or_else(Route::none)?;
     permit_action(access, &route.link, action)?;
     Ok(route)
-}
-
-pub(super) fn not_reached() -> Error {
-    Error::Unavailable("This connection has not reached its provider yet.".to_owned())
 }
 
 pub(super) fn choose_region(regions: &[String]) -> Error {

@@ -82,7 +82,7 @@ pub(crate) fn is_blind(outage: &Outage, end: Time, patience: Duration) -> bool {
     end.since(outage.since) > if outage.failures > 1 { patience } else { patience.max(MINUTE) }
 }
 
-fn gap(region: &str, cause: GapCause, message: String, from: Time, to: Time) -> GapRecord {
+pub(crate) fn gap(region: &str, cause: GapCause, message: String, from: Time, to: Time) -> GapRecord {
     let regions = [region.to_owned()].into();
     GapRecord { id: new_id("g"), regions, cause, message, from, to, spells: 1, last_from: from }
 }

@@ -44,8 +44,7 @@ impl Viewpoint<'_> {
 
     /// Tries the connection again now, even if a refused login had made it wait.
     pub fn refresh(&self, id: &str) -> Result<&str> {
-        let link = self.connections.iter().find(|seen| seen.record.id == id).and_then(|seen| seen.link());
-        let link = link.ok_or(Error::NotFound("connection"))?;
+        let link = self.seen(id).and_then(Seen::link).ok_or(Error::NotFound("connection"))?;
         link.connection.forget_refusal();
         link.relist.send_replace(());
         Ok(link.name())
@@ -54,8 +53,7 @@ impl Viewpoint<'_> {
     /// Takes the clusters that the connection no longer sees off the lists. Their history stays, and one
     /// that is seen again comes back.
     pub async fn forget_missing(&self, id: &str, by: &Entry) -> Result<()> {
-        let seen =
-            self.connections.iter().find(|seen| seen.record.id == id).ok_or(Error::NotFound("connection"))?;
+        let seen = self.seen(id).ok_or(Error::NotFound("connection"))?;
         let mut writer = self.engine.store.write().await?;
         let forgotten = count(writer.forget_missing(id).await?, "cluster");
         let record = writer.connection_record(id).await?.ok_or(Error::NotFound("connection"))?;
@@ -103,12 +101,10 @@ impl Viewpoint<'_> {
         let traits = record.regions.values().map(|region| &region.traits).find(|traits| !traits.is_null());
         let facts = Facts { traits: traits.cloned().unwrap_or_default(), ..Facts::default() };
         let route = Route { link: link.clone(), facts, guards: self.guards_of(link) };
-        let mut actions = self.offers(Kind::Connection, link.provider, &[route]);
+        let mut actions = self.offers(Kind::Connection, link.provider.name, &[route]);
         if traits.is_none() {
             for offer in &mut actions {
-                offer
-                    .unavailable
-                    .get_or_insert_with(|| "This connection has not reached its provider yet.".to_owned());
+                offer.unavailable.get_or_insert_with(|| Route::not_reached().to_string());
             }
         }
         Some(Connection {
@@ -150,7 +146,7 @@ impl Seen {
         self.link().is_some_and(|link| link.settings().kubernetes_access)
     }
 
-    fn refresh_interval(&self) -> Duration {
+    pub fn refresh_interval(&self) -> Duration {
         self.link().map(|link| link.settings().refresh).unwrap_or_default()
     }
 

@@ -8,7 +8,7 @@ use quarterdeck_store::{GapRecord, Paging};
 
 use super::{Seen, Viewpoint};
 use crate::Result;
-use crate::sync::gaps::{coincide, is_blind, patience};
+use crate::sync::gaps::{coincide, gap, is_blind, patience};
 
 #[derive(Clone, Debug, Default)]
 pub struct GapFilter {
@@ -62,7 +62,7 @@ impl Viewpoint<'_> {
 
 impl Seen {
     fn lasting_gaps(&self, now: Time, with_removed: bool) -> Vec<GapRecord> {
-        let refresh = self.link().map(|link| link.settings().refresh).unwrap_or_default();
+        let refresh = self.refresh_interval();
         let mut gaps: Vec<GapRecord> = Vec::new();
         for (name, region) in &self.record.regions {
             let (cause, message, from) = match (self.link(), &region.outage, region.tried_at) {
@@ -85,17 +85,7 @@ impl Seen {
                 }
                 None => {
                     let id = format!("g_{}_{}", self.record.id, gaps.len());
-                    let regions = [name.clone()].into();
-                    gaps.push(GapRecord {
-                        id,
-                        regions,
-                        cause,
-                        message,
-                        from,
-                        to: now,
-                        spells: 1,
-                        last_from: from,
-                    });
+                    gaps.push(GapRecord { id, ..gap(name, cause, message, from, now) });
                 }
             }
         }

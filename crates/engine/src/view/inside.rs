@@ -6,7 +6,6 @@ use std::collections::HashSet;
 use quarterdeck_core::api::{Page, Vizier, Viziers};
 use quarterdeck_core::document::text;
 use quarterdeck_core::pixie::{self, NAMESPACE, RECONCILIATION};
-use quarterdeck_core::provider::provider;
 use quarterdeck_core::resource::{Kind, Phase};
 use quarterdeck_core::task::Fault;
 use quarterdeck_core::time::Time;
@@ -26,8 +25,7 @@ pub(super) fn last_visit(cluster: &Record, kind: Kind, seen: Option<&Seen>) -> (
 impl<'a> Viewpoint<'a> {
     pub async fn viziers(&self, filter: &ResourceFilter, paging: &Paging) -> Result<Page<Vizier>> {
         let mut view = self.store_view(filter.with_deleted);
-        let is_blind =
-            |id: &String| self.connections.iter().any(|seen| seen.record.id == *id && !seen.reaches_inside());
+        let is_blind = |id: &String| self.seen(id).is_some_and(|seen| !seen.reaches_inside());
         view.connection_ids.retain(|id| filter.with_deleted || !is_blind(id));
         let page = self.engine.store.read().await?.list(Kind::Vizier, &view, filter, paging).await?;
         let context = self.context(&page.items).await?;
@@ -42,8 +40,7 @@ impl<'a> Viewpoint<'a> {
         let is_off = error.as_ref().is_some_and(|fault| fault.code == "off");
         // Checks that could not be made again say nothing of the present.
         let checks = routes.first().filter(|_| error.is_none()).map(|route| pixie::checks(&route.facts));
-        let mut actions =
-            provider(&cluster.provider).map(|it| self.offers(Kind::Cluster, it, &routes)).unwrap_or_default();
+        let mut actions = self.offers(Kind::Cluster, &cluster.provider, &routes);
         actions.retain(|offer| Kind::names_inside(&offer.action));
         let (page, context) = match is_off {
             true => (Page::whole(vec![]), around),

@@ -101,6 +101,10 @@ impl Viewpoint<'_> {
         self.narrowed.then(|| self.connection_ids())
     }
 
+    fn seen(&self, connection_id: &str) -> Option<&Seen> {
+        self.connections.iter().find(|seen| seen.record.id == connection_id)
+    }
+
     pub(crate) fn connection_ids(&self) -> Vec<String> {
         self.connections.iter().map(|seen| seen.record.id.clone()).collect()
     }

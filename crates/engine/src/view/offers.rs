@@ -10,7 +10,7 @@ use quarterdeck_core::action::{Action, Availability, Style};
 use quarterdeck_core::api::{KubeconfigOffer, Offer};
 use quarterdeck_core::facts::Facts;
 use quarterdeck_core::label::Labels;
-use quarterdeck_core::provider::{Provider, provider};
+use quarterdeck_core::provider::provider;
 use quarterdeck_core::resource::{Kind, Reading};
 use quarterdeck_store::{Reader, Record};
 use serde_json::Value;
@@ -107,7 +107,8 @@ impl<'a> Viewpoint<'a> {
         }
     }
 
-    pub(super) fn offers(&self, kind: Kind, provider: &Provider, routes: &[Route]) -> Vec<Offer> {
+    pub(super) fn offers(&self, kind: Kind, provider_name: &str, routes: &[Route]) -> Vec<Offer> {
+        let Some(provider) = provider(provider_name) else { return vec![] };
         let offer = |action: &Action| Offer {
             action: action.name.to_owned(),
             label: action.label.to_owned(),
@@ -129,9 +130,7 @@ impl<'a> Viewpoint<'a> {
             aim(&mut route.facts, record, parent);
         }
         let routes = if record.deleted_at.is_some() { &[] } else { &*routes };
-        provider(&record.provider)
-            .map(|provider| self.offers(record.kind, provider, routes))
-            .unwrap_or_default()
+        self.offers(record.kind, &record.provider, routes)
     }
 
     /// The route for a kubeconfig, and what to say first.
@@ -166,6 +165,10 @@ impl Route {
     /// A download changes nothing, so no guard is in its way.
     pub fn pass_guards(&self, action: &Action, access: &Access) -> Result<()> {
         if action.style.gives_file() { Ok(()) } else { self.guards.permit(action.name, access) }
+    }
+
+    pub fn not_reached() -> Error {
+        Error::Unavailable("This connection has not reached its provider yet.".to_owned())
     }
 
     pub fn none() -> Error {

@@ -53,13 +53,8 @@ impl Viewpoint<'_> {
     }
 
     pub(crate) async fn stopped_rollouts(&self) -> Result<Vec<Headline>> {
-        let stopped = self
-            .engine
-            .store
-            .read()
-            .await?
-            .open_rollouts(&[RolloutState::Stopped], self.scope().as_deref())
-            .await?;
+        let mut reader = self.engine.store.read().await?;
+        let stopped = reader.open_rollouts(&[RolloutState::Stopped], self.scope().as_deref()).await?;
         let headline = |Rollout { id, version, note, .. }| Headline {
             id,
             title: format!("The rollout of {version} has stopped"),

@@ -66,9 +66,7 @@ impl<'a> Viewpoint<'a> {
             cluster: self.show_cluster(&record, &context),
             connection_id: writable.map(|link| &link.id).or(seer).cloned().unwrap_or_default(),
             sections,
-            actions: provider(&record.provider)
-                .map(|provider| self.offers(Kind::Cluster, provider, &routes))
-                .unwrap_or_default(),
+            actions: self.offers(Kind::Cluster, &record.provider, &routes),
             kubeconfig: self.kubeconfig_offer(&routes),
             guards: routes
                 .first()

@@ -1,7 +1,6 @@
 //! Tasks, and what can be done to those that a provider is running.
 
 use quarterdeck_core::api::{Offer, Page};
-use quarterdeck_core::provider::provider;
 use quarterdeck_core::resource::Kind;
 use quarterdeck_core::task::{Origin, ProviderTask, Task, TaskDetail};
 use quarterdeck_store::{Paging, Record, TaskFilter, TaskRecord};
@@ -47,13 +46,8 @@ impl<'a> Viewpoint<'a> {
     async fn family(&self, id: &str) -> Result<(TaskDetail, Vec<TaskDetail>)> {
         let mut detail = self.task_record(id).await?.detail;
         if let Some(rollout) = &detail.rollout {
-            let found = self
-                .engine
-                .store
-                .read()
-                .await?
-                .rollout::<IgnoredAny>(rollout, self.visible.as_deref())
-                .await?;
+            let mut reader = self.engine.store.read().await?;
+            let found = reader.rollout::<IgnoredAny>(rollout, self.visible.as_deref()).await?;
             detail.rollout = found.map(|record| record.summary.id);
         }
         let visible_ids = self.visible.clone();
@@ -75,7 +69,7 @@ impl<'a> Viewpoint<'a> {
     async fn task_offers(&self, detail: Option<&TaskDetail>) -> Result<Vec<Offer>> {
         let Some(detail) = detail.filter(|detail| detail.task.state.is_open()) else { return Ok(vec![]) };
         let Steered { cluster, routes, .. } = self.aim_at(detail).await?;
-        Ok(provider(&cluster.provider).map(|it| self.offers(Kind::Task, it, &routes)).unwrap_or_default())
+        Ok(self.offers(Kind::Task, &cluster.provider, &routes))
     }
 }
 

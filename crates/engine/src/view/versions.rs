@@ -17,8 +17,7 @@ impl Viewpoint<'_> {
     pub async fn versions(&self) -> Result<Vec<VersionGroup>> {
         let mut groups = BTreeMap::new();
         for counted in self.engine.store.read().await?.count_minors(&self.store_view(false)).await? {
-            let Some(seen) = self.connections.iter().find(|seen| seen.record.id == counted.connection_id)
-            else {
+            let Some(seen) = self.seen(&counted.connection_id) else {
                 continue;
             };
             let end = counted.minor.and_then(|minor| self.end_of(minor, seen, &counted.region));

@@ -28,8 +28,7 @@ pub(super) fn add_to(
     let connection_of = |record: &TaskRecord| match &record.detail.task.cluster {
         Some(id) => Some(spots.get(id.as_str())?.connection),
         None => {
-            let link =
-                viewpoint.connections.iter().find(|seen| seen.record.id == record.connection_id)?.link()?;
+            let link = viewpoint.seen(&record.connection_id)?.link()?;
             selector.matches(&link.settings().labels).then(|| link.name())
         }
     };
