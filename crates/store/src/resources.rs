@@ -88,12 +88,8 @@ impl Reader {
     pub async fn resources(&mut self, ids: &[&str]) -> Result<HashMap<String, Record>> {
         let mut select = sql!("SELECT body FROM resources WHERE id");
         select.among(ids.iter().copied());
-        Ok(select
-            .bodies::<Record>(self)
-            .await?
-            .into_iter()
-            .map(|record| (record.id.clone(), record))
-            .collect())
+        let records: Vec<Record> = select.bodies(self).await?;
+        Ok(records.into_iter().map(|record| (record.id.clone(), record)).collect())
     }
 
     /// The resource that has this identity, or else the last one that had it.
@@ -174,7 +170,9 @@ impl Reader {
              WHERE r.kind = ? AND r.deleted_at IS NULL AND r.read_urgent = ? AND r.read_due <= ?
              AND r.region = ? AND EXISTS (
                  SELECT 1 FROM sightings s WHERE s.cluster_id = r.id AND s.connection_id = ? AND s.missing = 0)
-             ORDER BY r.read_due LIMIT 1", kind.as_str(), urgent,
+             ORDER BY r.read_due LIMIT 1",
+            kind.as_str(),
+            urgent,
             now,
             region,
             connection_id,
@@ -221,7 +219,8 @@ impl Writer {
             summary.size.unwrap_or(-1),
             summary.created_at.unwrap_or_default(),
             haystack(own.into_iter().chain(optional.map(Option::as_deref))),
-            record.read_at, record.read_due,
+            record.read_at,
+            record.read_due,
             record.read_urgent,
             record.read_error.is_some(),
             record.deleted_at,

@@ -2,7 +2,6 @@
 
 use quarterdeck_core::api::Collection;
 use quarterdeck_core::time::Time;
-use sqlx::Row;
 
 use crate::sql::{Sql, sql};
 use crate::tasks::first_at;
@@ -26,11 +25,11 @@ impl Writer {
             &first_note,
             limit,
         );
-        let mut ids = self.ids(select).await?;
+        let mut ids = select.texts(self).await?;
         if ids.is_empty() {
             return Ok(false);
         }
-        let children = self.ids(among(sql!("SELECT id FROM tasks WHERE parent_id"), &ids)).await?;
+        let children = among(sql!("SELECT id FROM tasks WHERE parent_id"), &ids).texts(self).await?;
         ids.extend(children);
         for some in ids.chunks(1000) {
             let outcomes = sql!(
@@ -60,7 +59,7 @@ impl Writer {
             first_at(time),
             limit,
         );
-        let ids = self.ids(select).await?;
+        let ids = select.texts(self).await?;
         if ids.is_empty() {
             return Ok(false);
         }
@@ -76,10 +75,6 @@ impl Writer {
             among(statement, &ids).run(self).await?;
         }
         self.announce_everywhere(Collection::Clusters).await.map(|()| true)
-    }
-
-    async fn ids(&mut self, select: Sql) -> Result<Vec<String>> {
-        select.rows(self).await?.iter().map(|row| Ok(row.try_get(0)?)).collect()
     }
 }
 

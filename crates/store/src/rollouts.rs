@@ -51,7 +51,7 @@ impl Reader {
         select.bodies(self).await
     }
 
-    pub async fn connections_of_rollout(&mut self, id: &str) -> Result<Vec<String>> {
+    async fn connections_of_rollout(&mut self, id: &str) -> Result<Vec<String>> {
         sql!("SELECT DISTINCT connection_id FROM rollout_connections WHERE rollout_id = ? ORDER BY connection_id", id)
             .texts(self)
             .await

@@ -41,7 +41,7 @@ pub async fn fresh(backend: Backend, dir: &Path) -> Option<Location> {
 /// Makes the database as the first `migrations` left it, and runs `script` on that.
 pub async fn as_of_migration(location: &Location, migrations: usize, script: &str) -> Result<()> {
     let mut connection = crate::database::connect(location).await?;
-    crate::database::migrate(&mut connection, location, migrations).await?;
+    crate::schema::migrate(&mut connection, location, migrations).await?;
     sqlx::raw_sql(AssertSqlSafe(script)).execute(&mut connection).await?;
     Ok(connection.close().await?)
 }

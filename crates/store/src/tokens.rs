@@ -1,7 +1,6 @@
 //! API tokens.
 
 use quarterdeck_core::api::{Collection, Page, Token};
-use sqlx::Row;
 
 use crate::paging::{Counting, Key, Listing};
 use crate::sql::{json, parse, sql};
@@ -55,9 +54,8 @@ impl Writer {
         let mut makers = vec![maker_id.to_owned()];
         while let Some(maker) = makers.pop() {
             sql!("DELETE FROM links WHERE maker_id = ?", &maker).run(self).await?;
-            for row in sql!("DELETE FROM tokens WHERE maker_id = ? RETURNING id", maker).rows(self).await? {
-                makers.push(row.try_get(0)?);
-            }
+            makers
+                .extend(sql!("DELETE FROM tokens WHERE maker_id = ? RETURNING id", maker).texts(self).await?);
         }
         self.announce("", Collection::Accounts).await
     }
