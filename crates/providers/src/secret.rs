@@ -45,13 +45,15 @@ impl Spelling {
 
 impl Secret {
     pub(crate) fn new(spelling: Spelling, dir: &Path, environment: &Environment) -> Self {
-        Self(match spelling {
-            Spelling::Inline(text) => Origin::Inline(text.into()),
-            Spelling::Variable { env } => {
-                Origin::Variable { value: environment.var(&env).map(Into::into), name: env }
-            }
-            Spelling::File { file } => Origin::File(environment.resolve(dir, &file)),
-        })
+        match spelling {
+            Spelling::Inline(text) => Self(Origin::Inline(text.into())),
+            Spelling::Variable { env } => Self::in_variable(&env, environment),
+            Spelling::File { file } => Self(Origin::File(environment.resolve(dir, &file))),
+        }
+    }
+
+    pub(crate) fn in_variable(name: &str, environment: &Environment) -> Self {
+        Self(Origin::Variable { name: name.to_owned(), value: environment.var(name).map(Into::into) })
     }
 
     /// Reads a file anew each time, so that a rotated secret needs no restart. `key` is for errors.

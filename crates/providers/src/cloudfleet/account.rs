@@ -8,7 +8,6 @@ use url::Url;
 
 use super::login::Access;
 use crate::config::Table;
-use crate::secret::Spelling;
 use crate::transport::{Tls, check_scheme, parse_address};
 use crate::{ConfigError, Environment, Error, Found, Secret};
 
@@ -48,15 +47,8 @@ impl Account {
     }
 
     pub fn from_variables(environment: &Environment) -> Self {
-        let secret = |variable: &str| {
-            Secret::new(
-                Spelling::Variable { env: variable.to_owned() },
-                &environment.working_dir,
-                environment,
-            )
-        };
         Self {
-            credential: CREDENTIAL.map(|(_, variable, _)| secret(variable)),
+            credential: CREDENTIAL.map(|(_, variable, _)| Secret::in_variable(variable, environment)),
             addresses: ADDRESSES
                 .map(|(_, variable, default)| environment.var(variable).unwrap_or(default).to_owned()),
             cacert: None,

@@ -10,7 +10,7 @@ use url::Url;
 
 use super::calls::LOG_IN;
 use super::fault::words;
-use crate::transport::{FORM, Grant, Reply, Request, Scheme, Tls};
+use crate::transport::{FORM, Grant, NEXT_TRY, Reply, Request, Scheme, Tls};
 use crate::{Error, ErrorKind};
 
 /// In seconds, for a reply that does not say. A token that ends sooner costs one 401.
@@ -67,8 +67,7 @@ impl Scheme for Access {
             _ => return None,
         };
         let message = format!("The login was refused. {}", reply.error(words(reply).as_deref()).message);
-        let next = "The next try is after 15 minutes, or when the credential changes, or when an admin asks.";
-        Some(Error::new(ErrorKind::Credential, message, format!("{check} {next}")))
+        Some(Error::new(ErrorKind::Credential, message, format!("{check} {NEXT_TRY}")))
     }
 
     fn grant(&self, reply: &Reply) -> Result<Grant<Token>, Error> {

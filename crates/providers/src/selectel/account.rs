@@ -4,7 +4,6 @@ use std::path::PathBuf;
 
 use crate::config::Table;
 use crate::keystone::{Access, Credential, Reference};
-use crate::secret::Spelling;
 use crate::transport::{Tls, parse_address};
 use crate::{ConfigError, Environment, Error, Found, Secret};
 
@@ -47,12 +46,11 @@ impl Account {
                 Error::config(format!("SELECTEL_ACCOUNT_ID is set, but {name} is not."), remedy)
             })
         };
-        let password = Spelling::Variable { env: PASSWORD_VARIABLE.to_owned() };
         Ok(Self {
             id: required("SELECTEL_ACCOUNT_ID")?,
             username: required("SELECTEL_USERNAME")?,
             project_id: required("SELECTEL_PROJECT_ID")?,
-            password: Secret::new(password, &environment.working_dir, environment),
+            password: Secret::in_variable(PASSWORD_VARIABLE, environment),
             auth_url: environment.var("SELECTEL_AUTH_URL").map(str::to_owned),
             cacert: None,
         })

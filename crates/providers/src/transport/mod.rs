@@ -32,7 +32,7 @@ use quarterdeck_core::secret::holds_mark;
 use reqwest::StatusCode;
 use reqwest::header::CONTENT_TYPE;
 pub(crate) use scheme::{Grant, Scheme};
-pub(crate) use session::{AFTER_REFUSAL, Session, Sessions, renew_after_failure, renew_at};
+pub(crate) use session::{AFTER_REFUSAL, NEXT_TRY, Session, Sessions, renew_after_failure, renew_at};
 use tokio::time::Instant;
 pub(crate) use weight::{Weight, require_parsable};
 

@@ -15,6 +15,8 @@ use crate::{Error, ErrorKind, SendError};
 
 /// Clouds lock an account after a few failed logins.
 pub(crate) const AFTER_REFUSAL: Duration = Duration::from_secs(15 * 60);
+pub(crate) const NEXT_TRY: &str =
+    "The next try is after 15 minutes, or when the credential changes, or when an admin asks.";
 /// As early as OpenStack's client.
 const RENEW_EARLY: Duration = Duration::from_secs(120);
 /// Between looks at the files for a new credential.

@@ -11,7 +11,6 @@ use super::profile::{Profile, default_file};
 use super::{Access, Credential, check_region, is_region};
 use crate::adapter::Context;
 use crate::config::Table;
-use crate::secret::Spelling;
 use crate::transport::parse_address;
 use crate::{ConfigError, Environment, Error, Secret};
 
@@ -89,9 +88,7 @@ impl Account {
                 )
             })
         };
-        let secret = |(env, _): (String, &str)| {
-            Secret::new(Spelling::Variable { env }, &environment.working_dir, environment)
-        };
+        let secret = |(name, _): (String, &str)| Secret::in_variable(&name, environment);
         let (source, region) = match get("profile").filter(|_| !has_key_pair(environment)) {
             Some((_, name)) => {
                 (Source::Profile { name: name.to_owned(), file: default_file(environment) }, get("region_id"))

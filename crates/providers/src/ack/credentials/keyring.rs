@@ -12,11 +12,9 @@ use super::{Access, Account, Keys};
 use crate::adapter::Context;
 use crate::last_good::LastGood;
 use crate::redact::Redactor;
-use crate::transport::{AFTER_REFUSAL, Client, Tls, Transport, renew_after_failure};
+use crate::transport::{AFTER_REFUSAL, Client, NEXT_TRY, Tls, Transport, renew_after_failure};
 use crate::{Error, ErrorKind};
 
-const NEXT_TRY: &str =
-    "The next try is after 15 minutes, or when the credential changes, or when an admin asks.";
 /// Among the regions in [`State::verdicts`], where no region can be called so.
 const STS: &str = "STS";
 

@@ -10,20 +10,20 @@ use crate::transport::{Tls, parse_address};
 pub const PASSWORD: &str = "password";
 pub const APPLICATION_SECRET: &str = "application_credential_secret";
 pub const PATHS: [&str; 3] = ["cacert", "cert", "key"];
-/// The keys that hold plain text, by today's names.
-pub const TEXTS: [&str; 26] = [
+/// The cloud's keys that a connection may hold itself, besides paths and secrets: enough for an openrc.
+pub const INLINE: [&str; 19] = [
     "auth_url",
-    "auth_type",
     "username",
     "user_id",
-    "project_id",
-    "project_name",
-    "user_domain_id",
     "user_domain_name",
-    "project_domain_id",
+    "user_domain_id",
+    "project_name",
+    "project_id",
     "project_domain_name",
-    "domain_id",
+    "project_domain_id",
     "domain_name",
+    "domain_id",
+    "default_domain",
     "application_credential_id",
     "application_credential_name",
     "interface",
@@ -31,14 +31,10 @@ pub const TEXTS: [&str; 26] = [
     "compute_endpoint_override",
     "image_endpoint_override",
     "network_endpoint_override",
-    "verify",
-    "insecure",
-    "profile",
-    "default_domain",
-    PASSWORD,
-    APPLICATION_SECRET,
-    "region_name",
 ];
+/// The other keys that we use, by today's names.
+const OTHERS: [&str; 7] =
+    ["auth_type", "verify", "insecure", "profile", "region_name", PASSWORD, APPLICATION_SECRET];
 
 /// It holds secrets, so it has no `Debug`.
 #[derive(Clone, Default, PartialEq)]
@@ -64,7 +60,7 @@ pub fn known_key(spelling: &str) -> Option<&'static str> {
         | "container_infrastructure_management_endpoint_override" => "container_infra_endpoint_override",
         other => other,
     };
-    TEXTS.into_iter().chain(PATHS).find(|known| *known == key)
+    INLINE.into_iter().chain(OTHERS).chain(PATHS).find(|known| *known == key)
 }
 
 impl Cloud {

@@ -4,9 +4,9 @@ use std::path::Path;
 
 use toml::{Table, Value};
 
-use super::cloud::{Cloud, PASSWORD, PATHS, variable_for};
+use super::cloud::{Cloud, INLINE, PASSWORD, PATHS, variable_for};
 use super::files::{Files, beside};
-use super::{INLINE, Source, about};
+use super::{Source, about};
 use crate::transport::check_scheme;
 use crate::{Environment, Error, Found};
 

@@ -10,7 +10,7 @@ mod yaml;
 use std::path::PathBuf;
 
 pub use cloud::Cloud;
-use cloud::{APPLICATION_SECRET, PASSWORD, PATHS};
+use cloud::{APPLICATION_SECRET, INLINE, PASSWORD, PATHS};
 pub use discover::discover;
 use files::Files;
 use secrecy::ExposeSecret;
@@ -18,29 +18,6 @@ use secrecy::ExposeSecret;
 use crate::config::Table;
 use crate::keystone::Access;
 use crate::{ConfigError, Environment, Error, Secret};
-
-/// The cloud's keys that a connection may hold itself, besides paths and secrets: enough for an openrc.
-const INLINE: [&str; 19] = [
-    "auth_url",
-    "username",
-    "user_id",
-    "user_domain_name",
-    "user_domain_id",
-    "project_name",
-    "project_id",
-    "project_domain_name",
-    "project_domain_id",
-    "domain_name",
-    "domain_id",
-    "default_domain",
-    "application_credential_id",
-    "application_credential_name",
-    "interface",
-    "container_infra_endpoint_override",
-    "compute_endpoint_override",
-    "image_endpoint_override",
-    "network_endpoint_override",
-];
 
 pub struct Source {
     environment: Environment,
