@@ -54,6 +54,10 @@ impl ApiError {
         EngineError::Forbidden(detail.to_owned()).into()
     }
 
+    pub(crate) fn unavailable(detail: impl Into<String>) -> Self {
+        EngineError::Unavailable(detail.into()).into()
+    }
+
     pub(crate) fn not_found(what: &'static str) -> Self {
         EngineError::NotFound(what).into()
     }

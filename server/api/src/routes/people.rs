@@ -5,7 +5,7 @@ use axum::extract::State;
 use axum::http::StatusCode;
 use quarterdeck_core::access::Access;
 use quarterdeck_core::api::{Departure, Grant, Handout, IssuedLink, NewPerson, Page, Person};
-use quarterdeck_engine::{Caller, Error};
+use quarterdeck_engine::Caller;
 use quarterdeck_store::{Writer, now};
 
 use crate::accounts::{access, describe, link_for, new_person, write_as};
@@ -35,13 +35,8 @@ pub async fn invite_person(
     let mut writer = write_as(app.store(), Some(&caller.actor.id)).await?;
     let person = new_person(&mut writer, &request.name, access).await?;
     writer.put_person(&person).await?;
-    writer
-        .audit(caller.entry(
-            "person.create",
-            &person.name,
-            format!("Invited as {}", describe(&person.access)),
-        ))
-        .await?;
+    let summary = format!("Invited as {}", describe(&person.access));
+    writer.audit(caller.entry("person.create", &person.name, summary)).await?;
     let link = link_for(&mut writer, &app.site, person, Some(&caller.actor.id)).await?;
     writer.commit().await?;
     Ok((StatusCode::CREATED, Json(link)))
@@ -59,10 +54,8 @@ pub async fn change_access(
     require_local(&before, "Their access follows their groups, as the config file maps them.")?;
     if grant.base.is_some_and(|base| base != before.access) {
         let now = describe(&before.access);
-        return Err(Error::Unavailable(format!(
-            "Someone else has changed this meanwhile, to {now}. Open it again."
-        ))
-        .into());
+        let refusal = format!("Someone else has changed this meanwhile, to {now}. Open it again.");
+        return Err(ApiError::unavailable(refusal));
     }
     let person = Person {
         access: access(grant.role, grant.connections, &app.engine.connection_names())?,
@@ -112,7 +105,7 @@ pub async fn readmit_person(
 ) -> Result<Json<Person>> {
     let (mut writer, mut person) = open_account(&app, &caller, &id).await?;
     let identity = person.sso.as_mut().filter(|identity| identity.removed);
-    let identity = identity.ok_or_else(|| Error::Unavailable("They have not been removed.".to_owned()))?;
+    let identity = identity.ok_or_else(|| ApiError::unavailable("They have not been removed."))?;
     // Their groups are whatever they next sign in with.
     (identity.removed, identity.groups) = (false, vec![]);
     writer.put_person(&person).await?;
@@ -155,17 +148,14 @@ async fn open_account(app: &App, caller: &Caller, id: &str) -> Result<(Writer, P
 
 fn require_local(person: &Person, otherwise: &str) -> Result<()> {
     let refusal =
-        |_| Err(Error::Unavailable(format!("{} comes by single sign-on. {otherwise}", person.name)).into());
+        |_| Err(ApiError::unavailable(format!("{} comes by single sign-on. {otherwise}", person.name)));
     person.sso.as_ref().map_or(Ok(()), refusal)
 }
 
 async fn commit_keeping_an_admin(mut writer: Writer, before: &Person) -> Result<()> {
     if before.is_admin() && before.has_access() && !writer.admins().await?.iter().any(Person::has_access) {
-        return Err(Error::Unavailable(format!(
-            "{} is the last admin. Make someone else one first.",
-            before.name
-        ))
-        .into());
+        let refusal = format!("{} is the last admin. Make someone else one first.", before.name);
+        return Err(ApiError::unavailable(refusal));
     }
     Ok(writer.commit().await?)
 }

@@ -4,7 +4,6 @@ use axum::Json;
 use axum::extract::State;
 use axum::http::StatusCode;
 use quarterdeck_core::api::{IssuedScreen, NewScreen, Page, Screen, ScreenChange};
-use quarterdeck_engine::Error;
 
 use crate::accounts::checked_name;
 use crate::extract::{AccountAdmin, Body, Id, PageParams, Paged};
@@ -30,13 +29,10 @@ pub async fn add_screen(
     Body(request): Body<NewScreen>,
 ) -> Result<(StatusCode, Json<IssuedScreen>)> {
     let (by, configured) = (caller.signature(), app.engine.connection_names());
-    Ok((
-        StatusCode::CREATED,
-        Json(
-            screens::add_screen(app.store(), &app.site, &by, Some(&caller.actor.id), request, &configured)
-                .await?,
-        ),
-    ))
+    let issued =
+        screens::add_screen(app.store(), &app.site, &by, Some(&caller.actor.id), request, &configured)
+            .await?;
+    Ok((StatusCode::CREATED, Json(issued)))
 }
 
 /// Rename a screen, or change what it shows
@@ -59,7 +55,7 @@ pub async fn change_screen(
     if change.base.is_some_and(|base| base.name != before.name || base.scope != before.scope) {
         let refusal =
             format!("Someone else has changed this meanwhile, to {}. Open it again.", told(&before));
-        return Err(Error::Unavailable(refusal).into());
+        return Err(ApiError::unavailable(refusal));
     }
     let scope = checked_scope(change.scope, &app.engine.connection_names())?;
     let screen = Screen { name: checked_name(&change.name)?, scope, ..before.clone() };
