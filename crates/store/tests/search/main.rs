@@ -2,7 +2,10 @@
 #![cfg(test)]
 
 mod lists;
+#[path = "../../../core/tests/properties/noise.rs"]
+mod noise;
 mod old;
+mod properties;
 mod random;
 mod terms;
 

@@ -3,6 +3,7 @@
 use fastrand::Rng;
 use quarterdeck_core::task::TaskState;
 
+use crate::noise::pick;
 use crate::*;
 
 on_both_databases!(the_index_finds_what_a_plain_scan_would);
@@ -12,10 +13,6 @@ const WORDS: &str = "quota Quotas ПРЕВЫШЕНА квота 超出配额 实
 const KINDS: [&str; 3] = ["fleet.scale", "fleet.edit", "cluster.edit"];
 const PLACES: [&str; 2] = ["north", "south"];
 const SPAN: i64 = 60 * DAY;
-
-fn pick<T: Copy>(rng: &mut Rng, all: &[T]) -> T {
-    all[rng.usize(..all.len())]
-}
 
 fn word(rng: &mut Rng) -> &'static str {
     pick(rng, &Vec::from_iter(WORDS.split_whitespace()))
