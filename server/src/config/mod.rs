@@ -2,6 +2,8 @@
 
 mod addresses;
 mod lifecycle;
+#[cfg(test)]
+mod properties;
 mod retention;
 mod sso;
 mod tls;
@@ -104,10 +106,13 @@ fn refuse<T>(value: &Spanned<T>, message: &str) -> ConfigError {
     ConfigError { offset: value.span().start, message: message.to_owned() }
 }
 
+fn lines_before(offset: usize, text: &str) -> usize {
+    text.bytes().take(offset).filter(|byte| *byte == b'\n').count()
+}
+
 /// For the slips that cannot be seen in a line that TOML refuses.
 fn with_hint(error: ConfigError, text: &str) -> ConfigError {
-    let number = text.bytes().take(error.offset).filter(|byte| *byte == b'\n').count();
-    let hint = match text.lines().nth(number).unwrap_or_default() {
+    let hint = match text.lines().nth(lines_before(error.offset, text)).unwrap_or_default() {
         line if line.contains('\\') => {
             "; in double quotes a backslash starts an escape, so put such a value in single quotes"
         }
@@ -139,12 +144,9 @@ impl Config {
 
     /// `path` is where the text is, or will be, saved.
     pub fn parse(text: &str, path: &Path, environment: &Environment) -> Result<Self> {
-        Self::read(text, &std::path::absolute(path)?, environment).map_err(
-            |ConfigError { offset, message }| {
-                let line = 1 + text.bytes().take(offset).filter(|byte| *byte == b'\n').count();
-                anyhow!("{}, line {line}: {message}", path.display())
-            },
-        )
+        Self::read(text, &std::path::absolute(path)?, environment).map_err(|error| {
+            anyhow!("{}, line {}: {error}", path.display(), 1 + lines_before(error.offset, text))
+        })
     }
 
     fn read(text: &str, path: &Path, environment: &Environment) -> Result<Self, ConfigError> {
