@@ -87,29 +87,25 @@ impl Scrubber {
     /// A document's own secrets may be quoted in its failure, so this returns a scrubber that knows
     /// them too, if it had any.
     fn document(&self, document: &mut Value, finder: &Finder<'_>) -> Option<Self> {
+        // The finder may cut an address at an `@` inside its password, and the rest of that would then go unrecognised.
+        for secret in self.0.iter().filter(|secret| secret.contains('@')) {
+            let (password, mark) = (format!(":{secret}@"), format!(":{REDACTED}@"));
+            rewrite(document, &|text| text.replace(&password, &mark));
+        }
         let own = finder.take(document);
         let wider = (!own.is_empty()).then(|| self.with(own));
-        let scrubber = wider.as_ref().unwrap_or(self);
+        let clean = |text: &str| wider.as_ref().unwrap_or(self).text(text);
         match document {
             Value::Object(fields) => {
                 // An edit sends taints back whole, and they quote nothing.
                 let others = fields.iter_mut().filter(|(key, value)| {
                     !(identifies(key) && value.is_string() || key.ends_with("taints"))
                 });
-                others.for_each(|(_, value)| scrubber.strings(value));
+                others.for_each(|(_, value)| rewrite(value, &clean));
             }
-            other => scrubber.strings(other),
+            other => rewrite(other, &clean),
         }
         wider
-    }
-
-    fn strings(&self, value: &mut Value) {
-        match value {
-            Value::String(text) => *text = self.text(text),
-            Value::Array(items) => items.iter_mut().for_each(|item| self.strings(item)),
-            Value::Object(map) => map.values_mut().for_each(|item| self.strings(item)),
-            _ => {}
-        }
     }
 
     pub fn text(&self, text: &str) -> String {
@@ -133,6 +129,15 @@ impl Scrubber {
         }
         spellings.sort_by_key(|spelling| Reverse(spelling.len()));
         Self(spellings)
+    }
+}
+
+fn rewrite(value: &mut Value, change: &dyn Fn(&str) -> String) {
+    match value {
+        Value::String(text) => *text = change(text),
+        Value::Array(items) => items.iter_mut().for_each(|item| rewrite(item, change)),
+        Value::Object(map) => map.values_mut().for_each(|item| rewrite(item, change)),
+        _ => {}
     }
 }
 
