@@ -20,6 +20,8 @@ mod kubernetes;
 mod last_good;
 mod magnum;
 mod pem;
+#[cfg(test)]
+mod properties;
 mod redact;
 mod secret;
 mod selectel;

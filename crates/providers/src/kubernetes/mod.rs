@@ -1,6 +1,6 @@
 //! Any cluster, by kubeconfig: each context is one. There is no provider to change it through.
 
-mod file;
+pub(crate) mod file;
 mod plugin;
 mod pools;
 mod probe;
