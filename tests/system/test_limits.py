@@ -127,6 +127,10 @@ class Rig:
         assert peak_memory(self.server) < MOST_MEMORY
 
     def expect_recovery(self) -> None:
+        if self.name == "asia":
+            # ACK's pages go by number, so a list that is under way would take the real ones for its end.
+            self.relay.answer = lambda: Reply([b'{"code": "Stop", "message": "Start over."}'], status=400)
+            self.expect_complaint("Start over")
         self.relay.answer = None
         wait_until("fresh clusters", lambda: not any(it["stale"] for it in self.clusters()), 90)
         assert {it["id"] for it in self.clusters()} == self.before
@@ -135,7 +139,8 @@ class Rig:
 def reroute(connection: dict[str, Any], directory: Path, path: str) -> Relay:
     if connection["provider"] == "ack":
         relay = Relay(connection["endpoint"], path)
-        connection["endpoint"] = relay.url
+        # The bound on memory is for each list, and each region has its own.
+        connection.update(endpoint=relay.url, regions=connection["regions"][:1])
     elif connection["provider"] == "kubernetes":
         file = directory / connection["kubeconfig"]
         origin = re.findall(r"https://[\d.:]+", file.read_text())[0]

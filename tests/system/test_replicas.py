@@ -224,17 +224,12 @@ def test_a_server_recovers_from_a_database_that_went_silent(
     api.wait_for_sync()
     plan = plan_limit(api, 61)
     silent = threading.Event()
-    relay.trap((b"UPDATE write_turn",), lambda: (relay.drop_replies(), silent.set())[1])
-    # A statement's text is sent once for each connection, so they must be new ones.
-    relay.cut()
-    relay.mend()
+    relay.trap((b"COMMIT",), lambda: (relay.go_silent(), silent.set())[1])
     assert silent.wait(30)
-    time.sleep(1)
-    relay.mend()
 
     def applied() -> Any:
         reply = api.http.post(f"/plans/{plan['id']}/apply", json={}, timeout=60)
         return reply.is_success and reply.json()
 
-    assert api.ended(wait_until("a write", applied, 90), 120)["state"] == "succeeded"
+    assert api.ended(wait_until("a write", applied, 150), 120)["state"] == "succeeded"
     assert limits_sent(sandbox) == [61]

@@ -56,8 +56,7 @@ READ_THE_SAME: list[tuple[str, list[str], Save]] = [
 
 # The pattern must occur in what `check` prints.
 REFUSED: list[tuple[str, list[str], Save, str]] = [
-    ("UTF-16", [CONFIG, ALIYUN, SECRET], utf16, "UTF-8"),
-    ("UTF-16", [CA], utf16, "holds no PEM certificate"),
+    ("UTF-16", [CONFIG, ALIYUN, SECRET, CA], utf16, "UTF-8"),
     ("Windows-1251", [CONFIG, *YAML], lambda text: f"# Облако\n{text}".encode("cp1251"), "(?i)UTF-8"),
     ("tabs", YAML, swap("^  ", "\t"), r"line \d+.*\s+.*Indent with spaces"),
     ("curly quotes", [CONFIG], swap('"magnum"', "\u201cmagnum\u201d"), r"line \d+.*quote"),

@@ -9,7 +9,10 @@ use crate::version::{Minor, Version};
 
 /// The action that each rung is.
 pub const UPGRADE: &str = "cluster.upgrade";
+pub const NO_UPGRADES: &str = "Its provider takes no upgrades from here.";
 const MOST_RUNGS: u32 = 12;
+/// How many minor versions a node may be behind: <https://kubernetes.io/releases/version-skew-policy/#kubelet>.
+const MOST_SKEW: u32 = 3;
 
 /// How a provider's clusters are taken up.
 #[derive(Clone, Copy)]
@@ -31,8 +34,7 @@ pub struct Rung {
 }
 
 impl Ladder {
-    pub const NONE: Self =
-        Self { catalogs: &[], rung: |_, _, _| Err("Its provider takes no upgrades from here.".to_owned()) };
+    pub const NONE: Self = Self { catalogs: &[], rung: |_, _, _| Err(NO_UPGRADES.to_owned()) };
 
     /// Empty if the cluster is there already, or past it.
     pub fn climb(&self, target: Minor, facts: &Facts) -> Result<Vec<Rung>, String> {
@@ -112,4 +114,19 @@ pub fn laggards(facts: &Facts) -> Option<String> {
         )
     };
     (!behind.is_empty()).then(say)
+}
+
+/// Says which fleets would be too far behind a control plane of this version, if any would.
+pub fn too_far_behind<'a>(fleets: impl Iterator<Item = &'a Reading>, to: Minor) -> Option<String> {
+    let is_behind =
+        |fleet: &&Reading| fleet.version().is_some_and(|it| to.1.saturating_sub(it.minor) > MOST_SKEW);
+    let mut names: Vec<&str> = fleets.filter(is_behind).map(|fleet| fleet.summary.name.as_str()).collect();
+    names.sort_unstable();
+    (!names.is_empty()).then(|| {
+        format!(
+            "At {to}, these fleets would be over {MOST_SKEW} minor versions behind, which Kubernetes does not support: {}. \
+             Upgrade each from its own page first.",
+            names.join(", ")
+        )
+    })
 }

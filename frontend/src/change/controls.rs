@@ -166,7 +166,10 @@ fn with_local_time(input: Input, wiring: Wiring) -> AnyView {
     let typed = input.value;
     let zones = Signal::derive(move || {
         let second = typed_second_of_day(typed.get().trim());
-        second.map_or("UTC".to_owned(), |second| format!("UTC is {} your time", clock::time_of_day(second)))
+        let local = second
+            .map(clock::time_of_day)
+            .filter(|local| Some(local) != second.map(clock::hours_and_minutes).as_ref());
+        local.map_or("UTC".to_owned(), |local| format!("UTC is {local} your time"))
     });
     let input = input.placeholder("hh:mm").view(wiring);
     view! { <div class="beside">{input}<span aria-live="polite">{zones}</span></div> }.into_any()

@@ -78,9 +78,9 @@ pub fn rows(overview: &Overview) -> Vec<Row> {
 /// It is apart from the faults, since it may stand for months.
 pub fn ending_versions(overview: &Overview) -> Vec<Notice> {
     let minors: Vec<&str> = overview.ending_versions.iter().map(|it| it.id.as_str()).collect();
-    let Some(latest) = overview.ending_versions.last() else { return vec![] };
+    let Some(oldest) = overview.ending_versions.first() else { return vec![] };
     let title = format!("Kubernetes {}: at or near the end of life", minors.join(", "));
-    let line = Cell::Line(vec![Cell::text(&latest.detail), Cell::link(&Route::Versions, "See all versions")]);
+    let line = Cell::Line(vec![Cell::text(&oldest.detail), Cell::link(&Route::Versions, "See all versions")]);
     vec![Notice::new(Tone::Warn, &title).line(line)]
 }
 

@@ -58,12 +58,11 @@ pub(crate) async fn offer(
     Ok((secret, Some(code)))
 }
 
-/// The screen that shows this code, and a writer in which the code is used up.
-pub(crate) async fn claim(store: &Store, by: &Entry, typed: &str) -> Result<(Writer, Waiting)> {
+/// The screen that shows this code, and the writer, in which the code is used up.
+pub(crate) async fn claim(mut writer: Writer, by: &Entry, typed: &str) -> Result<(Writer, Waiting)> {
     let code = pairing_code(typed).map_err(|message| ApiError::invalid("/code", message))?;
     // Counted beside wrong passwords, under a name that no person and an address that no visitor can have.
     let (name, address) = (format!("pairing:{}", by.actor_id.as_deref().unwrap_or_default()), "pairing");
-    let mut writer = store.write().await?;
     if writer.attempts(&name, address, now() - WINDOW).await?.by_name_and_address >= GUESSES {
         return Err(ApiError::throttled("There have been too many wrong codes.", "Wait 15 minutes."));
     }

@@ -28,13 +28,14 @@ pub async fn add_screen(
     };
     let (mut writer, secret_hash, url) = match &request.code {
         Some(code) => {
-            let (writer, waiting) = pairing::claim(store, by, code).await?;
+            let (writer, waiting) =
+                pairing::claim(accounts::write_as(store, maker_id).await?, by, code).await?;
             (screen.heard_at, screen.address) = (Some(now()), Some(waiting.address));
             (writer, waiting.secret_hash, None)
         }
         None => {
             let secret = new_secret();
-            (store.write().await?, digest(&secret), Some(site.wall_link(&secret)))
+            (accounts::write_as(store, maker_id).await?, digest(&secret), Some(site.wall_link(&secret)))
         }
     };
     writer.add_screen(&screen, &secret_hash, maker_id).await?;

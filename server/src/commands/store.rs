@@ -37,7 +37,10 @@ pub async fn back_up(args: &BackupArgs) -> Result<()> {
 
 pub async fn restore(args: &BackupArgs) -> Result<()> {
     let (target, backup) = (load(&args.file)?.database, std::path::absolute(&args.backup)?);
-    existing(&Location::Sqlite(backup.clone())).await?;
+    std::fs::File::open(&backup).map_err(|error| anyhow!("cannot read {}: {error}", backup.display()))?;
+    existing(&Location::Sqlite(backup.clone()))
+        .await
+        .map_err(|error| anyhow!("nothing was restored: {error}"))?;
     let beside = match &target {
         Location::Sqlite(path) => refuse_leftovers(path).map(|()| path.clone())?,
         Location::Postgres(_) => std::env::temp_dir().join("quarterdeck.db"),
@@ -133,8 +136,9 @@ async fn draft(source: &Path, place: &Path) -> Result<(TempPath, Store)> {
     let failed = |error: &dyn std::fmt::Display| {
         anyhow!("cannot copy {} into {}: {error}", source.display(), dir.display())
     };
-    let copy =
-        NamedTempFile::with_prefix_in(".quarterdeck", dir).map_err(|error| failed(&error))?.into_temp_path();
+    let copy = NamedTempFile::with_prefix_in(".quarterdeck", dir)
+        .map_err(|error| failed(&error.kind()))?
+        .into_temp_path();
     Store::snapshot(source, &copy).await.map_err(|error| failed(&error))?;
     let store = open_store(&Location::Sqlite(copy.to_path_buf())).await?;
     Ok((copy, store))
@@ -154,7 +158,8 @@ async fn hold_in(store: &Store) -> Result<String> {
     let mut writer = store.write().await?;
     let (changes, rollouts) = hold_all_work(&mut writer, &command_line()).await?;
     writer.commit().await?;
-    Ok(format!("{} and {} were held", count(changes.into(), "change"), count(rollouts.into(), "rollout")))
+    let (changes, rollouts) = (count(changes.into(), "change"), count(rollouts.into(), "rollout"));
+    Ok(format!("{changes} and {rollouts} wait for a person to confirm them, and everyone is signed out"))
 }
 
 /// A copy in PostgreSQL, of which nothing shows until it is committed.

@@ -18,6 +18,7 @@ class Relay:
         address = f"{user}{at}127.0.0.1:{self._listener.getsockname()[1]}"
         self._url = parts._replace(netloc=address, query="sslmode=disable").geturl()
         self._sockets: set[socket.socket] = set()
+        self._silent: set[socket.socket] = set()
         self._is_cut = self._drops_replies = False
         self._trap: tuple[tuple[bytes, ...], Callable[[], None]] | None = None
         threading.Thread(target=self._accept, daemon=True).start()
@@ -28,6 +29,10 @@ class Relay:
     def drop_replies(self) -> None:
         """Statements still arrive, so a commit can take effect without its sender learning of it."""
         self._drops_replies = True
+
+    def go_silent(self) -> None:
+        """The open connections stay open, and pass nothing ever again. New ones work."""
+        self._silent |= self._sockets
 
     def cut(self) -> None:
         self._is_cut = True
@@ -73,15 +78,17 @@ class Relay:
                     if matched == len(trap[0]):
                         self._trap, matched = None, 0
                         trap[1]()
-                database.sendall(data)
+                if client not in self._silent:
+                    database.sendall(data)
         hang_up(database)
 
     def _pass_replies(self, database: socket.socket, client: socket.socket) -> None:
         with contextlib.suppress(OSError):
             while data := database.recv(65536):
-                if not self._drops_replies:
+                if not self._drops_replies and client not in self._silent:
                     client.sendall(data)
-        hang_up(client)
+        if client not in self._silent:
+            hang_up(client)
 
 
 class Host(BaseManager):

@@ -9,6 +9,7 @@ use super::creation::{creation, label_consequences};
 use super::{TEMPLATES, operation, quotas, states, uses_capi_helm};
 use crate::facts::{Facts, find_choice};
 use crate::form::Submission;
+use crate::ladder::too_far_behind;
 use crate::plan::{Draft, Goal, HOUR, Step, Wanted, Watched};
 use crate::task::Change;
 use crate::text::{count, plain};
@@ -97,11 +98,9 @@ pub fn upgrade(submission: &Submission, facts: &Facts) -> Draft {
         Some(_) => {}
         None => consequences.push("The versions cannot be compared: check that this is not a downgrade.".to_owned()),
     }
-    let others: Vec<&str> = facts
-        .fleets()
-        .filter(|group| group.at("/is_default") != true)
-        .map(|group| group.summary.name.as_str())
-        .collect();
+    let other_groups = || facts.fleets().filter(|group| group.at("/is_default") != true);
+    consequences.extend(template_version(&template).and_then(|to| too_far_behind(other_groups(), to.line())));
+    let others: Vec<&str> = other_groups().map(|group| group.summary.name.as_str()).collect();
     if !others.is_empty() {
         consequences.push(format!(
             "Cluster API drivers also upgrade the other node groups ({}); with other drivers, upgrade each afterwards.",

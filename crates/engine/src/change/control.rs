@@ -92,7 +92,7 @@ impl Engine {
         }
         job.save_after(&before, &mut writer).await?;
         let task = &job.detail.task;
-        let entry = caller.entry(action, &task.cluster_name, format!("{} ({})", task.title, task.id));
+        let entry = caller.entry(action, task.place(), format!("{} ({})", task.title, task.id));
         writer.audit(Entry { connection_id: Some(job.connection_id.clone()), ..entry }).await?;
         writer.commit().await?;
         self.queue_changed.notify_one();

@@ -4,7 +4,7 @@ use quarterdeck_core::access::{Access, Actor, Role};
 use quarterdeck_core::action::Availability;
 use quarterdeck_core::facts::Facts;
 use quarterdeck_core::form::Submission;
-use quarterdeck_core::ladder::{Health, Rung, UPGRADE, laggards};
+use quarterdeck_core::ladder::{Health, NO_UPGRADES, Rung, UPGRADE, laggards, too_far_behind};
 use quarterdeck_core::plan::plan;
 use quarterdeck_core::version::Minor;
 use serde_json::Value;
@@ -24,7 +24,11 @@ pub(super) struct Outlook {
 impl Engine {
     pub(super) async fn outlook(&self, actor: &Actor, cluster_id: &str, target: Minor) -> Result<Outlook> {
         let Target { route, action, subject, .. } =
-            self.target(&actor.access, UPGRADE, cluster_id, None).await?;
+            match self.target(&actor.access, UPGRADE, cluster_id, None).await {
+                // It has no such action.
+                Err(Error::Invalid(_)) => return Err(Error::Unavailable(NO_UPGRADES.to_owned())),
+                found => found?,
+            };
         let (link, ladder) = (&route.link, route.link.provider.ladder);
         let facts = in_time(async {
             let mut facts = self.read_subject(link, &subject, Some(action)).await?.facts;
@@ -47,6 +51,10 @@ impl Engine {
             return Err(Error::Unavailable(reason));
         }
         let rungs = rungs.map_err(Error::Unavailable)?;
+        // Only the next step is judged, since some drivers take the fleets along.
+        if let Some(which) = rungs.first().and_then(|rung| too_far_behind(facts.fleets(), rung.minor)) {
+            return Err(Error::Unavailable(which));
+        }
         if let Some(freeze) = route.guards.forbidding(UPGRADE) {
             return Err(Error::Guarded(freeze.for_the_record()));
         }

@@ -138,9 +138,7 @@ impl Engine {
     pub(crate) async fn read_soon(&self, cluster_id: &str) -> Result<()> {
         let mut writer = self.store.write().await?;
         if let Some(record) = writer.resource(cluster_id).await?.filter(|record| record.read_at.is_none()) {
-            // Before the other unread ones, which are due at zero.
-            let read_due = Time::from_millis(-1);
-            writer.put_resource(&Record { read_due, read_urgent: true, ..record }).await?;
+            writer.put_resource(&Record { read_due: Time::default(), read_urgent: true, ..record }).await?;
         }
         Ok(writer.commit().await?)
     }

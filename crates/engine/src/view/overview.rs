@@ -2,9 +2,11 @@
 
 use std::time::Duration;
 
-use quarterdeck_core::api::{Headline, Overview, PhaseCount, Rollout, RolloutState, Sort};
+use quarterdeck_core::api::{
+    Cluster, Headline, MAX_LIMIT, Overview, Page, PhaseCount, Rollout, RolloutState, Sort,
+};
 use quarterdeck_core::resource::Phase::{self, Creating, Degraded, Deleting, Failed, Ready, Updating};
-use quarterdeck_core::task::TaskState;
+use quarterdeck_core::task::{TaskState, limit};
 use quarterdeck_store::{Paging, ResourceFilter, TaskFilter};
 
 use super::Viewpoint;
@@ -31,13 +33,19 @@ impl Viewpoint<'_> {
             ResourceFilter { cluster_phases: vec![Ready, Updating], ..worst_first(&[Failed, Degraded]) };
         let ended = [TaskState::Succeeded, TaskState::Failed, TaskState::Cancelled, TaskState::Unknown];
         let (phases, stale) = self.census().await?;
+        let mut troubled_clusters =
+            self.clusters(&worst_first(&[Failed, Degraded, Phase::Unknown]), &rows).await?;
+        let mut busy_clusters =
+            self.clusters(&worst_first(&[Creating, Updating, Deleting]), &Paging::first(MAX_LIMIT)).await?;
+        let overdue = self.overdue(&busy_clusters.items).await?;
+        troubled_clusters.total += overdue.len() as i64;
+        troubled_clusters.items.extend(overdue);
+        busy_clusters.items.truncate(OVERVIEW_ROWS as usize);
         Ok(Overview {
             connections: self.connections(),
             phases,
             stale,
-            troubled_clusters: self
-                .clusters(&worst_first(&[Failed, Degraded, Phase::Unknown]), &rows)
-                .await?,
+            troubled_clusters,
             troubled_fleets: self.fleets(&hidden_trouble, &rows).await?,
             troubled_viziers: self.viziers(&worst_first(&[Failed, Degraded, Phase::Unknown]), &rows).await?,
             troubled_tasks: self
@@ -47,9 +55,32 @@ impl Viewpoint<'_> {
             stopped_rollouts: self.stopped_rollouts().await?,
             stalled: self.stalled(OVERVIEW_ROWS).await?,
             running: self.tasks(in_last_day(&[TaskState::Queued, TaskState::Running]), &rows).await?,
-            busy_clusters: self.clusters(&worst_first(&[Creating, Updating, Deleting]), &rows).await?,
+            busy_clusters: Page { next: None, ..busy_clusters },
             recent: self.tasks(in_last_day(&ended), &rows).await?,
         })
+    }
+
+    /// Those that have been busy for too long, with no task that would show as stalled.
+    async fn overdue(&self, busy: &[Cluster]) -> Result<Vec<Cluster>> {
+        let is_late = |Cluster { resource: it, .. }: &&Cluster| {
+            !it.stale && self.now.since(it.phase_since) > phase_limit(it.phase)
+        };
+        let states = vec![TaskState::Queued, TaskState::Running, TaskState::Paused];
+        let mut overdue = Vec::new();
+        for cluster in busy.iter().filter(is_late).take(OVERVIEW_ROWS as usize) {
+            let open = TaskFilter {
+                cluster_id: Some(cluster.resource.id.clone()),
+                states: states.clone(),
+                ..Default::default()
+            };
+            if self.engine.store.read().await?.task_records(&open).await?.is_empty() {
+                let mut cluster = cluster.clone();
+                cluster.resource.reason =
+                    Some(format!("It has been {} for longer than that should take.", cluster.resource.phase));
+                overdue.push(cluster);
+            }
+        }
+        Ok(overdue)
     }
 
     pub(crate) async fn stopped_rollouts(&self) -> Result<Vec<Headline>> {
@@ -67,4 +98,13 @@ impl Viewpoint<'_> {
     pub async fn census(&self) -> Result<(Vec<PhaseCount>, i64)> {
         Ok(self.engine.store.read().await?.count_phases(&self.store_view(false)).await?)
     }
+}
+
+/// How long a cluster may be in a busy phase. What an update is for is not known, so it gets the longest limit.
+pub(super) fn phase_limit(phase: Phase) -> Duration {
+    limit(match phase {
+        Creating => "cluster.create",
+        Deleting => "cluster.delete",
+        _ => "cluster.upgrade",
+    })
 }

@@ -104,7 +104,8 @@ impl<'a> Viewpoint<'a> {
             record.filter(|record| kind.is_none_or(|kind| record.kind == kind)).ok_or_else(absent)?;
         let context = self.context(std::slice::from_ref(&record)).await?;
         self.seer(&record, &context).ok_or_else(absent)?;
-        if record.kind == Kind::Cluster && record.read_at.is_none() && record.read_due == Time::default() {
+        let is_unread = record.read_at.is_none() && record.read_error.is_none();
+        if record.kind == Kind::Cluster && is_unread && record.read_due != Time::default() {
             self.engine.read_soon(&record.id).await?;
         }
         Ok((record, context))

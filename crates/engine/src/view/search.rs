@@ -29,10 +29,10 @@ impl Viewpoint<'_> {
     async fn matching_clusters(&self, filter: &ResourceFilter, named: &[Named]) -> Result<Vec<Cluster>> {
         let ever = ResourceFilter { with_deleted: true, ..filter.clone() };
         let ever = self.clusters(&ever, &Paging::first(2 * ROWS)).await?.items;
-        // A narrow search passes over every cluster, and so is not made twice.
-        let mut clusters = match ever.len() > ROWS as usize {
-            true => self.clusters(filter, &Paging::first(ROWS)).await?.items,
-            false => ever.iter().filter(|it| it.resource.deleted_at.is_none()).cloned().collect(),
+        // One match has no order to find, and a narrow search passes over every cluster.
+        let mut clusters = match ever.len() {
+            0 | 1 => Vec::new(),
+            _ => self.clusters(filter, &Paging::first(ROWS)).await?.items,
         };
         let has = |clusters: &[Cluster], id: &str| clusters.iter().any(|shown| shown.resource.id == id);
         for exact in named.iter().filter(|named| named.kind == Kind::Cluster).take(ROWS as usize) {

@@ -18,7 +18,7 @@ use crate::support::{Backend, REGION, Target, connect, eventually, follow, pass}
 on_both!(
     logs_in_by_password_and_by_application_credential,
     a_wrong_credential_is_refused_with_a_remedy,
-    renews_the_token_from_the_files_as_they_are_then,
+    takes_up_a_changed_file_before_the_token_ends,
     logs_in_again_when_the_token_is_revoked,
     lists_every_page_of_clusters_and_groups,
     lists_every_page_of_templates,
@@ -68,14 +68,15 @@ async fn user_of(connection: &Connection) -> Value {
     connection.standing(REGION).await.unwrap().traits["user_id"].take()
 }
 
-async fn renews_the_token_from_the_files_as_they_are_then(backend: &Backend) {
+async fn takes_up_a_changed_file_before_the_token_ends(backend: &Backend) {
     let connection = connect(backend.dir(), backend.own_cloud(&backend.auth("lab-password")));
     let first = user_of(&connection).await;
     backend.own_cloud(&backend.auth("lab-colleague"));
-    pass(3000).await;
-    assert_eq!(user_of(&connection).await, first);
-    pass(500).await;
-    assert_eq!(user_of(&connection).await, user_of(&backend.connect("lab-colleague", "")).await);
+    pass(3).await;
+    let second = user_of(&connection).await;
+    assert!(second != first && second == user_of(&backend.connect("lab-colleague", "")).await);
+    pass(3500).await;
+    assert_eq!(user_of(&connection).await, second);
     connection.list_clusters(REGION).await.unwrap();
 }
 

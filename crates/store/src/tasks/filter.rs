@@ -242,7 +242,7 @@ fn through(connection_ids: &[String]) -> [Sql; 2] {
 }
 
 fn among_labelled(statement: &mut Sql, filter: &TaskFilter) {
-    sql!(statement, " IN (SELECT c.id FROM resources c WHERE c.kind = 'cluster'");
+    sql!(statement, " IN (SELECT r.id FROM resources r WHERE r.kind = 'cluster'");
     require_labels(statement, &filter.labels, &filter.inherited);
     sql!(statement, ")");
 }

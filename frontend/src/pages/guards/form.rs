@@ -99,6 +99,7 @@ fn freeze(connection: String, new: NewGuard) -> AnyView {
     };
     let written = move || labels.map(|page| page.items.iter().map(|it| (it.clone(), it.clone())).collect());
     let body = all([
+        Cell::dim("A freeze covers one connection, one label, or one label within a connection.").view(),
         choice("/connection", "Connection", "Any connection", connection, Signal::derive(names)),
         choice("/label", "Label", "Any label", label, Signal::derive(written)),
         Input::of(end).field(

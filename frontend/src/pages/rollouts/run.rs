@@ -81,12 +81,16 @@ pub fn table(
         .view(rows, Empty::new(Icon::Cluster, "No clusters", "").into())
 }
 
-fn standing_of_all(RolloutDetail { rollout, .. }: &RolloutDetail) -> Vec<Notice> {
+fn standing_of_all(RolloutDetail { rollout, clusters, .. }: &RolloutDetail) -> Vec<Notice> {
+    let has_laggards = clusters.iter().any(|it| it.state == Turn::Succeeded && it.note.is_some());
     let (tone, title) = match (rollout.state, rollout.next_wave_at) {
         (RolloutState::Running, Some(_)) => (Tone::Busy, "Waiting between waves"),
         (RolloutState::Paused, _) => (Tone::Warn, "Paused: no further step is sent"),
         (RolloutState::Stopped, _) => (Tone::Bad, "Stopped: no further step is sent"),
-        (RolloutState::Succeeded, _) => (Tone::Good, "Every cluster has the version"),
+        (RolloutState::Succeeded, _) if has_laggards => {
+            (Tone::Warn, "Upgraded, but some fleets were left behind")
+        }
+        (RolloutState::Succeeded, _) => (Tone::Good, "Every cluster in these waves has the version"),
         (RolloutState::Failed, _) => (Tone::Bad, "Not every cluster was upgraded"),
         (RolloutState::Cancelled, _) => (Tone::Neutral, "Cancelled: what was upgraded stays so"),
         _ => (Tone::Busy, "In progress. You can leave this page"),

@@ -102,6 +102,9 @@ fn empty(page: &Page<Task>, unseen: &str) -> Empty {
             Look::Button,
         )));
     }
+    if !words.trim().is_empty() {
+        empty = empty.adding("A fault that came with no task is not in the history: look under Faults.");
+    }
     match unseen {
         "" => empty,
         _ => empty.adding(&format!("For a time {unseen} could not be seen, so something may be missing.")),

@@ -5,7 +5,7 @@ use axum::extract::State;
 use axum::http::StatusCode;
 use quarterdeck_core::api::{IssuedScreen, NewScreen, Page, Screen, ScreenChange};
 
-use crate::accounts::checked_name;
+use crate::accounts::{checked_name, write_as};
 use crate::extract::{AccountAdmin, Body, Id, PageParams, Paged};
 use crate::problem::Result;
 use crate::screens::{checked_scope, describe};
@@ -49,7 +49,7 @@ pub async fn change_screen(
     Id(id): Id,
     Body(change): Body<ScreenChange>,
 ) -> Result<Json<Screen>> {
-    let mut writer = app.store().write().await?;
+    let mut writer = write_as(app.store(), Some(&caller.actor.id)).await?;
     let before = writer.screen(&id).await?.ok_or_else(|| ApiError::not_found("screen"))?;
     let told = |screen: &Screen| format!("“{}” ({})", screen.name, describe(&screen.scope));
     if change.base.is_some_and(|base| base.name != before.name || base.scope != before.scope) {
@@ -75,7 +75,7 @@ pub async fn revoke_screen(
     AccountAdmin(caller): AccountAdmin,
     Id(id): Id,
 ) -> Result<StatusCode> {
-    let mut writer = app.store().write().await?;
+    let mut writer = write_as(app.store(), Some(&caller.actor.id)).await?;
     let screen = writer.screen(&id).await?.ok_or_else(|| ApiError::not_found("screen"))?;
     writer.remove_screen(&id).await?;
     writer.audit(caller.entry("screen.delete", &screen.name, "Revoked a screen")).await?;

@@ -39,7 +39,7 @@ pub async fn revoke_token(
     AccountAdmin(caller): AccountAdmin,
     Id(id): Id,
 ) -> Result<StatusCode> {
-    let mut writer = app.store().write().await?;
+    let mut writer = accounts::write_as(app.store(), Some(&caller.actor.id)).await?;
     let token = writer.token(&id).await?.ok_or_else(|| ApiError::not_found("token"))?;
     writer.revoke_token(&id).await?;
     app.engine.enforce(&mut writer).await?;

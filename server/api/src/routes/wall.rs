@@ -15,10 +15,11 @@ use quarterdeck_core::api::{Pairing, Picture, SCREEN_LIFETIME, WALL_HOLD, WallSc
 use quarterdeck_engine::Caller;
 use quarterdeck_store::now;
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use utoipa::IntoParams;
 
 use crate::assets::WALL_PAGE;
-use crate::extract::{Params, given, selector};
+use crate::extract::{Body, Params, given, selector};
 use crate::gallery::Drawn;
 use crate::guard::Paired;
 use crate::problem::Result;
@@ -84,6 +85,7 @@ pub async fn ask_for_code(
     State(app): State<App>,
     Extension(visitor): Extension<Visitor>,
     jar: CookieJar,
+    _: Body<IgnoredAny>,
 ) -> Result<(CookieJar, Json<Pairing>)> {
     let held = |name: String| jar.get(&name).map(|cookie| cookie.value().to_owned());
     let old = held(app.site.screen_cookie_name()).unwrap_or_default();

@@ -158,3 +158,20 @@ async fn a_failure_from_before_we_first_looked_is_not_shown_as_new() {
     world.sandbox.magnum().set_cluster("web", "updated_at", "2020-02-03T04:05:06+00:00").unwrap();
     assert_eq!(world.serve().await.cluster("web").await["phase_since"], "2020-02-03T04:05:06.000Z");
 }
+
+#[tokio::test]
+async fn a_cluster_that_someone_opens_is_read_before_the_others_that_wait() {
+    let mut world = World::new().await;
+    let names = Vec::from_iter((0..12).map(|number| format!("ill-{number:02}")));
+    for name in &names {
+        world.sandbox.magnum().add_cluster(name);
+        world.sandbox.magnum().set_cluster(name, "status", "UPDATE_FAILED").unwrap();
+    }
+    world.sandbox.inject(Fault::new("/nodegroups", Effect::Delay(Duration::from_millis(300))));
+    world.connections = connection("lab", "lab-password", "refresh = '1h'");
+    let api = world.serve().await;
+    let path = format!("/clusters/{}", id(&api.cluster("ill-11").await));
+    api.get_until(&path, |it| it["fleets_synced_at"].is_string()).await;
+    let all = api.get("/clusters").await;
+    assert!(items(&all).iter().filter(|it| it["fleets_synced_at"].is_null()).count() > 3, "{all}");
+}

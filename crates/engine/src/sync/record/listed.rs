@@ -44,7 +44,8 @@ impl Recorder<'_> {
             let last_known = cluster.summary.version.clone().filter(|_| sighting.blind.is_some());
             let version = reading.summary.version.clone().or(last_known);
             self.take_summary(&mut cluster, &Summary { size, version, ..reading.summary.clone() });
-            cluster.read_due = Time::default();
+            // At once, but after any that someone has asked for, which is due at zero.
+            cluster.read_due = Time::from_millis(1);
             cluster.read_urgent = last_listing.is_some() || cluster.summary.phase != Phase::Ready;
             self.writer.put_resource(&cluster).await?;
         }

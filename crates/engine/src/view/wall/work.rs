@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use quarterdeck_core::api::{Condition, Trouble};
 use quarterdeck_core::label::Selector;
 use quarterdeck_core::resource::{Kind, Phase};
-use quarterdeck_core::task::{Fault, Task, TaskDetail, TaskState, limit};
+use quarterdeck_core::task::{Fault, Task, TaskDetail, TaskState};
 use quarterdeck_core::text::{count, joined};
 use quarterdeck_core::time::Time;
 use quarterdeck_store::TaskRecord;
@@ -14,6 +14,7 @@ use super::estate::Spot;
 use super::finding::{Draft, Finding, Wording, alias};
 use super::{Scene, Survey};
 use crate::view::Viewpoint;
+use crate::view::overview::phase_limit;
 
 pub(super) fn add_to(
     scene: &mut Scene<'_>,
@@ -155,16 +156,15 @@ fn about_task(
     draft.into()
 }
 
-/// Work that began before we first looked has no task. What an update is for is not known, so it gets the
-/// longest limit.
+/// Work that began before we first looked has no task.
 fn taskless_work(spot: &Spot<'_>, now: Time) -> Finding {
     let (cluster, summary) = (spot.cluster, &spot.cluster.summary);
-    let (kind, verb) = match summary.phase {
-        Phase::Creating => ("cluster.create", "Creating"),
-        Phase::Deleting => ("cluster.delete", "Deleting"),
-        _ => ("cluster.upgrade", "Updating"),
+    let verb = match summary.phase {
+        Phase::Creating => "Creating",
+        Phase::Deleting => "Deleting",
+        _ => "Updating",
     };
-    let is_late = now.since(cluster.phase_since) > limit(kind);
+    let is_late = now.since(cluster.phase_since) > phase_limit(summary.phase);
     let draft = Draft {
         id: &cluster.id,
         kind: Kind::Cluster,
@@ -176,7 +176,11 @@ fn taskless_work(spot: &Spot<'_>, now: Time) -> Finding {
         full: Wording {
             name: format!("{verb} {}", summary.name),
             place: spot.place(),
-            detail: summary.provider_status.clone().unwrap_or_default(),
+            detail: summary
+                .provider_status
+                .clone()
+                .filter(|it| !it.eq_ignore_ascii_case(verb))
+                .unwrap_or_default(),
         },
         anonymous: Wording {
             name: verb.to_owned(),

@@ -131,6 +131,10 @@ async fn a_context_that_leaves_the_file_or_is_pointed_elsewhere_is_not_deleted()
     assert!(world.sandbox.writes().is_empty());
 
     std::fs::write(&path, "").unwrap();
+    api.refreshes(2).await;
+    assert_eq!(column(&api.get("/clusters?stale=false").await, "name"), ["factory", "rack-prod"]);
+    api.shut_down().await;
+    let api = world.serve().await;
     api.get_until("/connections", |page| says(&page["items"][0]["error"], "has no contexts")).await;
     assert_eq!(api.get("/clusters").await["total"], 5);
 }

@@ -233,3 +233,16 @@ async fn pausing_a_step_at_the_provider_stops_it() {
     ));
     api.steer("rollouts", &rollout, "resume").await.expect(409);
 }
+
+#[tokio::test]
+async fn no_step_leaves_a_fleet_over_three_minor_versions_behind() {
+    let world = World::new().await;
+    world.sandbox.magnum().set_group("web", "gpu", "labels", json!({"kube_tag": "v1.29.8"})).unwrap();
+    let api = world.serve().await;
+    let web = api.cluster("web").await;
+    let rollout = start(&api, &[&[&web]], "1.33", 1, 0).await;
+    let note =
+        wait(&api, &rollout, |it| it["clusters"][0]["state"] == "failed").await["clusters"][0]["note"].take();
+    assert!(says(&note, "At 1.33") && says(&note, "does not support: gpu."), "{note}");
+    assert_eq!(world.writes(), ["POST upgrade"]);
+}

@@ -130,3 +130,19 @@ async fn a_namesake_at_another_connection_does_not_mend_a_refused_creation() {
     let picture = api.picture_until(|it| told(it, "tiles").contains(&"shop: ready".to_owned())).await;
     assert_eq!(picture["verdict"], "failed");
 }
+
+#[tokio::test]
+async fn work_that_stalled_before_the_first_look_needs_attention_on_the_overview_too() {
+    let world = World::new().await;
+    let magnum = world.sandbox.magnum();
+    magnum.add_cluster("fresh");
+    magnum.set_cluster("web", "updated_at", "2020-01-01T00:00:00+00:00").unwrap();
+    for name in ["web", "fresh"] {
+        magnum.set_cluster(name, "status", "UPDATE_IN_PROGRESS").unwrap();
+    }
+    let api = world.serve().await;
+    api.picture_until(|it| told(it, "pins") == ["Updating web: stalled"]).await;
+    let overview = api.get("/overview").await;
+    assert_eq!(column(&overview["troubled_clusters"], "name"), ["web"]);
+    assert_eq!(overview["busy_clusters"]["total"], 2);
+}
