@@ -13,6 +13,10 @@ use clap::Parser;
 
 use crate::cli::{AdminCommand, Cli, Command, TokenCommand};
 
+/// glibc keeps the largest listing that each thread has ever held. This gives it back.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 #[tokio::main]
 async fn main() -> ExitCode {
     let outcome = match Cli::parse().command {

@@ -25,7 +25,7 @@ import type { Item } from "./support/deck.ts";
 
 const [CLUSTERS, TASKS] = [setting("clusters", 10_000), setting("tasks", 1_000_000)];
 const [SECONDS, RUNS] = [setting("seconds", 60), setting("runs", 9)];
-const [FEW_CLUSTERS, CLIENTS, STARTS, KEYS] = [200, 50, 5, 20];
+const [FEW_CLUSTERS, CLIENTS, STARTS, KEYS] = [200, 50, 5, 60];
 // ACK would hand over its share of the tasks by a request for each, which takes hours.
 const PROVIDERS = ["magnum", "selectel", "cloudfleet", "kubernetes"];
 
@@ -129,7 +129,7 @@ async function measureTyping(browser: Browser, { server, clusters }: Estate, ses
   const page = await browser.newPage({ storageState: session });
   await page.goto(`${server.url}/clusters`);
   // Broad searches and narrow ones.
-  const texts = spread(clusters, 100).flatMap(({ name }, at) => [name.slice(0, 1 + (at % 3)), name]);
+  const texts = spread(clusters, 200).flatMap(({ name }, at) => [name.slice(0, 1 + (at % 3)), name]);
   const times = await timeTyping(page, server.api, [...new Set(texts)], KEYS);
   await page.close();
   judge(

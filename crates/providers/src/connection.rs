@@ -110,6 +110,8 @@ impl Connection {
             }
             self.redact(&mut some);
             kept.extend(some.into_iter().map(keep));
+            // Thousands take long enough to hold up the requests that share this thread.
+            tokio::task::yield_now().await;
         }
     }
 

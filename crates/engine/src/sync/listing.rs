@@ -68,6 +68,7 @@ impl Engine {
 
         let mut changed = Vec::new();
         for packed in &clusters {
+            tokio::task::coop::consume_budget().await;
             let cluster = &packed.reading;
             let sighting = Sighting {
                 scope: standing.scope.clone(),

@@ -19,10 +19,12 @@ impl Viewpoint<'_> {
         let rows = Paging::first(ROWS);
         let filter = ResourceFilter { words: words.to_owned(), uncounted: true, ..Default::default() };
         let named = self.named(words).await?;
-        let clusters = self.matching_clusters(&filter, &named).await?;
         let tasks = self.confine(TaskFilter { words: words.to_owned(), ..Default::default() });
-        let tasks = self.engine.store.read().await?.task_batch(&tasks, &rows).await?.items;
-        Ok(Matches { named, clusters, fleets: self.fleets(&filter, &rows).await?.items, tasks })
+        let (clusters, fleets, tasks) =
+            tokio::try_join!(self.matching_clusters(&filter, &named), self.fleets(&filter, &rows), async {
+                Ok(self.engine.store.read().await?.task_batch(&tasks, &rows).await?)
+            },)?;
+        Ok(Matches { named, clusters, fleets: fleets.items, tasks: tasks.items })
     }
 
     /// Present ones first. One that has this very name, or had it, is shown however many others have it in theirs.

@@ -19,6 +19,8 @@ const SHORTEST: usize = 3;
 /// How many runs of a search are looked for in `words`, and how many words one may turn out to be part of.
 const MOST_RUNS: usize = 6;
 const MOST_WHOLES: usize = 50;
+/// Or the start of. The number that ends a name may begin a hundred others, and is what tells it from its kin.
+const MOST_BEGUN: usize = 150;
 
 #[derive(Default)]
 pub(crate) struct Words {
@@ -129,10 +131,10 @@ impl Word {
             return Ok(Some(vec![Term::Whole(head)]));
         }
         let pattern = format!("{before}{head}{after}");
-        let select =
-            sql!("SELECT word FROM words WHERE word LIKE ? LIMIT ?", pattern, MOST_WHOLES as i64 + 1);
+        let most = if before.is_empty() { MOST_BEGUN } else { MOST_WHOLES };
+        let select = sql!("SELECT word FROM words WHERE word LIKE ? LIMIT ?", pattern, most as i64 + 1);
         let wholes = select.texts(reader).await?;
-        Ok((wholes.len() <= MOST_WHOLES).then(|| wholes.into_iter().map(Term::Whole).collect()))
+        Ok((wholes.len() <= most).then(|| wholes.into_iter().map(Term::Whole).collect()))
     }
 
     fn require(&self, statement: &mut Sql) {

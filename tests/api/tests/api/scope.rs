@@ -48,7 +48,12 @@ async fn everything(client: &Client, more: &[String]) -> Vec<(String, String)> {
         if let Some(bars) = json["bars"].as_array() {
             json = bars.iter().filter_map(|bar| bar["total"].as_i64()).sum::<i64>().into();
         }
-        let text: String = text.lines().filter(|line| !line.contains("timestamp_seconds{")).collect();
+        // The metrics of one's own connection move with the clock.
+        let moves = |line: &&str| {
+            line.contains("connection=\"store\"")
+                && (line.contains("_seconds") || line.contains("provider_requests"))
+        };
+        let text: String = text.lines().filter(|line| !moves(line)).collect();
         answers.push((path, format!("{status} {}", if json.is_null() { text } else { json.to_string() })));
     }
     answers

@@ -170,7 +170,8 @@ async fn a_cluster_that_someone_opens_is_read_before_the_others_that_wait() {
     world.sandbox.inject(Fault::new("/nodegroups", Effect::Delay(Duration::from_millis(300))));
     world.connections = connection("lab", "lab-password", "refresh = '1h'");
     let api = world.serve().await;
-    let path = format!("/clusters/{}", id(&api.cluster("ill-11").await));
+    let listed = api.get_until("/clusters?q=ill-11", |page| page["total"] == 1).await;
+    let path = format!("/clusters/{}", id(&listed["items"][0]));
     api.get_until(&path, |it| it["fleets_synced_at"].is_string()).await;
     let all = api.get("/clusters").await;
     assert!(items(&all).iter().filter(|it| it["fleets_synced_at"].is_null()).count() > 3, "{all}");

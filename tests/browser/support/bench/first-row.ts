@@ -55,7 +55,9 @@ async function visit(page: Page, site: Site): Promise<Visit> {
   const { text, ...figures } = (await shown.jsonValue()) as Visit & { text: string };
   if (!site.clusters.includes(text)) throw new Error(`${site.name} showed "${text}", which is no cluster.`);
   // Whatever else the page fetches must fill the cache, and not slow the next visit.
-  await page.waitForLoadState("networkidle");
+  // Playwright's "networkidle" may never come on a page that has a shared worker.
+  await page.waitForLoadState("load");
+  await page.waitForTimeout(700);
   return figures;
 }
 
