@@ -18,6 +18,7 @@ type Files = Vec<(String, Vec<u8>)>;
 
 const TARGET: &str = "wasm32-unknown-unknown";
 const PACKAGE: &str = "quarterdeck-frontend";
+const LOADER: &str = "parts.js";
 const SKIP: &str = "QUARTERDECK_SKIP_CONSOLE";
 const SOURCES: [&str; 7] =
     ["frontend", "style", "public", "crates/core", ".cargo", "Cargo.toml", "Cargo.lock"];
@@ -51,7 +52,7 @@ fn run() -> Result<()> {
     files.extend(bind(main, &emptied(out.join("bound"))?, release)?);
     files.extend(files_in(&root.join("public"))?);
     files.push(("/assets/style/console.css".to_owned(), stylesheet(&root.join("style"))?.into()));
-    files.push(("/index.html".to_owned(), page(&root.join("frontend/index.html"))?.into()));
+    files.push(("/index.html".to_owned(), page(&root.join("frontend/index.html"), &files)?.into()));
     complete_wall_page(&mut files, &root)?;
 
     let assets = files.iter().map(|(path, body)| asset(path, body, &out, release));
@@ -120,7 +121,6 @@ fn describes_outer_build(variable: &str) -> bool {
 /// Parts share the main module's memory, so one from another build must never be loaded. They are served
 /// from a directory that is named after the whole build's contents, and the main module imports that name.
 fn split(module: &[u8], directory: &Path) -> Result<(walrus::Module, Files)> {
-    const LOADER: &str = "parts.js";
     let (main_file, bindings) = (directory.join("main.wasm"), format!("../{PACKAGE}.js"));
     let mut options = wasm_split_cli_support::Options::new(module);
     options.output_dir = directory;
@@ -207,9 +207,13 @@ fn stylesheet(directory: &Path) -> Result<String> {
     imports.map(|name| Ok(fs::read_to_string(directory.join(name))?)).collect()
 }
 
-/// The page without the lines that are instructions to Trunk.
-fn page(file: &Path) -> Result<String> {
-    Ok(fs::read_to_string(file)?.split_inclusive('\n').filter(|line| !line.contains("data-trunk")).collect())
+/// The page without the lines that are instructions to Trunk, and asking early for the script that loads parts.
+fn page(file: &Path, files: &Files) -> Result<String> {
+    let page: String =
+        fs::read_to_string(file)?.split_inclusive('\n').filter(|line| !line.contains("data-trunk")).collect();
+    let loader = files.iter().find(|(path, _)| path.ends_with(LOADER));
+    let link = loader.map(|(path, _)| format!(r#"<link rel="modulepreload" href="{path}" />"#));
+    Ok(page.replace("</head>", &format!("{}</head>", link.unwrap_or_default())))
 }
 
 /// Makes the wall's page one file, so that a screen has all of it or none, and writes into it a hash of the whole

@@ -50,7 +50,7 @@ pub fn view(open: RwSignal<bool>, searching: RwSignal<bool>) -> AnyView {
     let class = move || if open.get() { "sidebar open" } else { "sidebar" };
     view! {
         <nav id="sidebar" class=class aria-label="Main" on:click=move |_| open.set(false)>
-            <a class="brand" href="/"><img src="/assets/mark.svg" alt="" />"Quarterdeck"</a>
+            <a class="brand" href="/">{mark()}"Quarterdeck"</a>
             <button type="button" class="button find" aria-keyshortcuts="Control+K Meta+K"
                 on:click=move |_| searching.set(true)>
                 {icon(Icon::Search)}"Search"<kbd aria-hidden="true">"Ctrl K"</kbd>
@@ -139,4 +139,16 @@ fn themes() -> AnyView {
         .into_any()
     }));
     view! { <div class="themes" role="group" aria-label="Theme">{buttons}</div> }.into_any()
+}
+
+/// As `public/mark.svg`. An image would cost a request, and a document of its own, before the first page shows.
+pub fn mark() -> AnyView {
+    view! {
+        <svg viewBox="0 0 32 32" aria-hidden="true">
+            <rect width="32" height="32" rx="8" fill="#2050c8" />
+            <path d="M17 5.5c4.6 3.4 7.2 8.2 7.8 14H17zM6.5 21.5h19c-.7 2.8-2.5 4.5-5 4.5h-9c-2.5 0-4.3-1.7-5-4.5z" fill="#fff" />
+            <path d="M15 10v9.5H7.8c1.5-3.9 3.9-7.1 7.2-9.5z" fill="#a9c3ff" />
+        </svg>
+    }
+    .into_any()
 }

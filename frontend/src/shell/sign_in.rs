@@ -33,7 +33,7 @@ pub fn frame(title: &'static str, body: AnyView) -> AnyView {
     document().set_title(&format!("{title} · Quarterdeck"));
     view! {
         <main class="gate">
-            <p class="brand"><img src="/assets/mark.svg" alt="" />"Quarterdeck"</p>
+            <p class="brand">{super::sidebar::mark()}"Quarterdeck"</p>
             <div class="card"><h1>{title}</h1>{body}</div>
         </main>
     }

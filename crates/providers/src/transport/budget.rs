@@ -16,6 +16,9 @@ const MAX_WAIT: Duration = Duration::from_secs(5);
 /// How long the connection stays at half speed after a hold.
 const RECOVERY: Duration = Duration::from_secs(60);
 
+/// The provider counts requests as they arrive, and the network bunches them.
+const SLACK: f64 = 1.01;
+
 pub(crate) struct Budget {
     /// The lock is fair, so requests leave in the order in which they came.
     limiter: tokio::sync::Mutex<DefaultDirectRateLimiter>,
@@ -25,7 +28,7 @@ pub(crate) struct Budget {
 impl Budget {
     /// Allows a second's worth of requests at once.
     pub fn new(per_second: f64) -> Self {
-        let period = Duration::try_from_secs_f64(per_second.recip()).ok();
+        let period = Duration::try_from_secs_f64(SLACK / per_second).ok();
         let quota = period.and_then(Quota::with_period).unwrap_or(Quota::per_second(NonZeroU32::MIN));
         let burst = NonZeroU32::new(per_second as u32).unwrap_or(NonZeroU32::MIN);
         Self { limiter: RateLimiter::direct(quota.allow_burst(burst)).into(), held_until: Mutex::default() }
