@@ -8,7 +8,7 @@ need_system_tests() {
   has systemd-analyze || system_install systemd-analyze systemd
 }
 
-# run_system [PYTEST ARGS]   needs QUARTERDECK_BIN and PostgreSQL
+# Needs QUARTERDECK_BIN and PostgreSQL
 run_system() {
-  step "$cache/system-tests/bin/python" -B -m pytest tests/system "$@"
+  step "$cache/system-tests/bin/python" -B -m pytest tests/system
 }
