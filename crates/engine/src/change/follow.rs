@@ -1,6 +1,6 @@
 //! Watches for the result of a step that has been sent.
 
-use quarterdeck_core::plan::{Sighting, Verdict};
+use quarterdeck_core::plan::{Goal, Sighting, Verdict};
 use quarterdeck_core::resource::Kind;
 use quarterdeck_core::task::{Fault, TaskState};
 use quarterdeck_store::{TaskFilter, now};
@@ -43,6 +43,15 @@ impl Engine {
             }
             other => other?,
         };
+        // What is in a cluster goes with it, which says nothing of a deletion that may never have arrived.
+        let is_in_doubt = doubt.is_some() || job.state() == TaskState::Unknown;
+        if is_in_doubt
+            && step.evidence.goal == Goal::Gone
+            && step.evidence.watched.kind() != Kind::Cluster
+            && found.is_going()
+        {
+            return self.advance(job, lose_with_cluster).await.map(|()| None);
+        }
         let (root, cluster_id, feed) = match &found {
             Found::Root(reading, id) => (
                 Sighting::Present(reading),
@@ -197,6 +206,13 @@ fn finish_step(job: &mut Job) {
     }
     job.work.step += 1;
     job.work.delivery = Delivery::Unsent;
+}
+
+fn lose_with_cluster(job: &mut Job) {
+    job.work.superseded = true;
+    if job.state() != TaskState::Unknown {
+        give_up(job, "its cluster was deleted meanwhile");
+    }
 }
 
 fn give_up(job: &mut Job, why: &str) {

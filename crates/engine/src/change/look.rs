@@ -1,7 +1,7 @@
 //! Finds what a step that has been sent is about, even when that is new.
 
 use quarterdeck_core::plan::{Progress, Step, Watched};
-use quarterdeck_core::resource::{Kind, Reading};
+use quarterdeck_core::resource::{Kind, Phase, Reading};
 use quarterdeck_core::task::{ProviderTask, Report, TaskState};
 
 use super::fresh::require_read;
@@ -17,6 +17,16 @@ pub(super) enum Found {
     /// Nothing but the provider's task for the step.
     OnlyTask(Box<ProviderTask>),
     Deleted,
+}
+
+impl Found {
+    /// Whether the cluster is deleted, or being deleted.
+    pub fn is_going(&self) -> bool {
+        match self {
+            Self::Root(root, _) => root.summary.phase == Phase::Deleting,
+            other => matches!(other, Self::Deleted),
+        }
+    }
 }
 
 impl Engine {

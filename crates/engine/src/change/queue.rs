@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use quarterdeck_core::task::{Fault, TaskState};
 use quarterdeck_store::{TaskRecord, now};
@@ -23,6 +23,7 @@ impl Engine {
         let mut turns = JoinSet::new();
         let mut taking_turn: HashMap<task::Id, String> = HashMap::new();
         while !stop.is_cancelled() {
+            let began = Instant::now();
             match self.jobs_to_move().await {
                 Ok(jobs) => {
                     for (job, link) in jobs {
@@ -37,13 +38,17 @@ impl Engine {
                 }
                 Err(error) => tracing::error!(%error, "cannot read the queue"),
             }
+            // Every turn asks for a new look at every task, so with hundreds open this loop would never rest.
+            tokio::time::sleep((began.elapsed() * 3).min(self.timing.poll / 4)).await;
+            let mut done = None;
             tokio::select! {
-                Some(done) = turns.join_next_with_id() => {
-                    taking_turn.remove(&done.map_or_else(|error| error.id(), |(id, ())| id));
-                }
+                Some(first) = turns.join_next_with_id() => done = Some(first),
                 () = self.queue_changed.notified() => {}
                 () = tokio::time::sleep(self.timing.poll) => {}
                 () = stop.cancelled() => {}
+            }
+            for turn in done.into_iter().chain(std::iter::from_fn(|| turns.try_join_next_with_id())) {
+                taking_turn.remove(&turn.map_or_else(|error| error.id(), |(id, ())| id));
             }
         }
         let _ = tokio::time::timeout(GRACE, async { while turns.join_next().await.is_some() {} }).await;

@@ -115,3 +115,15 @@ async fn an_unknown_task_is_not_blamed_for_a_later_failure() {
     api.refreshes(3).await;
     api.outcome(&upgrade, "unknown").await;
 }
+
+#[tokio::test]
+async fn a_fleets_deletion_that_never_arrived_does_not_succeed_when_its_cluster_goes() {
+    let world = World::new().await;
+    let api = world.serve().await;
+    world.sandbox.inject(Fault::once("DELETE", "/nodegroups", Effect::fail(502, "Bad gateway")));
+    let lost = api.start("fleet.delete", &api.fleet("web", "gpu").await, json!({})).await;
+    api.outcome(&lost, "unknown").await;
+    api.change("cluster.delete", &api.cluster("web").await, json!({})).await;
+    api.refreshes(3).await;
+    assert_eq!(api.get(&format!("/tasks/{}", id(&lost))).await["state"], "unknown");
+}
