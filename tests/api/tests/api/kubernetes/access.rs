@@ -130,6 +130,8 @@ async fn at_magnum_selectel_and_ack() {
 
     // That it cannot be reached is no fault of the cluster, mints nothing, and holds up no change at the provider.
     lab.down();
+    // Stopping the lab blocks this thread, and with it the sandbox.
+    api.refreshes(2).await;
     let detail = api
         .get_until(&format!("/clusters/{}", id(&cluster)), |it| it["nodes_error"]["code"] == "unreachable")
         .await;
