@@ -133,6 +133,11 @@ async fn a_changed_address_in_clouds_yaml_is_taken_up_with_the_same_secret() {
 
 #[tokio::test]
 async fn a_hangup_ends_a_server_that_has_no_file_to_read_again() {
+    let status = fs::read_to_string("/proc/self/status").unwrap();
+    let ignored = status.lines().find_map(|line| line.strip_prefix("SigIgn:")).unwrap();
+    if u64::from_str_radix(ignored.trim(), 16).unwrap() & 1 == 1 {
+        return eprintln!("skipped: SIGHUP is ignored here, as under nohup, and the server inherits that");
+    }
     let dir = tempfile::tempdir().unwrap();
     let mut demo =
         Running::start(dir.path(), "demo --provider magnum --clusters 1 --listen 127.0.0.1:0", &[]);
