@@ -233,3 +233,34 @@ def test_a_server_recovers_from_a_database_that_went_silent(
 
     assert api.ended(wait_until("a write", applied, 150), 120)["state"] == "succeeded"
     assert limits_sent(sandbox) == [61]
+
+
+@pytest.mark.parametrize("moment", ["storing_the_claim", "awaiting_the_provider"])
+def test_a_send_outlasts_a_short_loss_of_the_database(
+    moment: str, sandbox: Sandbox, start_server: StartServer, postgres: str, cleanup: ExitStack
+) -> None:
+    """The sender holds a secret and no lease, so it gets no later turn at the task to mend its record."""
+    relay = Relay(postgres)
+    cleanup.callback(relay.close)
+    api = start_server(sandbox.config(database=postgres)).api()
+    api.wait_for_sync()
+    sender = start_server(sandbox.config(database=relay.url()))
+    sender_api, struck = sender.api(api.token), threading.Event()
+    plan = plan_fleet_with_key(sender_api)
+    if moment == "storing_the_claim":
+        relay.trap((CLAIM, b"COMMIT"), lambda: (relay.drop_replies(), struck.set())[1])
+    else:
+        sandbox.inject({"delay_ms": 1000}, method="POST", path_contains="/fleets", times=1)
+
+    task = sender_api.apply(plan, secrets={"/hetzner/apiKey": KEY})
+    wait_until("the claim", lambda: api.get(f"/tasks/{task['id']}")["state"] == "running")
+    assert struck.is_set() == (moment == "storing_the_claim")
+    time.sleep(0.2)
+    relay.cut()
+    wait_until("the loss", lambda: task["id"].encode() in sender.process.log.read_bytes().rpartition(b"ERROR")[2])
+    relay.mend()
+
+    ended = api.ended(task)
+    assert ended["state"] == "succeeded"
+    assert "The provider accepted the request." in [event["message"] for event in ended["events"]]
+    assert [write["method"] for write in sandbox.writes()] == ["POST"]

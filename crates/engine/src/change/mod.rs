@@ -11,6 +11,7 @@ mod fresh;
 mod glance;
 mod inside;
 mod look;
+mod outcome;
 mod planning;
 mod queue;
 mod secrets;

@@ -1,17 +1,19 @@
 //! Plans a change again from a fresh read, claims its step, and sends it, at most once.
 
+use backon::{ConstantBuilder, Retryable};
 use quarterdeck_core::action::Availability;
 use quarterdeck_core::form::check;
 use quarterdeck_core::ladder::Health;
 use quarterdeck_core::plan::{Progress, Step, compare, overtaken};
 use quarterdeck_core::resource::{Phase, Reading};
 use quarterdeck_core::task::{Conflict, Fault, TaskState};
-use quarterdeck_providers::{Interior, Receipt, SendError, TypedSecrets, while_permitted};
+use quarterdeck_providers::{Interior, TypedSecrets, while_permitted};
 use quarterdeck_store::{Writer, now};
 use tokio_util::sync::CancellationToken;
 
 use super::fresh::{Fresh, read_catalogs};
 use super::inside::read_objects;
+use super::outcome::{put_back, record_doubt, record_outcome};
 use super::queue::LONGEST_CALL;
 use super::secrets::Typed;
 use super::work::{Delivery, Job};
@@ -70,7 +72,16 @@ impl Engine {
         if !permit() {
             return Ok(());
         }
-        let Some(claim) = self.claim(job, link, progress).await? else { return Ok(()) };
+        let claim = Delivery::Claimed { server: self.server_id.clone(), at: now() };
+        match self.claim(job, link, &claim, progress).await {
+            Ok(true) => {}
+            Ok(false) => return Ok(()),
+            // It may have been stored, though the database's reply was lost.
+            Err(error) => {
+                let unsent = |job: &mut Job| put_back(job, "Waiting for the database.".to_owned());
+                return self.release(job, &claim, unsent).await.and(Err(error));
+            }
+        }
         let region = &job.work.intent.subject.region;
         let secrets = TypedSecrets::new(secrets);
         let write = async {
@@ -84,12 +95,23 @@ impl Engine {
             }
         };
         let outcome = while_permitted(permit, write).await;
-        self.amend(job.id(), |job| {
-            if job.work.delivery == claim {
-                record_outcome(job, outcome);
-            }
-        })
-        .await
+        self.release(job, &claim, |job| record_outcome(job, outcome.clone())).await
+    }
+
+    /// Stores what became of our claim, for as long as that takes: only this server knows, and the others
+    /// leave the claim alone while it lives.
+    async fn release(&self, job: &Job, claim: &Delivery, record: impl Fn(&mut Job) + Sync) -> Result<()> {
+        let store = || {
+            self.amend(job.id(), |job| {
+                if job.work.delivery == *claim {
+                    record(job);
+                }
+            })
+        };
+        store
+            .retry(ConstantBuilder::new().with_delay(self.timing.poll).without_max_times())
+            .notify(|error, _| tracing::error!(task = job.id(), %error, "cannot store how a send went"))
+            .await
     }
 
     /// Whether what is read and claimed from now on still holds. Once this server has seemed dead, or has taken too long, another may give the
@@ -174,11 +196,11 @@ impl Engine {
         Ok(Outlook::Go { step, progress, cluster: facts.cluster.map(Box::new), interior })
     }
 
-    /// The durable compare-and-set. Returns the claim if this server won it and may send.
-    async fn claim(&self, seen: &Job, link: &Link, progress: Progress) -> Result<Option<Delivery>> {
+    /// The durable compare-and-set. Returns whether this server won it and may send.
+    async fn claim(&self, seen: &Job, link: &Link, claim: &Delivery, progress: Progress) -> Result<bool> {
         let mut writer = self.store.write().await?;
         let Some(before) = Job::find(&mut writer, seen.id()).await? else {
-            return Ok(None);
+            return Ok(false);
         };
         let cluster = before.detail.task.cluster.as_deref();
         let others =
@@ -192,20 +214,19 @@ impl Engine {
         let is_due = [TaskState::Queued, TaskState::Running].contains(&before.state())
             && !before.has_moved_since(seen);
         if !is_due || !entitled || others.iter().any(|other| before.waits_for(other)) {
-            return Ok(None);
+            return Ok(false);
         }
 
         let mut job = before.clone();
         let bar = self.bar(&mut writer, &job).await?;
         if bar.is_none() && !self.rollout_lets(&mut writer, &job).await? {
-            return Ok(None);
+            return Ok(false);
         }
-        let claim = Delivery::Claimed { server: self.server_id.clone(), at: now() };
-        let won = bar.is_none().then(|| claim.clone());
+        let won = bar.is_none();
         match bar {
             Some(bar) => job.heed(bar),
             None => {
-                (job.work.delivery, job.work.progress) = (claim, progress);
+                (job.work.delivery, job.work.progress) = (claim.clone(), progress);
                 (job.detail.task.state, job.detail.task.note) = (TaskState::Running, None);
                 if let Some(stage) = job.stage() {
                     (stage.state, stage.started_at) = (TaskState::Running, Some(now()));
@@ -238,53 +259,4 @@ async fn supersede(writer: &mut Writer, job: &Job, others: Vec<Job>) -> Result<(
         }
     }
     Ok(())
-}
-
-fn record_outcome(job: &mut Job, outcome: std::result::Result<Receipt, SendError>) {
-    // Someone may have stopped following it while the write was in flight.
-    let followed = job.state() == TaskState::Running;
-    match outcome {
-        Ok(Receipt { created_id, task_id, request_id }) => {
-            job.work.delivery = Delivery::Sent { at: now(), active_at: now(), doubt: None };
-            (job.work.progress.created_id, job.work.progress.task_id) = (created_id, task_id);
-            job.detail.log(now(), "The provider accepted the request.");
-            if let Some(stage) = job.stage() {
-                stage.request_id = request_id;
-            }
-        }
-        Err(SendError::Unknown(error)) => record_doubt(job, error.fault()),
-        Err(SendError::Refused(error) | SendError::NotNow(error)) if !followed => {
-            job.detail.log(now(), format!("The provider did not take the request: {}", error.message));
-        }
-        Err(SendError::Refused(error)) => job.end(TaskState::Failed, Some(error.fault())),
-        // Certainly not carried out, so it goes back in line, to be planned again before it is sent.
-        Err(SendError::NotNow(error)) => {
-            job.work.delivery = Delivery::Unsent;
-            job.detail.task.note = Some(format!("Waiting for the provider: {}", error.message));
-            if job.work.step == 0 {
-                job.detail.task.state = TaskState::Queued;
-            }
-            if let Some(stage) = job.stage() {
-                (stage.state, stage.started_at) = (TaskState::Queued, None);
-            }
-        }
-    }
-}
-
-fn record_doubt(job: &mut Job, fault: Fault) {
-    job.detail.log(
-        now(),
-        format!(
-            "It is not known whether the request was carried out, and it will not be sent again. {}",
-            fault.message
-        ),
-    );
-    if job.state() == TaskState::Running {
-        job.detail.task.note =
-            Some("Looking for the result of a request that got no clear reply.".to_owned());
-    }
-    if let Some(stage) = job.stage() {
-        (stage.state, stage.request_id) = (TaskState::Unknown, fault.request_id.clone());
-    }
-    job.work.delivery = Delivery::Sent { at: now(), active_at: now(), doubt: Some(fault) };
 }
