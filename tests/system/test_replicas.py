@@ -250,14 +250,14 @@ def test_a_send_outlasts_a_short_loss_of_the_database(
     if moment == "storing_the_claim":
         relay.trap((CLAIM, b"COMMIT"), lambda: (relay.drop_replies(), struck.set())[1])
     else:
-        sandbox.inject({"delay_ms": 1000}, method="POST", path_contains="/fleets", times=1)
+        sandbox.inject("act_then_hang", method="POST", path_contains="/fleets", times=1)
 
     task = sender_api.apply(plan, secrets={"/hetzner/apiKey": KEY})
     wait_until("the claim", lambda: api.get(f"/tasks/{task['id']}")["state"] == "running")
-    assert struck.is_set() == (moment == "storing_the_claim")
-    time.sleep(0.2)
+    wait_until(moment, struck.is_set if moment == "storing_the_claim" else sandbox.writes)
     relay.cut()
-    wait_until("the loss", lambda: task["id"].encode() in sender.process.log.read_bytes().rpartition(b"ERROR")[2])
+    sandbox.clear_faults()
+    wait_until("the loss", lambda: b"cannot store how a send went" in sender.process.log.read_bytes())
     relay.mend()
 
     ended = api.ended(task)

@@ -23,7 +23,9 @@ pub(super) fn record_outcome(job: &mut Job, outcome: Result<Receipt, SendError>)
             job.detail.log(now(), format!("The provider did not take the request: {}", error.message));
         }
         Err(SendError::Refused(error)) => job.end(TaskState::Failed, Some(error.fault())),
-        Err(SendError::NotNow(error)) => put_back(job, format!("Waiting for the provider: {}", error.message)),
+        Err(SendError::NotNow(error)) => {
+            put_back(job, format!("Waiting for the provider: {}", error.message))
+        }
     }
 }
 

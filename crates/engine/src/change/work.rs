@@ -46,7 +46,7 @@ pub(crate) struct Work {
     pub approver_id: Option<String>,
 }
 
-/// How far the current step has got. It only goes back to `Unsent` on a definite refusal.
+/// How far the current step has got. It goes back to `Unsent` only when it was certainly not carried out.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Delivery {
