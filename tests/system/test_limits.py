@@ -8,12 +8,16 @@ import gzip
 import itertools
 import json
 import re
+import socket
 import ssl
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
+import h2.connection
+import h2.events
 import httpx
 import pytest
 import yaml
@@ -218,6 +222,37 @@ def stalled(binary, tmp_path_factory, lasting) -> tuple[Server, Crowd]:
 
 
 @pytest.fixture(scope="module")
+def idling(stalled) -> Future[int]:
+    """An HTTP/2 peer that asks for nothing and answers every ping. It ends with their number, once hung up on."""
+    server, _ = stalled
+    trust = ssl.create_default_context(cafile=server.directory / "fullchain.pem")
+    trust.set_alpn_protocols(["h2"])
+
+    def idle() -> int:
+        peer, pings = h2.connection.H2Connection(), 0
+        peer.initiate_connection()
+        plain = socket.create_connection(("127.0.0.1", server.port))
+        with trust.wrap_socket(plain, server_hostname="127.0.0.1") as stream, contextlib.suppress(OSError):
+            stream.sendall(peer.data_to_send())
+            while data := stream.recv(4096):
+                # This library reads nothing after a GOAWAY, so it is shown none.
+                events = peer.receive_data(without_goaway(data))
+                pings += sum(isinstance(event, h2.events.PingReceived) for event in events)
+                stream.sendall(peer.data_to_send())
+        return pings
+
+    return ThreadPoolExecutor().submit(idle)
+
+
+def without_goaway(frames: bytes) -> bytes:
+    kept = b""
+    while frames:
+        end = 9 + int.from_bytes(frames[:3])
+        kept, frames = kept + (b"" if frames[3] == 7 else frames[:end]), frames[end:]
+    return kept
+
+
+@pytest.fixture(scope="module")
 def dripping(binary, tmp_path_factory, lasting) -> list[Rig]:
     rigs = [Rig(binary, tmp_path_factory.mktemp(name), name, lasting) for name in ["magnum", "kubernetes"]]
     for rig in rigs:
@@ -236,7 +271,7 @@ def test_others_are_served_among_slow_clients(besieged):
     assert peak_memory(server) < MOST_MEMORY
 
 
-def test_others_are_served_among_stalled_handshakes(stalled):
+def test_others_are_served_among_stalled_handshakes(stalled, idling):
     server, _ = stalled
     trust = ssl.create_default_context(cafile=server.directory / "fullchain.pem")
     # Sooner than any of them times out.
@@ -283,6 +318,10 @@ def test_stalled_handshakes_are_dropped(stalled):
     server, crowd = stalled
     wait_until("the handshakes to be dropped", lambda: not crowd.held(), every=1)
     assert server.process.running
+
+
+def test_an_idle_peer_is_dropped_though_it_answers_pings(idling):
+    assert idling.result(timeout=120) >= 2
 
 
 def test_slow_clients_are_dropped_in_the_end(besieged):

@@ -5,21 +5,22 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
+use axum::Router;
 use axum::extract::ConnectInfo;
+use axum::http::Request;
 use axum::serve::Listener;
-use axum::{Extension, Router};
 use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
 use hyper_util::server::conn::auto::Builder;
 use hyper_util::service::TowerToHyperService;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpStream};
-use tokio::sync::{Semaphore, watch};
+use tokio::sync::{Notify, Semaphore, watch};
 use tokio_io_timeout::TimeoutStream;
 use tokio_rustls::TlsAcceptor;
 use tokio_rustls::rustls::ServerConfig;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
-use tower_layer::Layer;
+use tower::ServiceExt;
 
 /// For a new connection's first byte, and for its TLS handshake.
 const GREETING: Duration = Duration::from_secs(10);
@@ -105,15 +106,26 @@ impl Visit {
         http.http1().timer(TokioTimer::new()).header_read_timeout(HEADERS);
         http.http2().timer(TokioTimer::new()).keep_alive_interval(SILENCE / 3).keep_alive_timeout(SILENCE);
         let http = if is_http2 { http.http2_only() } else { http.http1_only() };
-        let service = Extension(ConnectInfo(self.peer)).layer(self.router);
+        let (peer, asked) = (self.peer, Arc::new(Notify::new()));
+        let service = self.router.map_request({
+            let asked = asked.clone();
+            move |mut request: Request<_>| {
+                asked.notify_one();
+                request.extensions_mut().insert(ConnectInfo(peer));
+                request
+            }
+        });
         let mut connection =
             pin!(http.serve_connection(TokioIo::new(Box::pin(stream)), TowerToHyperService::new(service)));
-        match self.stop.run_until_cancelled(connection.as_mut()).await {
-            Some(outcome) => outcome,
-            None => {
-                connection.as_mut().graceful_shutdown();
-                connection.await
-            }
+        // A peer that answers pings would otherwise keep its place for ever.
+        let idle = async { while tokio::time::timeout(HEADERS, asked.notified()).await.is_ok() {} };
+        tokio::select! {
+            outcome = connection.as_mut() => return outcome,
+            () = self.stop.cancelled() => {}
+            () = idle, if is_http2 => {}
         }
+        // Replies that are under way, such as event streams, go on.
+        connection.as_mut().graceful_shutdown();
+        connection.await
     }
 }
