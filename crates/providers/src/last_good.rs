@@ -19,6 +19,10 @@ impl<T> Default for LastGood<T> {
 }
 
 impl<T: Clone> LastGood<T> {
+    pub fn kept(&self) -> Option<T> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).as_ref().map(|kept| kept.value.clone())
+    }
+
     /// `read` if it worked, or else the last that did. It fails only if none ever has.
     pub fn unless(&self, read: Result<T, Error>) -> Result<T, Error> {
         let mut kept = self.0.lock().unwrap_or_else(PoisonError::into_inner);

@@ -68,7 +68,7 @@ impl<'a> Api<'a> {
     pub async fn write(&self, call: &Call, ids: Ids<'_>, input: &Value) -> Result<Reply, SendError> {
         let request = self.request(call, ids, input).map_err(SendError::Refused)?;
         let keys = self.keyring.keys(&self.access).await.map_err(SendError::NotNow)?;
-        let client = self.keyring.client(Arc::clone(&keys)).await.map_err(SendError::NotNow)?;
+        let client = self.keyring.client(Arc::clone(&keys)).map_err(SendError::NotNow)?;
         let reply = client.write(&request).await?;
         self.discard_if_refused(&reply, &keys);
         if reply.status.is_success() { Ok(reply) } else { Err(fault::refusal(call, &reply)) }
@@ -77,7 +77,7 @@ impl<'a> Api<'a> {
     /// The reply, and whether it is worth asking again with renewed keys.
     async fn read(&self, request: &Request) -> Result<(Reply, bool), Error> {
         let keys = self.keyring.keys(&self.access).await?;
-        let client = self.keyring.client(Arc::clone(&keys)).await?;
+        let client = self.keyring.client(Arc::clone(&keys))?;
         let reply = client.read(request, |reply| Fault::of(reply).cause() == Cause::Nonce).await?;
         let renewable = self.discard_if_refused(&reply, &keys);
         Ok((reply, renewable))

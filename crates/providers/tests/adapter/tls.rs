@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use quarterdeck_providers::Environment;
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
 use tokio::net::{TcpListener, TcpStream};
 use tokio_rustls::TlsAcceptor;
@@ -9,7 +10,7 @@ use tokio_rustls::rustls::pki_types::PrivatePkcs8KeyDer;
 use tokio_rustls::rustls::server::WebPkiClientVerifier;
 use tokio_rustls::rustls::{RootCertStore, ServerConfig, crypto};
 
-use crate::support::{Mock, connect, write};
+use crate::support::{Mock, configure, connect, write};
 
 fn authority(name: &str) -> CertifiedIssuer<'static, KeyPair> {
     let mut params = CertificateParams::default();
@@ -89,4 +90,25 @@ async fn a_client_certificate_is_presented() {
     assert!(log_in(&mock, &url, "cacert: bundle.pem").await.is_err());
     assert_error!(log_in(&mock, &url, "cert: cert.pem").await.unwrap_err(), Config, "`key`");
     log_in(&mock, &url, "cacert: bundle.pem, cert: cert.pem, key: key.pem").await.unwrap();
+}
+
+#[tokio::test]
+async fn ack_takes_up_a_changed_authority_and_not_a_broken_one() {
+    let mock = Mock::plain().await;
+    let (url, dir) = (front(&mock, false).await, mock.dir.path());
+    let keys = format!(
+        "provider = 'ack'\nendpoint = '{url}'\nregions = ['a']\ncacert = 'other.pem'\n\
+         access_key_id = 'id'\naccess_key_secret = 'not-a-real-secret'"
+    );
+    let connection = configure(&keys, dir, &Environment::empty(dir)).unwrap();
+    let gets_through = async || {
+        let before = mock.seen().len();
+        _ = connection.list_clusters("a").await;
+        mock.seen().len() > before
+    };
+    assert!(!gets_through().await);
+    write(dir.join("other.pem"), std::fs::read(dir.join("bundle.pem")).unwrap());
+    assert!(gets_through().await);
+    write(dir.join("other.pem"), "half writ");
+    assert!(gets_through().await);
 }

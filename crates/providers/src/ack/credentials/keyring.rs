@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use tokio::sync::OnceCell;
 use tokio::time::Instant;
 
 use super::role::{Assumed, Role};
@@ -25,7 +24,8 @@ pub struct Keyring {
     account: Result<Account, Error>,
     access: LastGood<Access>,
     transport: Arc<Transport>,
-    client: OnceCell<Client>,
+    /// After the fingerprint of the authorities that it trusts.
+    client: LastGood<(String, Client)>,
     redactor: Arc<Redactor>,
     /// Held during a renewal, so that concurrent callers share it.
     turn: tokio::sync::Mutex<()>,
@@ -51,7 +51,7 @@ impl Keyring {
             account,
             access: LastGood::default(),
             transport: Transport::new(context),
-            client: OnceCell::new(),
+            client: LastGood::default(),
             redactor: Arc::clone(context.redactor),
             turn: tokio::sync::Mutex::default(),
             state: Mutex::default(),
@@ -65,10 +65,15 @@ impl Keyring {
     }
 
     /// A client that signs with `keys`.
-    pub async fn client(&self, keys: Arc<Keys>) -> Result<Client, Error> {
+    pub fn client(&self, keys: Arc<Keys>) -> Result<Client, Error> {
         let cacert = self.account.as_ref().ok().and_then(|account| account.cacert.clone());
-        let build = || async { self.transport.client(&Tls { cacert, ..Tls::default() }) };
-        Ok(self.client.get_or_try_init(build).await?.speaking(keys))
+        let tls = Tls { cacert, ..Tls::default() };
+        let fingerprint = tls.fingerprint();
+        let (_, client) = match self.client.kept() {
+            Some(kept) if kept.0 == fingerprint => kept,
+            _ => self.client.unless(self.transport.client(&tls).map(|client| (fingerprint, client)))?,
+        };
+        Ok(client.speaking(keys))
     }
 
     /// Assumes the role if there is one, and its keys are about to end.
@@ -146,7 +151,7 @@ impl Keyring {
 
     async fn assume(&self, access: &Access, role: &Role) -> Result<Assumed, Error> {
         self.verdict(access, STS)?;
-        let client = self.client(Arc::new(access.credential.keys.clone())).await?;
+        let client = self.client(Arc::new(access.credential.keys.clone()))?;
         let assumed = self.judge(access, STS, role.assume(&client, &access.sts_address(role)?).await)?;
         assumed.keys.tell(&self.redactor);
         Ok(assumed)
