@@ -1,9 +1,9 @@
-//! A task beside others: those that have stalled, those of its kind, and those that failed like it.
+//! A task beside others: those of its kind, and those that failed like it.
 
 use std::collections::HashSet;
 use std::time::Duration;
 
-use quarterdeck_core::api::{Note, Page, TaskContext};
+use quarterdeck_core::api::{Note, TaskContext};
 use quarterdeck_core::task::{Symptom, Task, TaskDetail, TaskState, limit};
 use quarterdeck_store::{Record, TaskFilter, TaskRecord};
 
@@ -105,19 +105,5 @@ impl Viewpoint<'_> {
         alike.retain(|other| families.insert(family(other)));
         alike.sort_by_key(|other| other.started_at.millis().abs_diff(at.millis()));
         Ok(alike)
-    }
-
-    /// Oldest first. A change stands for the provider's tasks under it.
-    pub(super) async fn stalled(&self, rows: u32) -> Result<Page<Task>> {
-        let states = vec![TaskState::Queued, TaskState::Running];
-        let filter = self.confine(TaskFilter { states, ..TaskFilter::default() });
-        let open = self.engine.store.read().await?.task_records(&filter).await?;
-        let tasks = open.into_iter().map(|record| record.detail.served(self.now).task);
-        let mut stalled: Vec<Task> = tasks.filter(|task| task.stalled).collect();
-        let ids: Vec<String> = stalled.iter().map(|task| task.id.clone()).collect();
-        stalled.retain(|task| task.parent.as_ref().is_none_or(|parent| !ids.contains(parent)));
-        let mut page = Page::whole(stalled);
-        page.items.truncate(rows as usize);
-        Ok(page)
     }
 }

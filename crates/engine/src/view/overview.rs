@@ -1,12 +1,13 @@
 //! The overview of the whole estate.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use quarterdeck_core::api::{
     Cluster, Headline, MAX_LIMIT, Overview, Page, PhaseCount, Rollout, RolloutState, Sort,
 };
 use quarterdeck_core::resource::Phase::{self, Creating, Degraded, Deleting, Failed, Ready, Updating};
-use quarterdeck_core::task::{TaskState, limit};
+use quarterdeck_core::task::{Task, TaskState, limit};
 use quarterdeck_store::{Paging, ResourceFilter, TaskFilter};
 
 use super::Viewpoint;
@@ -35,12 +36,11 @@ impl Viewpoint<'_> {
         let (phases, stale) = self.census().await?;
         let mut troubled_clusters =
             self.clusters(&worst_first(&[Failed, Degraded, Phase::Unknown]), &rows).await?;
-        let mut busy_clusters =
-            self.clusters(&worst_first(&[Creating, Updating, Deleting]), &Paging::first(MAX_LIMIT)).await?;
-        let overdue = self.overdue(&busy_clusters.items).await?;
+        let busy = worst_first(&[Creating, Updating, Deleting]);
+        let open = self.open_tasks().await?;
+        let overdue = self.overdue(self.clusters(&busy, &Paging::first(MAX_LIMIT)).await?.items, &open);
         troubled_clusters.total += overdue.len() as i64;
-        troubled_clusters.items.extend(overdue);
-        busy_clusters.items.truncate(OVERVIEW_ROWS as usize);
+        troubled_clusters.items.extend(overdue.into_iter().take(OVERVIEW_ROWS as usize));
         Ok(Overview {
             connections: self.connections(),
             phases,
@@ -53,34 +53,32 @@ impl Viewpoint<'_> {
                 .await?,
             ending_versions: self.version_warnings().await?,
             stopped_rollouts: self.stopped_rollouts().await?,
-            stalled: self.stalled(OVERVIEW_ROWS).await?,
+            stalled: stalled(open),
             running: self.tasks(in_last_day(&[TaskState::Queued, TaskState::Running]), &rows).await?,
-            busy_clusters: Page { next: None, ..busy_clusters },
+            busy_clusters: self.clusters(&busy, &rows).await?,
             recent: self.tasks(in_last_day(&ended), &rows).await?,
         })
     }
 
-    /// Those that have been busy for too long, with no task that would show as stalled.
-    async fn overdue(&self, busy: &[Cluster]) -> Result<Vec<Cluster>> {
-        let is_late = |Cluster { resource: it, .. }: &&Cluster| {
-            !it.stale && self.now.since(it.phase_since) > phase_limit(it.phase)
-        };
+    /// Oldest first.
+    async fn open_tasks(&self) -> Result<Vec<Task>> {
         let states = vec![TaskState::Queued, TaskState::Running, TaskState::Paused];
-        let mut overdue = Vec::new();
-        for cluster in busy.iter().filter(is_late).take(OVERVIEW_ROWS as usize) {
-            let open = TaskFilter {
-                cluster_id: Some(cluster.resource.id.clone()),
-                states: states.clone(),
-                ..Default::default()
-            };
-            if self.engine.store.read().await?.task_records(&open).await?.is_empty() {
-                let mut cluster = cluster.clone();
-                cluster.resource.reason =
-                    Some(format!("It has been {} for longer than that should take.", cluster.resource.phase));
-                overdue.push(cluster);
-            }
+        let filter = self.confine(TaskFilter { states, ..TaskFilter::default() });
+        let open = self.engine.store.read().await?.task_records(&filter).await?;
+        Ok(open.into_iter().map(|record| record.detail.served(self.now).task).collect())
+    }
+
+    /// Those that have been busy for too long, with no task that would show as stalled.
+    fn overdue(&self, mut busy: Vec<Cluster>, open: &[Task]) -> Vec<Cluster> {
+        let with_task: HashSet<&String> = open.iter().filter_map(|task| task.cluster.as_ref()).collect();
+        busy.retain(|Cluster { resource: it, .. }| {
+            !it.stale && self.now.since(it.phase_since) > phase_limit(it.phase) && !with_task.contains(&it.id)
+        });
+        for Cluster { resource, .. } in &mut busy {
+            resource.reason =
+                Some(format!("It has been {} for longer than that should take.", resource.phase));
         }
-        Ok(overdue)
+        busy
     }
 
     pub(crate) async fn stopped_rollouts(&self) -> Result<Vec<Headline>> {
@@ -98,6 +96,16 @@ impl Viewpoint<'_> {
     pub async fn census(&self) -> Result<(Vec<PhaseCount>, i64)> {
         Ok(self.engine.store.read().await?.count_phases(&self.store_view(false)).await?)
     }
+}
+
+/// A change stands for the provider's tasks under it.
+fn stalled(mut open: Vec<Task>) -> Page<Task> {
+    open.retain(|task| task.stalled && task.state != TaskState::Paused);
+    let ids: HashSet<String> = open.iter().map(|task| task.id.clone()).collect();
+    open.retain(|task| task.parent.as_ref().is_none_or(|parent| !ids.contains(parent)));
+    let mut page = Page::whole(open);
+    page.items.truncate(OVERVIEW_ROWS as usize);
+    page
 }
 
 /// How long a cluster may be in a busy phase. What an update is for is not known, so it gets the longest limit.

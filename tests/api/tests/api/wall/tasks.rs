@@ -146,3 +146,19 @@ async fn work_that_stalled_before_the_first_look_needs_attention_on_the_overview
     assert_eq!(column(&overview["troubled_clusters"], "name"), ["web"]);
     assert_eq!(overview["busy_clusters"]["total"], 2);
 }
+
+#[tokio::test]
+async fn the_overview_counts_more_stalled_clusters_than_it_shows() {
+    let world = World::new().await;
+    let magnum = world.sandbox.magnum();
+    for name in (0..12).map(|number| format!("late-{number}")) {
+        magnum.add_cluster(&name);
+        magnum.set_cluster(&name, "updated_at", "2020-01-01T00:00:00+00:00").unwrap();
+        magnum.set_cluster(&name, "status", "UPDATE_IN_PROGRESS").unwrap();
+    }
+    let api = world.serve().await;
+    let overview = api.get_until("/overview", |it| it["busy_clusters"]["total"] == 12).await;
+    assert_eq!(overview["troubled_clusters"]["total"], 12);
+    assert_eq!(column(&overview["troubled_clusters"], "name").len(), 10);
+    assert!(overview["busy_clusters"]["next"].is_string());
+}
