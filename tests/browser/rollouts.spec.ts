@@ -57,6 +57,7 @@ test("a failure in the first wave keeps the second from starting", async ({ page
   await expect(page.getByText("Stopped: no further step is sent")).toBeVisible();
   await expect(first.getByRole("row").filter({ hasText: "till" })).toContainText("Failed");
   await expect(second.getByText("Waiting")).toHaveCount(2);
+  await expect(page.getByRole("table", { name: "Left out" })).toContainText(/edge.*sick/);
   await inspect(page, "rollout-stopped");
   await link(page, "Resume").click();
   await expect(page.getByRole("dialog")).toContainText("What failed is left as it is: till.");

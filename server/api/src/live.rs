@@ -57,8 +57,8 @@ pub(crate) struct Audience {
 
 impl Audience {
     pub async fn of(engine: &Engine, access: &Access) -> quarterdeck_engine::Result<Self> {
-        let seen = scope(engine, access).await?;
-        Ok(Self { seen, administered: scope(engine, &access.where_held(Role::Admin)).await? })
+        let seen = engine.scope(access).await?;
+        Ok(Self { seen, administered: engine.scope(&access.where_held(Role::Admin)).await? })
     }
 
     fn hears(&self, connection_ids: &str, collection: Collection) -> bool {
@@ -66,15 +66,6 @@ impl Audience {
             matches!(collection, Collection::Accounts | Collection::Audit | Collection::Alerts);
         let scope = if is_for_admins { &self.administered } else { &self.seen };
         scope.as_ref().is_none_or(|own| connection_ids.split(',').all(|id| own.iter().any(|one| one == id)))
-    }
-}
-
-/// Every open page asks this every few seconds, and for most the store need not be read.
-async fn scope(engine: &Engine, access: &Access) -> quarterdeck_engine::Result<Option<Vec<String>>> {
-    match access.connections.as_deref() {
-        None => Ok(None),
-        Some([]) => Ok(Some(Vec::new())),
-        Some(_) => Ok(engine.viewpoint(access).await?.scope()),
     }
 }
 

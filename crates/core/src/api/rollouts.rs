@@ -82,6 +82,8 @@ pub struct RolloutDetail {
     /// Why this caller cannot pause, resume or cancel it; null if they can.
     pub unavailable: Option<String>,
     pub clusters: Vec<RolloutCluster>,
+    /// Those that were reviewed and put in no wave, as far as the caller may see them.
+    pub left_out: Vec<RolloutCluster>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -7,12 +7,12 @@ use quarterdeck_core::api::{Page, Rollout, RolloutDetail, RolloutState};
 use quarterdeck_store::{Entry, Paging, Writer, now};
 
 use super::draft::DEED;
-use super::{Run, is_started};
+use super::{Member, Run, is_started};
 use crate::{Caller, Engine, Error, Result};
 
 impl Engine {
     pub async fn rollouts(&self, access: &Access, paging: &Paging) -> Result<Page<Rollout>> {
-        let scope = self.viewpoint(access).await?.scope();
+        let scope = self.scope(access).await?;
         Ok(self.store.read().await?.rollouts(scope.as_deref(), paging).await?)
     }
 
@@ -29,7 +29,10 @@ impl Engine {
             other => other.map(|_| None)?,
         };
         let clusters = run.course.members.into_iter().map(|member| member.shown).collect();
-        Ok(RolloutDetail { rollout: run.head, unavailable, clusters })
+        let scope = self.scope(&actor.access).await?;
+        let is_seen = |member: &Member| scope.as_ref().is_none_or(|ids| ids.contains(&member.connection_id));
+        let left_out = run.course.left_out.into_iter().filter(is_seen).map(|member| member.shown).collect();
+        Ok(RolloutDetail { rollout: run.head, unavailable, clusters, left_out })
     }
 
     /// Writes that have been sent go on. Unsent steps are withdrawn, and planned again when it is resumed.
@@ -50,7 +53,7 @@ impl Engine {
     }
 
     async fn visible_run(&self, access: &Access, id: &str) -> Result<Run> {
-        let scope = self.viewpoint(access).await?.scope();
+        let scope = self.scope(access).await?;
         Run::find(&mut self.store.read().await?, id, scope.as_deref()).await
     }
 

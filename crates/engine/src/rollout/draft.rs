@@ -61,7 +61,10 @@ impl Engine {
             started_at: now(),
             ended_at: None,
         };
-        let mut run = Run { head, course: Course { actor_id: caller.actor.id.clone(), target, members } };
+        let mut run = Run {
+            head,
+            course: Course { actor_id: caller.actor.id.clone(), target, members, left_out: vec![] },
+        };
         let mut writer = self.store.write().await?;
         writer.forget_drafts(now() - LIFETIME).await?;
         run.save_connections(&mut writer).await?;
@@ -149,7 +152,7 @@ impl Engine {
         start: StartRollout,
     ) -> Result<RolloutDetail> {
         caller.require(Role::Operator, DEED)?;
-        let scope = self.viewpoint(&caller.actor.access).await?.scope();
+        let scope = self.scope(&caller.actor.access).await?;
         let mut writer = self.store.write().await?;
         let mut run = Run::find(&mut writer, id, scope.as_deref()).await?;
         if run.course.actor_id != caller.actor.id {
@@ -201,7 +204,7 @@ impl Member {
 }
 
 impl Run {
-    /// Keeps the clusters that are named, and no others.
+    /// Only the clusters that are named stay members.
     fn arrange(&mut self, start: StartRollout, taken: &HashSet<String>) -> Result<()> {
         let head = &mut self.head;
         head.at_once = start.at_once.unwrap_or(head.at_once);
@@ -228,6 +231,10 @@ impl Run {
             member.shown.wave = wave;
             self.course.members.push(member);
         }
+        for member in reviewed.iter_mut().filter(|member| member.is_open()) {
+            member.set(Turn::Cancelled, Some("It was put in no wave.".to_owned()));
+        }
+        self.course.left_out = reviewed;
         Remarks { reason: head.reason, ticket: head.ticket, .. } =
             Remarks::checked(start.reason.as_deref(), start.ticket.as_deref())?;
         (head.state, head.started_at) = (RolloutState::Running, now());

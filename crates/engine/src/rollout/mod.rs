@@ -31,6 +31,8 @@ struct Course {
     target: Minor,
     /// In the order in which they go.
     members: Vec<Member>,
+    #[serde(default)]
+    left_out: Vec<Member>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -71,6 +71,15 @@ impl Engine {
         Ok(Viewpoint { guards, ..self.viewpoint_on(records, access, now()) })
     }
 
+    /// As [`Viewpoint::scope`]. Every open page asks this every few seconds, and for most the store need not be read.
+    pub async fn scope(&self, access: &Access) -> Result<Option<Vec<String>>> {
+        match access.connections.as_deref() {
+            None => Ok(None),
+            Some([]) => Ok(Some(Vec::new())),
+            Some(_) => Ok(self.viewpoint(access).await?.scope()),
+        }
+    }
+
     fn viewpoint_on<'a>(
         &'a self,
         records: Vec<ConnectionRecord>,

@@ -16,8 +16,8 @@ use crate::change::{self, Purpose};
 use crate::pages::lists;
 use crate::query::Query;
 use crate::ui::{
-    Buttons, Cell, Confirmation, Empty, Form, Icon, Input, Notice, Options, Shape, Tone, Wiring, all, card,
-    cell, dialog, errors_of, nothing, notices, select, skeleton, watch,
+    Buttons, Cell, Confirmation, Empty, Form, Icon, Input, Notice, Options, Shape, Tone, Wiring, all, cell,
+    dialog, errors_of, nothing, notices, select, skeleton, watch,
 };
 use crate::{age, live};
 
@@ -33,14 +33,7 @@ pub fn reading(rollout: Query<RolloutDetail>) -> AnyView {
 pub fn view(draft: &RolloutDetail) -> AnyView {
     let (able, others): (Vec<_>, Vec<_>) =
         draft.clusters.iter().cloned().partition(|it| it.state == Turn::Waiting);
-    let left_out = match others.is_empty() {
-        true => nothing(),
-        false => card(
-            "These will not be changed",
-            nothing(),
-            run::table("Left out", Signal::stored(others), &run::COLUMNS[..2]),
-        ),
-    };
+    let left_out = run::left_out("These will not be changed", others);
     let form = match able.is_empty() {
         true => Empty::new(Icon::Upgrade, "No cluster can go", "Each one's reason is above.").view(),
         false => form(draft, able),

@@ -31,7 +31,7 @@ const FIGURES: &[Column<RolloutDetail>] = &[
     Column::new("Ticket", |it| Cell::maybe(&it.rollout.ticket)),
 ];
 
-pub const COLUMNS: &[Column<RolloutCluster>] = &[
+const COLUMNS: &[Column<RolloutCluster>] = &[
     Column::new("Cluster", name),
     Column::new("Status", standing).minor(),
     Column::new("Steps", steps).minor(),
@@ -64,11 +64,19 @@ pub fn view(rollout: Query<RolloutDetail>) -> AnyView {
         view! { <div role="status" class="standing">{standing}</div> }.into_any(),
         figures(move |make| rollout.map(make), FIGURES),
         all((1..=rollout.map(|it| it.rollout.waves)).map(wave)),
+        left_out("Left out", rollout.map(|it| it.left_out.clone())),
         watch(asked, ask),
     ])
 }
 
-pub fn table(
+pub fn left_out(title: &str, clusters: Vec<RolloutCluster>) -> AnyView {
+    match clusters.is_empty() {
+        true => nothing(),
+        false => card(title, nothing(), table("Left out", Signal::stored(clusters), &COLUMNS[..2])),
+    }
+}
+
+fn table(
     label: &str,
     clusters: Signal<Vec<RolloutCluster>>,
     columns: &'static [Column<RolloutCluster>],

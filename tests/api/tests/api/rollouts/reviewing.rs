@@ -96,7 +96,19 @@ async fn the_clusters_confirmed_are_exactly_the_clusters_changed() {
     );
     assert_eq!((twice.0.status, twice.1.status), (200, 200));
     try_start(&api, &draft, &[&[&other]], json!({})).await.expect(409);
-    assert_eq!(turns(&outcome(&api, &draft, "succeeded").await), ["succeeded"]);
+    let ended = outcome(&api, &draft, "succeeded").await;
+    assert_eq!(turns(&ended), ["succeeded"]);
+    let left_out = |rollout: &Value| -> Vec<String> {
+        rollout["left_out"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|it| format!("{} {}", it["name"], it["state"]))
+            .collect()
+    };
+    assert_eq!(left_out(&ended), [r#""trade" "blocked""#, r#""api" "cancelled""#]);
+    let near = api.as_role("viewer", json!([web["connection"]])).await;
+    assert_eq!(left_out(&near.get(&format!("/rollouts/{}", id(&draft))).await), [r#""api" "cancelled""#]);
     let writes = world.sandbox.writes();
     assert!(writes.len() == 1 && writes[0].path.contains(web["provider_id"].as_str().unwrap()));
     let task = api.outcome(&first_task(&api, &draft).await, "succeeded").await;
