@@ -21,7 +21,9 @@ test("a cluster's whole life at Selectel", async ({ page, deck, sandbox }) => {
     await expect(page.getByText("Done", { exact: true })).toBeVisible({ timeout: 60_000 });
     expect(await stored("cluster")).toMatchObject({ status: "ACTIVE", kube_version: "1.33.4" });
     expect(await stored("groups")).toHaveLength(1);
-    await link(page, "orders").click();
+    await deck.open(`/tasks/${(await deck.api("GET", "/tasks?origin=console")).items[0].id}`);
+    await expect(page.getByRole("table", { name: "Changes" })).toContainText("Memory (MB) 4096");
+    await link(page, "orders").first().click();
   });
   const fleet = (await deck.api("GET", "/fleets")).items[0];
 

@@ -54,6 +54,17 @@ pub struct Event {
     pub reason: Option<String>,
 }
 
+/// What the form calls a field of the rows that a change holds, such as a new cluster's node groups.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
+pub struct RowLabel {
+    /// The change's path.
+    pub change: String,
+    /// Within a row.
+    pub path: String,
+    pub label: String,
+}
+
 /// A task as its own page shows it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "server", derive(utoipa::ToSchema))]
@@ -63,6 +74,8 @@ pub struct TaskDetail {
     pub stages: Vec<Stage>,
     pub events: Vec<Event>,
     pub changes: Vec<Change>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub row_labels: Vec<RowLabel>,
     pub consequences: Vec<String>,
     /// Filled when `error.code` is `conflict`.
     pub conflicts: Vec<Conflict>,
@@ -105,6 +118,7 @@ impl TaskDetail {
             stages: vec![],
             events: vec![],
             changes: vec![],
+            row_labels: vec![],
             consequences: vec![],
             conflicts: vec![],
             region: None,

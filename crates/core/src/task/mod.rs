@@ -5,7 +5,7 @@ mod diagnosis;
 mod feed;
 mod pace;
 
-pub use detail::{Event, Stage, TaskDetail};
+pub use detail::{Event, RowLabel, Stage, TaskDetail};
 pub use diagnosis::Symptom;
 pub use feed::{ItemResult, ProviderTask, Report, TaskReport};
 pub use pace::limit;

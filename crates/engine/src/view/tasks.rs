@@ -1,8 +1,10 @@
 //! Tasks, and what can be done to those that a provider is running.
 
 use quarterdeck_core::api::{Offer, Page};
+use quarterdeck_core::facts::Facts;
+use quarterdeck_core::form::{Control, Field};
 use quarterdeck_core::resource::Kind;
-use quarterdeck_core::task::{Origin, ProviderTask, Task, TaskDetail};
+use quarterdeck_core::task::{Origin, ProviderTask, RowLabel, Task, TaskDetail};
 use quarterdeck_store::{Paging, Record, TaskFilter, TaskRecord};
 use serde::de::IgnoredAny;
 
@@ -26,7 +28,22 @@ impl<'a> Viewpoint<'a> {
         let (mut detail, children) = self.family(id).await?;
         let actions = self.task_offers(at_provider(&detail, &children)).await?;
         detail.task.children = children.into_iter().map(|child| child.served(self.now).task).collect();
-        Ok(TaskDetail { actions, ..detail.served(self.now) })
+        let row_labels = self.row_labels(&detail).unwrap_or_default();
+        Ok(TaskDetail { actions, row_labels, ..detail.served(self.now) })
+    }
+
+    fn row_labels(&self, TaskDetail { task, changes, .. }: &TaskDetail) -> Option<Vec<RowLabel>> {
+        let link = self.connections.iter().find(|seen| seen.is_called(&task.connection))?.link()?;
+        let mut labels = Vec::new();
+        for field in (link.provider.action(&task.kind)?.fields)(&Facts::default()) {
+            let Control::Rows { fields, .. } = field.control else { continue };
+            if changes.iter().any(|change| change.path == field.path) {
+                let label =
+                    |it: Field| RowLabel { change: field.path.clone(), path: it.path, label: it.label };
+                labels.extend(fields.into_iter().map(label));
+            }
+        }
+        Some(labels)
     }
 
     pub(crate) async fn task_record(&self, id: &str) -> Result<TaskRecord> {

@@ -76,8 +76,18 @@ pub fn changes(task: Query<TaskDetail>) -> AnyView {
         move || (task.map(|detail| detail.changes.clone()), names()),
         move |(changes, choices): (Vec<Change>, Vec<Choice>)| {
             let named = Control::One { choices, open: true };
-            let fields: Vec<_> =
-                changes.iter().map(|it| Field::new(&it.path, &it.label, named.clone())).collect();
+            let labels = task.map(|detail| detail.row_labels.clone());
+            let field = |change: &Change| {
+                let own = labels.iter().filter(|it| it.change == change.path);
+                let fields: Vec<_> = own.map(|it| Field::new(&it.path, &it.label, named.clone())).collect();
+                let control = if fields.is_empty() {
+                    named.clone()
+                } else {
+                    Control::Rows { noun: String::new(), fields }
+                };
+                Field::new(&change.path, &change.label, control)
+            };
+            let fields: Vec<_> = changes.iter().map(field).collect();
             let style =
                 task.get().and_then(|detail| change::known(&detail.task.kind)).map(|action| action.style);
             change::changes(&changes, &fields, style)
