@@ -1,5 +1,5 @@
 // Looks after the wall from outside its WebAssembly: starts it, and replaces the page when it breaks or when there
-// is a new release. frontend/src/wall/keeper.rs is the other end. server/build.rs writes this into the page.
+// is a new release. frontend/src/wall/keeper.rs is the other end. server/build writes this into the page.
 //
 // A reload asks the server, and so may end on an error page that nothing ever leaves. Instead the new page is
 // fetched into the browser's cache, which the server allows for a year, and only then opened, from there.

@@ -42,7 +42,7 @@ pub fn save_file(name: &str, text: &str) -> Result<(), JsValue> {
     Url::revoke_object_url(&url)
 }
 
-/// `system`, `light` or `dark`, as `public/theme.js` set it before the first paint.
+/// `system`, `light` or `dark`, as `public/boot.js` set it before the first paint.
 pub fn theme() -> String {
     document().document_element().and_then(|root| root.get_attribute("data-theme")).unwrap_or_default()
 }

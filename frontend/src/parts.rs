@@ -1,6 +1,6 @@
 //! Parts of the console that are downloaded when they are first shown.
 //!
-//! `server/build.rs` cuts them out of a release build. Other builds are whole, and a part is there at once.
+//! `server/build` cuts them out of a release build. Other builds are whole, and a part is there at once.
 
 use std::pin::Pin;
 

@@ -29,8 +29,9 @@ def test_the_demo_serves_the_console(unpacked, tmp_path, cleanup):
     cleanup.callback(demo.kill)
     demo.wait_for("first admin")
     with httpx.Client(base_url=f"http://{address}") as browser:
-        files = re.findall(r'"(/assets/[^"]+)"', browser.get("/").raise_for_status().text)
-        assert len(files) >= 4 and all(browser.get(file).content for file in files)
+        files = set(re.findall(r'"(/assets/[^"]+)"', browser.get("/").raise_for_status().text))
+        # The module, the script that binds it, and the one that loads its parts.
+        assert len(files) == 3 and all(browser.get(file).content for file in files)
         assert browser.get("/assets/quarterdeck-frontend_bg.wasm").content.startswith(b"\0asm")
     assert demo.stop() == 0
 
