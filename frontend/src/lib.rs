@@ -20,6 +20,7 @@ mod router;
 mod scroll;
 mod session;
 mod shell;
+mod startup;
 mod ui;
 mod wall;
 mod wording;
@@ -31,6 +32,7 @@ fn start() {
     }
     console_error_panic_hook::set_once();
     leptos::mount::mount_to_body(|| {
+        startup::begin();
         clock::start();
         router::start();
         live::start();

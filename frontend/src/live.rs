@@ -14,6 +14,7 @@ use wasm_bindgen::closure::Closure;
 use web_sys::{BroadcastChannel, MessageEvent, SharedWorker};
 
 use crate::session::{self, Standing};
+use crate::startup;
 
 const SILENCE_MS: f64 = 15_000.0;
 const RETRY_SECONDS: u32 = 3;
@@ -132,7 +133,8 @@ fn check_in() {
     }
     spawn_local(async {
         if session::check().await && LINK.get_untracked() != Link::Live {
-            join_worker();
+            // Nothing is missed meanwhile, since all is read again once the stream flows.
+            startup::when_over(join_worker);
         }
         CHECKING.set(false);
     });

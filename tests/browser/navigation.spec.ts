@@ -43,6 +43,26 @@ test("filters, order and page live in the address", async ({ page, demo }) => {
   await shows("sort=size");
 });
 
+test("a long list comes whole, with its columns where its first frame had them", async ({ page, demo }) => {
+  await page.addInitScript(() => {
+    const look = () => {
+      const rows = document.querySelectorAll("tbody tr").length;
+      const lefts = [...document.querySelectorAll("th")].map((it) => it.getBoundingClientRect().left);
+      if (rows > 0) Object.assign(globalThis, { firstFrame: { rows, lefts } });
+      else requestAnimationFrame(look);
+    };
+    requestAnimationFrame(look);
+  });
+  await demo.open("/clusters");
+  await expect(names(page)).toHaveCount(50);
+  const first = await page.evaluate(() => Reflect.get(globalThis, "firstFrame"));
+  expect(first.rows).toBeLessThan(50);
+  const lefts = await page
+    .locator("th")
+    .evaluateAll((all) => all.map((it) => it.getBoundingClientRect().left));
+  for (const [at, left] of lefts.entries()) expect(Math.abs(left - first.lefts[at])).toBeLessThan(16);
+});
+
 test("Back returns to where a list was scrolled", async ({ page, demo }) => {
   await demo.open("/clusters");
   const last = names(page).nth(49);
@@ -143,7 +163,8 @@ test("the theme follows the system until one is chosen, and then never flashes",
   expect(await background()).toBe(light);
 
   // The console is held back, so this is what is painted before it starts.
-  await page.route("**/boot.js", (route) => route.fulfill({ contentType: "text/javascript", body: "" }));
+  await page.route("**/*.wasm", () => {});
   await page.reload();
+  await expect(page.locator("#boot")).toBeAttached();
   expect(await background()).toBe(light);
 });

@@ -15,7 +15,7 @@ use crate::route::Route;
 use crate::router::Loss;
 use crate::session::{self, Standing};
 use crate::ui::{self, Buttons, Form, Notice, Shape, Tone, dialog, watch, when};
-use crate::{browser, change, live, pages, router};
+use crate::{browser, change, live, pages, router, startup};
 
 #[derive(Clone, PartialEq)]
 enum Screen {
@@ -72,7 +72,7 @@ fn console() -> AnyView {
     };
 
     view! {
-        <div class=move || if live::is_lost() || signed_out() { "app old" } else { "app" }>
+        <div class="app" class:old=move || live::is_lost() || signed_out() class:early=|| !startup::is_over()>
             <a class="skip button" href="#main" on:click=skip>"Skip to content"</a>
             {top_bar::view(menu, searching)}
             {sidebar::view(menu, searching)}

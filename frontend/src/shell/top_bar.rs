@@ -5,7 +5,7 @@ use leptos::prelude::*;
 use super::zones;
 use crate::session::{self, Standing};
 use crate::ui::{self, Cell, Icon, Notice, Tone, all, cell, icon, icon_button, notices, watch, when};
-use crate::{clock, live, query};
+use crate::{clock, live, query, startup};
 
 pub fn view(menu: RwSignal<bool>, searching: RwSignal<bool>) -> AnyView {
     let parents =
@@ -27,9 +27,9 @@ pub fn view(menu: RwSignal<bool>, searching: RwSignal<bool>) -> AnyView {
                 {watch(|| ui::trail().0, parents)}
                 <span class="text" aria-live="polite">{|| ui::trail().1}</span>
             </nav>
+            {when(startup::is_over, zones::button)}
             {when(|| session::current().is_some_and(|session| session.simulated), simulated)}
             <span class="freshness">{cell(read)}</span>
-            {zones::button()}
             {icon_button(Icon::Search, "Search", "narrow", Callback::new(move |()| searching.set(true)))}
             {icon_button(Icon::Refresh, "Refresh", "", Callback::new(|()| live::refresh()))}
         </header>

@@ -14,7 +14,7 @@ use super::copy::copyable;
 use super::picking::pick_box;
 use super::{Action, Icon, Status, Tone, all, nothing, watch};
 use crate::route::Route;
-use crate::{age, clock};
+use crate::{age, clock, startup};
 
 /// How long before an expiry it is flagged.
 const SOON: Duration = Duration::from_secs(30 * 86_400);
@@ -150,7 +150,7 @@ impl Cell {
             Self::Status(status) => status.view(),
             Self::Relative(at) => time(at, Some("0"), ticking(move |now| age::relative(at, now))),
             Self::Ago(at) => span("figure", ticking(move |now| age::relative(at, now))),
-            Self::Exact(at) => time(at, None, exact(at).into_any()),
+            Self::Exact(at) => time(at, None, Signal::derive(move || clock::exact(at)).into_any()),
             Self::Since(at) => span("dim", time(at, None, ticking(move |now| age::rough(now.since(at))))),
             Self::Elapsed(start, end) => {
                 span("figure", ticking(move |now| age::precise(end.unwrap_or(now).since(start))))
@@ -204,12 +204,9 @@ fn ticking(words: impl Fn(Time) -> String + Send + Sync + 'static) -> AnyView {
     Signal::derive(move || words(clock::now())).into_any()
 }
 
-fn exact(at: Time) -> Signal<String> {
-    Signal::derive(move || clock::exact(at))
-}
-
 fn time(at: Time, tabindex: Option<&'static str>, words: AnyView) -> AnyView {
-    view! { <time datetime=at.to_string() title=exact(at) tabindex=tabindex>{words}</time> }.into_any()
+    let title = move || startup::is_over().then(|| clock::exact(at));
+    view! { <time datetime=at.to_string() title=title tabindex=tabindex>{words}</time> }.into_any()
 }
 
 #[cfg(test)]

@@ -12,8 +12,8 @@ use crate::router;
 /// Values, and the words for them.
 pub type Options = Vec<(String, String)>;
 
-/// How long a search waits for the next key: hardly at all where it is cheap, and for a pause in the history.
-pub const EACH_KEY: Duration = Duration::from_millis(5);
+/// How long a search waits for the next key: not at all where it is cheap, and for a pause in the history.
+pub const EACH_KEY: Duration = Duration::ZERO;
 pub const AT_A_PAUSE: Duration = Duration::from_millis(150);
 
 pub fn toolbar(controls: Vec<AnyView>) -> AnyView {
@@ -31,6 +31,10 @@ pub fn search_filter(label: &'static str, placeholder: &'static str, wait: Durat
     on_cleanup(stop_waiting);
     let typed = move |event| {
         let link = filter_link("q", &event_target_value(&event));
+        // Even the shortest timer waits for the key to be painted.
+        if wait.is_zero() {
+            return router::replace(&link);
+        }
         stop_waiting();
         pause.set_value(set_timeout_with_handle(move || router::replace(&link), wait).ok());
     };

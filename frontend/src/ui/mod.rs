@@ -10,6 +10,7 @@ mod document;
 mod facts;
 mod field;
 mod filters;
+mod first_frame;
 mod form;
 mod form_shell;
 mod icon;

@@ -3,6 +3,7 @@
 use leptos::prelude::*;
 
 use super::column::Heading;
+use super::first_frame::visible_first;
 use super::{Cell, Column, Empty, all, cell, each, nothing, watch};
 
 #[derive(Clone, PartialEq)]
@@ -87,7 +88,10 @@ impl Table {
         let rows = Signal::from(Memo::new(move |_| rows.get()));
         watch(
             move || rows.with(Vec::is_empty),
-            move |none| if none { watch(move || empty.get(), Empty::view) } else { self.filled(rows) },
+            move |none| match none {
+                true => watch(move || empty.get(), Empty::view),
+                false => self.filled(visible_first(rows)),
+            },
         )
     }
 

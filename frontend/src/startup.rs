@@ -1,0 +1,24 @@
+//! Lets the first page be drawn before the work that it can do without.
+
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use leptos::prelude::*;
+
+/// About as long as a slow machine takes to read a page's data and draw it.
+const HEAD_START: Duration = Duration::from_millis(300);
+
+static IS_OVER: LazyLock<ArcRwSignal<bool>> = LazyLock::new(Default::default);
+
+pub fn begin() {
+    set_timeout(|| IS_OVER.set(true), HEAD_START);
+}
+
+/// For what needs the browser's calendars and zones, which are slow to load, and is not the page's content.
+pub fn is_over() -> bool {
+    IS_OVER.get()
+}
+
+pub fn when_over(work: fn()) {
+    if untrack(is_over) { work() } else { set_timeout(work, HEAD_START) }
+}
