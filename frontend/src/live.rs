@@ -133,8 +133,9 @@ fn check_in() {
     }
     spawn_local(async {
         if session::check().await && LINK.get_untracked() != Link::Live {
-            // Nothing is missed meanwhile, since all is read again once the stream flows.
-            startup::when_over(join_worker);
+            // The page preloads the first answer, so the time in that one is old. Nothing is missed by waiting,
+            // since all is read again once the stream flows.
+            if untrack(startup::is_over) { join_worker() } else { set_timeout(check_in, startup::HEAD_START) }
         }
         CHECKING.set(false);
     });

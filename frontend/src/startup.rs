@@ -6,7 +6,7 @@ use std::time::Duration;
 use leptos::prelude::*;
 
 /// About as long as a slow machine takes to read a page's data and draw it.
-const HEAD_START: Duration = Duration::from_millis(300);
+pub const HEAD_START: Duration = Duration::from_millis(300);
 
 static IS_OVER: LazyLock<ArcRwSignal<bool>> = LazyLock::new(Default::default);
 
@@ -14,11 +14,7 @@ pub fn begin() {
     set_timeout(|| IS_OVER.set(true), HEAD_START);
 }
 
-/// For what needs the browser's calendars and zones, which are slow to load, and is not the page's content.
+/// Awaited by what is not the page's content and costs a request, or the browser's zones, which are slow to load.
 pub fn is_over() -> bool {
     IS_OVER.get()
-}
-
-pub fn when_over(work: fn()) {
-    if untrack(is_over) { work() } else { set_timeout(work, HEAD_START) }
 }

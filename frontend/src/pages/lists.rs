@@ -7,12 +7,12 @@ use serde::de::DeserializeOwned;
 
 use crate::query::Query;
 use crate::route::{adjust, with_params};
-use crate::router;
 use crate::ui::{
     Action, EACH_KEY, Empty, Icon, Look, Options, Shape, choice_filter, list_path, loaded, nothing, overlay,
     search_filter, toggle_filter, toolbar, watch, when,
 };
 use crate::wording::capital;
+use crate::{router, startup};
 
 pub type Connections = Query<Page<Connection>>;
 
@@ -67,7 +67,7 @@ pub fn connection_filter(connections: Connections, removed: Signal<Vec<String>>)
 
 /// Every `name=value` in use.
 pub fn labels() -> Query<Page<String>> {
-    Query::live(&[], || "/labels".to_owned())
+    Query::live(&[], || if startup::is_over() { "/labels" } else { "" }.to_owned())
 }
 
 /// With one label chosen, it offers to add another.

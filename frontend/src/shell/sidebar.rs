@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::query::Query;
 use crate::route::{OWN_WALL, Route};
 use crate::ui::{Cell, Icon, all, cell, icon, nothing, watch};
-use crate::{browser, router, session};
+use crate::{browser, router, session, startup};
 
 #[derive(Clone, PartialEq)]
 pub struct Destination {
@@ -88,7 +88,8 @@ fn links(pages: Vec<Destination>) -> AnyView {
 
 /// How many changes wait for this person's approval.
 fn waiting() -> AnyView {
-    let path = || if session::holds(Role::Operator) { "/approvals" } else { "" }.to_owned();
+    let path =
+        || if startup::is_over() && session::holds(Role::Operator) { "/approvals" } else { "" }.to_owned();
     // Not as requests, whose reader would add to the first download.
     let inbox = Query::<Value>::live(&[Collection::Tasks], path);
     let count = |page: &Value| {
