@@ -5,18 +5,18 @@
 mod assets;
 mod module;
 mod pages;
+mod toolchain;
 
 use std::error::Error;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::{env, fs};
 
-use quarterdeck_toolchain::SKIP;
-
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 /// Files by the path that they are served at.
 type Files = Vec<(String, Vec<u8>)>;
 
+const SKIP: &str = "QUARTERDECK_SKIP_CONSOLE";
 const SOURCES: [&str; 7] =
     ["frontend", "style", "public", "crates/core", ".cargo", "Cargo.toml", "Cargo.lock"];
 

@@ -4,8 +4,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use quarterdeck_toolchain::{TARGET, cargo_for_wasm};
-
+use crate::toolchain::{TARGET, cargo_for_wasm};
 use crate::{Files, Result, files_in};
 
 const PACKAGE: &str = "quarterdeck-frontend";

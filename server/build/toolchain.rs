@@ -1,15 +1,15 @@
-//! Finds the Rust toolchain that builds the console. It is for build scripts, and reads cargo's variables.
+//! Finds the Rust toolchain that builds the console.
 
-use std::error::Error;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
+use crate::{Result, SKIP};
+
 pub const TARGET: &str = "wasm32-unknown-unknown";
-pub const SKIP: &str = "QUARTERDECK_SKIP_CONSOLE";
 
 /// A cargo whose toolchain can build for wasm32: this build's own, or else one that `./dev` has installed.
-pub fn cargo_for_wasm() -> Result<Command, Box<dyn Error>> {
+pub fn cargo_for_wasm() -> Result<Command> {
     let has_target = |rustc: &Path| {
         let printed = Command::new(rustc).args(["--print", "target-libdir", "--target", TARGET]).output();
         printed.is_ok_and(|printed| Path::new(String::from_utf8_lossy(&printed.stdout).trim()).is_dir())
