@@ -5,7 +5,7 @@ use std::time::Duration;
 use quarterdeck_core::access::{Access, Actor, Role};
 use quarterdeck_core::api::{Approval, ApprovalState, Decision, MAX_REASON, Page, Request};
 use quarterdeck_core::task::{Origin, TaskDetail, TaskState};
-use quarterdeck_store::{Entry, Reader, TaskFilter, TaskRecord, now};
+use quarterdeck_store::{Reader, TaskFilter, TaskRecord, now};
 
 use super::Caller;
 use super::work::Job;
@@ -94,9 +94,7 @@ impl Engine {
             "change.reject"
         };
         job.save_after(&before, &mut writer).await?;
-        let task = &job.detail.task;
-        let entry = caller.entry(action, task.place(), format!("{} ({})", task.title, task.id));
-        writer.audit(Entry { connection_id: Some(job.connection_id.clone()), ..entry }).await?;
+        writer.audit(caller.entry_about(action, &job)).await?;
         writer.commit().await?;
         self.queue_changed.notify_one();
         self.task(&caller.actor, task_id).await

@@ -3,7 +3,7 @@
 use quarterdeck_core::access::Role;
 use quarterdeck_core::api::Cancel;
 use quarterdeck_core::task::{TaskDetail, TaskState};
-use quarterdeck_store::{Entry, TaskRecord, now};
+use quarterdeck_store::{TaskRecord, now};
 
 use super::Caller;
 use super::work::Job;
@@ -91,9 +91,7 @@ impl Engine {
             self.admit(&mut writer, &mut job).await?;
         }
         job.save_after(&before, &mut writer).await?;
-        let task = &job.detail.task;
-        let entry = caller.entry(action, task.place(), format!("{} ({})", task.title, task.id));
-        writer.audit(Entry { connection_id: Some(job.connection_id.clone()), ..entry }).await?;
+        writer.audit(caller.entry_about(action, &job)).await?;
         writer.commit().await?;
         self.queue_changed.notify_one();
         Ok(job.detail)

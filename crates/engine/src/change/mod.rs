@@ -95,6 +95,13 @@ impl Caller {
         })
     }
 
+    /// The entry for something done to a change, such as approving or cancelling it.
+    fn entry_about(&self, action: &str, job: &Job) -> Entry {
+        let task = &job.detail.task;
+        let entry = self.entry(action, task.place(), format!("{} ({})", task.title, task.id));
+        Entry { connection_id: Some(job.connection_id.clone()), ..entry }
+    }
+
     /// The entry whose outcome is the task's.
     fn entry_for(&self, task: &Task, connection_id: &str) -> Entry {
         let (connection_id, task_id) = (Some(connection_id.to_owned()), Some(task.id.clone()));
