@@ -1,12 +1,12 @@
 //! How much of a picture fits a screen, and which of the rest is shown in each turn.
 //!
-//! Lengths are in rem, which `style/wall.css` makes 1/54 of the screen's shorter side. So 1080p and 4K are
+//! Lengths are in rem, which `style/wall/screen.css` makes 1/54 of the screen's shorter side. So 1080p and 4K are
 //! laid out alike, and nothing needs measuring.
 
 use std::ops::Range;
 
 pub const SHORT_SIDE: f64 = 54.0;
-// These follow `style/wall.css`. Each includes the gap after it.
+// These follow `style/wall`. Each includes the gap after it.
 const MARGINS: f64 = 2.8;
 const HEAD_AND_FOOT: f64 = 13.4;
 const HEADING: f64 = 2.2;
