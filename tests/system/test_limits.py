@@ -223,7 +223,7 @@ def stalled(binary, tmp_path_factory, lasting) -> tuple[Server, Crowd]:
 
 @pytest.fixture(scope="module")
 def idling(stalled) -> Future[int]:
-    """An HTTP/2 peer that asks for nothing and answers every ping. It ends with their number, once hung up on."""
+    """An HTTP/2 peer that asks for nothing and answers every ping. Once hung up on, it gives their number."""
     server, _ = stalled
     trust = ssl.create_default_context(cafile=server.directory / "fullchain.pem")
     trust.set_alpn_protocols(["h2"])
