@@ -1,7 +1,7 @@
 //! How much of a picture fits a screen, and which of the rest is shown in each turn.
 //!
-//! Lengths are in rem, which `style/wall/screen.css` makes 1/54 of the screen's shorter side. So 1080p and 4K are
-//! laid out alike, and nothing needs measuring.
+//! Lengths are in rem, which `style/wall/screen.css` makes 1/54 of the screen's shorter side. So 1080p
+//! and 4K are laid out alike, and nothing needs measuring.
 
 use std::ops::Range;
 
