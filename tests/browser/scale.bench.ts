@@ -53,10 +53,9 @@ test("a large estate is served quickly", async ({ browser, rig }) => {
     { ...large, session },
     { ...few, session: await few.server.signIn() },
   ]);
-  judge("Peak memory since the last start", large.server.program.peakMb(), "MB", under(150));
   await large.server.api.get("/wall");
   await large.server.api.get("/faults");
-  note("The same, after drawing a wall of it all", large.server.program.peakMb(), "MB");
+  judge("Peak memory since the last start", large.server.program.peakMb(), "MB", under(150));
 });
 
 async function storedEstate(rig: Rig, count: number, tasks: number): Promise<Estate> {

@@ -63,7 +63,7 @@ pub use plans::PlanRecord;
 pub use resources::{Gap, Record, Visit};
 pub use rollouts::RolloutRecord;
 pub use schema::Found;
-pub use sightings::Sighting;
+pub use sightings::{Sighting, Sightings};
 pub use sign_in::{Attempts, Link};
 pub use tasks::{Tallies, TaskFilter, TaskRecord};
 

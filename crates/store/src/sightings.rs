@@ -6,6 +6,7 @@ use quarterdeck_core::api::Collection;
 use quarterdeck_core::time::Time;
 use serde::{Deserialize, Serialize};
 use sqlx::Row;
+use sqlx::any::AnyRow;
 
 use crate::sql::{json, parse, sql};
 use crate::{Reader, Record, Result, Writer};
@@ -25,6 +26,9 @@ pub struct Sighting {
     pub blind: Option<String>,
 }
 
+/// By cluster id and then connection id.
+pub type Sightings = HashMap<String, HashMap<String, Sighting>>;
+
 impl Reader {
     /// The clusters that a connection has seen in a region, and that are not known to be deleted.
     pub async fn sighted(&mut self, connection_id: &str, region: &str) -> Result<Vec<(Record, Sighting)>> {
@@ -34,8 +38,13 @@ impl Reader {
             connection_id,
             region,
         );
-        // Each row is freed as it is parsed.
-        select.rows(self).await?.into_iter().map(|row| Ok((parse(&row, 0)?, parse(&row, 1)?))).collect()
+        let mut all = vec![];
+        let take = |row: &AnyRow| {
+            all.push((parse(row, 0)?, parse(row, 1)?));
+            Ok(())
+        };
+        select.each(self, take).await?;
+        Ok(all)
     }
 
     /// The shelves that a connection sees, in all its regions.
@@ -48,24 +57,30 @@ impl Reader {
         select.bodies(self).await
     }
 
-    /// The clusters that are not known to be deleted, by name: once for each connection that lists it, with that one's id.
-    pub async fn all_sighted(&mut self) -> Result<Vec<(Record, String, Sighting)>> {
+    /// The clusters that are not known to be deleted, by name, and who lists each.
+    pub async fn all_sighted(&mut self) -> Result<(Vec<Record>, Sightings)> {
         let select = sql!(
             "SELECT r.body, s.connection_id, s.body FROM resources r JOIN sightings s ON s.cluster_id = r.id
              WHERE r.kind = 'cluster' AND r.deleted_at IS NULL AND s.forgotten = 0 ORDER BY r.name_key, r.id"
         );
-        let rows = select.rows(self).await?;
-        rows.into_iter().map(|row| Ok((parse(&row, 0)?, row.try_get(1)?, parse(&row, 2)?))).collect()
+        let (mut clusters, mut sightings) = (vec![], Sightings::new());
+        let take = |row: &AnyRow| {
+            let cluster: Record = parse(row, 0)?;
+            let listers = sightings.entry(cluster.id.clone()).or_default();
+            if listers.is_empty() {
+                clusters.push(cluster);
+            }
+            listers.insert(row.try_get(1)?, parse(row, 2)?);
+            Ok(())
+        };
+        select.each(self, take).await?;
+        Ok((clusters, sightings))
     }
 
-    /// By cluster id and then connection id.
-    pub async fn sightings(
-        &mut self,
-        cluster_ids: &[&str],
-    ) -> Result<HashMap<String, HashMap<String, Sighting>>> {
+    pub async fn sightings(&mut self, cluster_ids: &[&str]) -> Result<Sightings> {
         let mut select = sql!("SELECT cluster_id, connection_id, body FROM sightings WHERE cluster_id");
         select.among(cluster_ids.iter().copied());
-        let mut all = HashMap::<String, HashMap<_, _>>::new();
+        let mut all = Sightings::new();
         for row in select.rows(self).await? {
             all.entry(row.try_get(0)?).or_default().insert(row.try_get(1)?, parse(&row, 2)?);
         }

@@ -1,5 +1,6 @@
 //! A statement put together from fixed text and bound values. Nothing else reaches the database.
 
+use futures_util::TryStreamExt;
 use futures_util::stream::BoxStream;
 use quarterdeck_core::time::Time;
 use serde::Serialize;
@@ -121,6 +122,16 @@ impl Sql {
 
     pub fn stream(self, reader: &mut Reader) -> BoxStream<'_, sqlx::Result<AnyRow>> {
         self.query(reader).fetch(reader.connection())
+    }
+
+    /// Hands over each row as it comes, so that many are never held both as text and parsed.
+    pub async fn each(self, reader: &mut Reader, mut take: impl FnMut(&AnyRow) -> Result<()>) -> Result<()> {
+        let patience = reader.patience();
+        let mut rows = self.stream(reader);
+        while let Some(row) = patience.wait_for(rows.try_next()).await? {
+            take(&row)?;
+        }
+        Ok(())
     }
 
     pub async fn row(self, reader: &mut Reader) -> Result<Option<AnyRow>> {

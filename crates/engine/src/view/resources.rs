@@ -7,7 +7,7 @@ use quarterdeck_core::label::Labels;
 use quarterdeck_core::provider::provider;
 use quarterdeck_core::resource::Kind;
 use quarterdeck_core::time::Time;
-use quarterdeck_store::{Paging, Record, ResourceFilter, Sighting};
+use quarterdeck_store::{Paging, Record, ResourceFilter, Sighting, Sightings};
 use serde_json::Value;
 
 use super::inside::last_visit;
@@ -18,7 +18,7 @@ use crate::{Error, Result};
 #[derive(Default)]
 pub(crate) struct Context {
     pub(super) related: HashMap<String, Record>,
-    pub(super) sightings: HashMap<String, HashMap<String, Sighting>>,
+    pub(super) sightings: Sightings,
     pub(super) labels: HashMap<String, Labels>,
 }
 

@@ -52,13 +52,9 @@ impl Engine {
         let (now, mut reader) = (now(), self.store.read().await?);
         // First, so that no cluster is older than its connection says.
         let connections = reader.connections().await?;
-        let mut context = Context { labels: reader.labels(None).await?, ..Context::default() };
-        let mut clusters = vec![];
-        for (cluster, connection_id, sighting) in reader.all_sighted().await? {
-            context.sightings.entry(cluster.id.clone()).or_default().insert(connection_id, sighting);
-            clusters.push(cluster);
-        }
-        clusters.dedup_by(|one, other| one.id == other.id);
+        let labels = reader.labels(None).await?;
+        let (clusters, sightings) = reader.all_sighted().await?;
+        let context = Context { labels, sightings, ..Context::default() };
         let states = vec![TaskState::Queued, TaskState::Running, TaskState::Paused];
         let open = reader.task_records(&TaskFilter { states, ..TaskFilter::default() }).await?;
         let failures = failures::read(&mut reader, &clusters, &context, now).await?;
