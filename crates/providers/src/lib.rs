@@ -38,7 +38,7 @@ pub use inside::{Interior, Look, Rehearsal};
 pub use pem::read_pem;
 pub use redact::without_secrets;
 pub use secret::{Secret, Spelling, TypedSecrets};
-pub use transport::{request_metrics, while_permitted};
+pub use transport::{ahead_of_others, request_metrics, while_permitted};
 
 #[rustfmt::skip]
 static PROVIDERS: &[adapter::Registration] = &[

@@ -3,12 +3,13 @@
 
 use quarterdeck_core::resource::{Kind, Reading};
 use quarterdeck_core::task::{ProviderTask, TaskState};
+use tokio::time::Instant;
 
 use crate::Engine;
 use crate::link::Link;
 
 /// Between two deep reads, which bound the delay when a change ends and its sign stays.
-const GLANCES: u32 = 5;
+const GLANCES: u32 = 8;
 
 /// What showed in the last deep read that the provider is at work.
 pub(super) enum Sign {
@@ -41,11 +42,10 @@ impl Sign {
 }
 
 impl Engine {
-    /// Returns when the next deep read is due. Nothing is judged by a glance.
-    pub(super) async fn wait_while(&self, sign: &Sign, link: &Link, region: &str) {
-        let mut beats = tokio::time::interval(self.timing.poll);
+    /// Returns when the deep read after the one that `began` is due. Nothing is judged by a glance.
+    pub(super) async fn wait_while(&self, sign: &Sign, began: Instant, link: &Link, region: &str) {
+        let mut beats = tokio::time::interval_at(began + self.timing.poll, self.timing.poll);
         beats.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
-        beats.tick().await;
         for glance in 1..=GLANCES {
             beats.tick().await;
             if glance == GLANCES || !sign.stands(link, region).await {

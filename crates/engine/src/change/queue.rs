@@ -1,12 +1,14 @@
 //! Decides which changes this server should move on, and gives each one turn at a time.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use quarterdeck_core::task::{Fault, TaskState};
+use quarterdeck_providers::ahead_of_others;
 use quarterdeck_store::{TaskRecord, now};
 use tokio::task::{self, JoinSet};
+use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use super::work::{Delivery, Job, open_filter};
@@ -22,6 +24,7 @@ impl Engine {
     pub(crate) async fn run_queue(self: &Arc<Self>, stop: &CancellationToken) {
         let mut turns = JoinSet::new();
         let mut taking_turn: HashMap<task::Id, String> = HashMap::new();
+        let mut waited = HashSet::new();
         while !stop.is_cancelled() {
             let began = Instant::now();
             match self.jobs_to_move().await {
@@ -29,10 +32,8 @@ impl Engine {
                     for (job, link) in jobs {
                         if !taking_turn.values().any(|id| id == job.id()) {
                             let id = job.id().to_owned();
-                            taking_turn.insert(
-                                turns.spawn(self.clone().take_turn(job, link, stop.clone())).id(),
-                                id,
-                            );
+                            let turn = self.clone().take_turn(job, link, waited.contains(&id), stop.clone());
+                            taking_turn.insert(turns.spawn(turn).id(), id);
                         }
                     }
                 }
@@ -47,8 +48,10 @@ impl Engine {
                 () = tokio::time::sleep(self.timing.poll) => {}
                 () = stop.cancelled() => {}
             }
+            waited.clear();
             for turn in done.into_iter().chain(std::iter::from_fn(|| turns.try_join_next_with_id())) {
-                taking_turn.remove(&turn.map_or_else(|error| error.id(), |(id, ())| id));
+                let (turn, has_waited) = turn.unwrap_or_else(|error| (error.id(), false));
+                waited.extend(taking_turn.remove(&turn).filter(|_| has_waited));
             }
         }
         let _ = tokio::time::timeout(GRACE, async { while turns.join_next().await.is_some() {} }).await;
@@ -142,11 +145,22 @@ impl Engine {
         }
     }
 
-    async fn take_turn(self: Arc<Self>, job: Job, link: Arc<Link>, stop: CancellationToken) {
+    /// Returns whether it waited out the provider's work. The next turn may well find the end, so its read goes
+    /// first. Such reads cannot crowd out the rest, since the glances between them go in the ordinary way.
+    async fn take_turn(
+        self: Arc<Self>,
+        job: Job,
+        link: Arc<Link>,
+        has_waited: bool,
+        stop: CancellationToken,
+    ) -> bool {
+        let began = Instant::now();
         let turn = match &job.work.delivery {
             Delivery::Unsent => self.send(&job, &link, &stop).await.map(|()| None),
             Delivery::Sent { .. } => {
-                stop.run_until_cancelled(self.follow(&job, &link)).await.unwrap_or(Ok(None))
+                let follow = self.follow(&job, &link);
+                let look = async { if has_waited { ahead_of_others(follow).await } else { follow.await } };
+                stop.run_until_cancelled(look).await.unwrap_or(Ok(None))
             }
             Delivery::Claimed { server, at } => match self.is_in_flight(server, now().since(*at)).await {
                 Ok(false) => self.lose_reply(&job).await.map(|()| None),
@@ -160,13 +174,14 @@ impl Engine {
         // Others may have been waiting for this one.
         self.queue_changed.notify_one();
         let rest = async {
-            match (sign, job.state()) {
-                (Some(sign), _) => self.wait_while(&sign, &link, &job.work.intent.subject.region).await,
+            match (&sign, job.state()) {
+                (Some(sign), _) => self.wait_while(sign, began, &link, &job.work.intent.subject.region).await,
                 (None, TaskState::Unknown) => tokio::time::sleep(link.settings().refresh).await,
                 (None, _) => tokio::time::sleep(self.timing.poll).await,
             }
         };
         stop.run_until_cancelled(rest).await;
+        sign.is_some()
     }
 
     /// Our own claim is never in flight when a new turn begins: turns do not overlap.

@@ -19,8 +19,19 @@ const RECOVERY: Duration = Duration::from_secs(60);
 /// The provider counts requests as they arrive, and the network bunches them.
 const SLACK: f64 = 1.01;
 
+tokio::task_local! {
+    static AHEAD: ();
+}
+
+/// The requests of `work` pass all but the first of those that wait for their budget.
+pub async fn ahead_of_others<T>(work: impl Future<Output = T>) -> T {
+    AHEAD.scope((), work).await
+}
+
+/// Its locks are fair, so requests leave in the order in which they came.
 pub(crate) struct Budget {
-    /// The lock is fair, so requests leave in the order in which they came.
+    /// Lets one ordinary request at a time wait for the limiter.
+    line: tokio::sync::Mutex<()>,
     limiter: tokio::sync::Mutex<DefaultDirectRateLimiter>,
     held_until: Mutex<Option<Instant>>,
 }
@@ -31,11 +42,16 @@ impl Budget {
         let period = Duration::try_from_secs_f64(SLACK / per_second).ok();
         let quota = period.and_then(Quota::with_period).unwrap_or(Quota::per_second(NonZeroU32::MIN));
         let burst = NonZeroU32::new(per_second as u32).unwrap_or(NonZeroU32::MIN);
-        Self { limiter: RateLimiter::direct(quota.allow_burst(burst)).into(), held_until: Mutex::default() }
+        Self::of(quota.allow_burst(burst))
+    }
+
+    fn of(quota: Quota) -> Self {
+        Self { line: ().into(), limiter: RateLimiter::direct(quota).into(), held_until: Mutex::default() }
     }
 
     /// Waits for the next request's turn.
     pub async fn spend(&self, service: &str) -> Result<(), Error> {
+        let _place = if AHEAD.try_get().is_ok() { None } else { Some(self.line.lock().await) };
         let limiter = self.limiter.lock().await;
         let held_until = *self.held_until.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(until) = held_until.filter(|until| Instant::now() < *until + RECOVERY) {
@@ -67,8 +83,7 @@ mod tests {
 
     /// How many more requests could go at once, in a budget that takes minutes to refill.
     async fn left_after(held: bool) -> usize {
-        let quota = Quota::per_hour(NonZeroU32::new(6).unwrap());
-        let budget = Budget { limiter: RateLimiter::direct(quota).into(), held_until: Mutex::default() };
+        let budget = Budget::of(Quota::per_hour(NonZeroU32::new(6).unwrap()));
         if held {
             budget.hold(Some(Duration::ZERO));
         }
@@ -80,6 +95,19 @@ mod tests {
     #[tokio::test]
     async fn a_request_costs_double_after_throttling() {
         assert_eq!((left_after(false).await, left_after(true).await), (5, 4));
+    }
+
+    #[tokio::test]
+    async fn a_request_that_goes_ahead_passes_all_but_the_first() {
+        let (budget, order) = (Budget::new(1000.0), Mutex::new(vec![]));
+        let send = async |name: &'static str| {
+            budget.spend("Magnum").await.unwrap();
+            order.lock().unwrap().push(name);
+        };
+        let held = budget.limiter.lock().await;
+        let release = async { drop(held) };
+        tokio::join!(biased; send("a"), send("b"), send("c"), ahead_of_others(send("ahead")), release);
+        assert_eq!(*order.lock().unwrap(), ["a", "ahead", "b", "c"]);
     }
 
     #[tokio::test]

@@ -19,6 +19,7 @@ use std::time::Duration;
 pub(crate) use address::{check_scheme, is_loopback, join, parse_address};
 use backon::{ExponentialBuilder, Retryable};
 pub(crate) use budget::Budget;
+pub use budget::ahead_of_others;
 use client::Proxies;
 pub(crate) use client::Tls;
 pub(crate) use dialect::Dialect;
