@@ -58,21 +58,25 @@ impl Writer {
 
 /// Adds the conditions under which the cluster of the resource `r` matches.
 pub(crate) fn require_labels(statement: &mut Sql, selector: &Selector, inherited: &Inherited) {
+    // PostgreSQL can gather what an EXISTS asks for once, but would run another subquery for each row.
     for (name, values) in &selector.0 {
-        sql!(
-            statement,
-            " AND COALESCE((SELECT l.value FROM labels l WHERE l.cluster_id = r.cluster_id AND l.name = ?), ",
-            name
-        );
+        let own =
+            sql!("EXISTS (SELECT 1 FROM labels l WHERE l.cluster_id = r.cluster_id AND l.name = ?", name);
+        sql!(statement, " AND CASE WHEN ");
+        statement.append(&own);
+        sql!(statement, ") THEN ");
+        statement.append(&own);
+        sql!(statement, " AND l.value");
+        statement.among(values);
+        sql!(statement, ")");
         for (id, value) in inherited.iter().filter_map(|(id, labels)| Some((id, labels.get(name)?))) {
             sql!(
                 statement,
-                "(SELECT ? FROM sightings s WHERE s.cluster_id = r.cluster_id AND s.connection_id = ?), ",
-                value,
+                " WHEN EXISTS (SELECT 1 FROM sightings s WHERE s.cluster_id = r.cluster_id AND s.connection_id = ?)",
                 id
             );
+            sql!(statement, if values.contains(value) { " THEN TRUE" } else { " THEN FALSE" });
         }
-        sql!(statement, "'')");
-        statement.among(values);
+        sql!(statement, " ELSE FALSE END");
     }
 }

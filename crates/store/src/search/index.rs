@@ -1,17 +1,13 @@
-//! The word index: FTS5 in SQLite and a GIN index in PostgreSQL. Only here do their queries differ much.
+//! The word index: FTS5 in SQLite and a GIN index in PostgreSQL.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
 
 use quarterdeck_core::task::{Task, TaskState};
 
-use super::Searchable;
+use super::{Searchable, gin};
 use crate::sql::{Sql, json, numbers, sql};
 use crate::{Reader, Result, Writer};
-
-/// About six days of places. GIN gives all its matches at once and in no order, so each task has its period as a
-/// term, and a search asks for one period after another until it has enough.
-const PERIOD: i64 = 1 << 49;
 
 #[derive(Clone)]
 pub(crate) enum Term {
@@ -94,47 +90,18 @@ impl Reader {
         if lookup.0.iter().any(Vec::is_empty) {
             return Ok(vec![]);
         }
-        let (start, end, limit) = (range.start, range.end, limit as i64);
-        let select = if self.is_sqlite() {
-            sql!(
-                "SELECT string_agg(place, ',') FROM (
-                     SELECT rowid AS place FROM task_terms WHERE task_terms MATCH ? AND rowid >= ? AND rowid < ?
-                     ORDER BY rowid DESC LIMIT ?)",
-                lookup.spell('"', ["*", " OR ", " AND "]),
-                start,
-                end,
-                limit,
-            )
-        } else {
-            // Adding 0 keeps the planner from walking the primary key in the hope of early matches. The period is a
-            // condition of its own, because GIN skips ahead between conditions but not within one.
-            sql!(
-                "WITH RECURSIVE periods (first) AS (
-                     SELECT MAX(place) / ? * ? FROM task_terms WHERE place < ?
-                     UNION ALL
-                     SELECT (SELECT MAX(place) / ? * ? FROM task_terms WHERE place < first) FROM periods
-                     WHERE first > ?)
-                 SELECT string_agg(CAST(place AS TEXT), ',') FROM (
-                     SELECT place FROM periods CROSS JOIN LATERAL (
-                         SELECT place FROM task_terms
-                         WHERE terms @@ (SELECT CAST(? || '' AS TSQUERY))
-                         AND terms @@ (SELECT CAST('_p' || first / ? AS TSQUERY))
-                         AND place + 0 >= ? AND place + 0 < ? ORDER BY place + 0 DESC LIMIT ?) AS in_period
-                     LIMIT ?) AS proposed",
-                PERIOD,
-                PERIOD,
-                end,
-                PERIOD,
-                PERIOD,
-                start,
-                lookup.spell('\'', [":*", " | ", " & "]),
-                PERIOD,
-                start,
-                end,
-                limit,
-                limit,
-            )
-        };
+        if !self.is_sqlite() {
+            return gin::propose(self, &lookup.spell('\'', [":*", " | ", " & "]), range, limit).await;
+        }
+        let select = sql!(
+            "SELECT string_agg(place, ',') FROM (
+                 SELECT rowid AS place FROM task_terms WHERE task_terms MATCH ? AND rowid >= ? AND rowid < ?
+                 ORDER BY rowid DESC LIMIT ?)",
+            lookup.spell('"', ["*", " OR ", " AND "]),
+            range.start,
+            range.end,
+            limit as i64,
+        );
         numbers(select.row(self).await?.as_ref(), 0)
     }
 
@@ -175,7 +142,7 @@ impl Writer {
             let start = sql!(
                 "INSERT INTO task_terms (place, terms)
                  SELECT place, array_to_tsvector(string_to_array(terms || ' _p' || place / ?, ' ')) FROM (",
-                PERIOD
+                gin::PERIOD
             );
             (
                 start,

@@ -3,6 +3,7 @@
 //! Resources and audit entries are scanned. Tasks have a word index, which only proposes candidates: what
 //! matches is decided by [`Words::require`], whether a task was proposed or scanned.
 
+mod gin;
 mod index;
 mod names;
 mod terms;

@@ -206,7 +206,8 @@ impl<'a> Selection<'a> {
             statement.among(states.iter().map(|state| state.as_str()));
         }
         if !filter.origins.is_empty() {
-            sql!(statement, " AND origin");
+            // Joining an empty text keeps PostgreSQL from walking a whole origin that its statistics call rare.
+            sql!(statement, if filter.cluster_id.is_some() { " AND origin || ''" } else { " AND origin" });
             statement.among(filter.origins.iter().map(|origin| origin.as_str()));
         }
         if let Some(time) = filter.ended_after {

@@ -5,7 +5,8 @@ use crate::*;
 on_both_databases!(
     paging_neither_skips_nor_repeats_while_tasks_arrive,
     a_scan_says_how_far_it_got_and_goes_on,
-    a_busy_neighbour_does_not_hide_a_connections_matches
+    a_busy_neighbour_does_not_hide_a_connections_matches,
+    a_word_that_has_gone_out_of_use_is_found_newest_first
 );
 
 async fn paging_neither_skips_nor_repeats_while_tasks_arrive(backend: Backend) {
@@ -69,4 +70,19 @@ async fn a_busy_neighbour_does_not_hide_a_connections_matches(backend: Backend) 
     let filter = TaskFilter { connection_ids, kinds, ..words("work") };
     let page = history.store.read().await.unwrap().tasks(&filter, &Paging::first(10)).await.unwrap();
     assert_eq!((page.items.len(), page.total, page.total_capped, page.next), (2, 2, false, None));
+}
+
+async fn a_word_that_has_gone_out_of_use_is_found_newest_first(backend: Backend) {
+    let Some(history) = History::on(backend).await else { return };
+    let title = |n| if n % 3 == 0 { "Common rare" } else { "Common" };
+    let old = (0..6000).map(|n| task(n * DAY / 200, title(n), |_| ()));
+    history.put(&Vec::from_iter(old.chain((10..20).map(|week| task(week * 7 * DAY, "Other", |_| ()))))).await;
+    let mut reader = history.store.read().await.unwrap();
+    for (word, newest) in [("common", [5999, 5998, 5997, 5996]), ("rare", [5997, 5994, 5991, 5988])] {
+        let first = reader.tasks(&words(word), &Paging::first(2)).await.unwrap();
+        let second = reader.tasks(&words(word), &Paging { limit: 2, cursor: first.next }).await.unwrap();
+        let starts = first.items.iter().chain(&second.items).map(|task| task.started_at.millis());
+        assert_eq!(Vec::from_iter(starts), newest.map(|n| n * DAY / 200), "{word}");
+    }
+    assert_eq!(history.all(&words("rare"), 500).await.len(), 2000);
 }
