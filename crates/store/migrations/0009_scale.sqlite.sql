@@ -1,5 +1,4 @@
 -- Lists are filtered, sorted and counted in this index alone: a row, with its body, is five times the size.
--- PostgreSQL would read the rows all the same, since the sweep keeps rewriting them.
 DROP INDEX resources_name;
 CREATE INDEX resources_list ON resources (
     kind, name_key, id, deleted_at, cluster_id, phase, phase_key, version_key, size_key, created_key, region, location,

@@ -115,8 +115,11 @@ impl Reader {
             Sort::Created => Some(Key::Integer("r.created_key")),
             Sort::Cluster => Some(Key::Text(of_cluster!(kind, "name_key"))),
         };
+        // Asked for a body outright, PostgreSQL reads every row that it sorts.
+        let body =
+            if self.is_sqlite() { "r.body" } else { "(SELECT b.body FROM resources b WHERE b.id = r.id)" };
         let listing = Listing {
-            columns: "r.body",
+            columns: body,
             source: self.source(kind, view, filter),
             keys: first.into_iter().chain([Key::Text("r.name_key"), Key::Text("r.id")]).collect(),
             descending: filter.descending,

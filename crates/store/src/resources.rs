@@ -181,6 +181,13 @@ impl Reader {
     }
 }
 
+/// An index entry has a size limit, and a provider's texts need not.
+fn cut(text: &str, bytes: usize) -> String {
+    // A NUL grows to three bytes when it is stored.
+    let text = text.replace('\0', "\u{fffd}");
+    text[..text.floor_char_boundary(bytes)].to_owned()
+}
+
 impl Writer {
     pub async fn put_resource(&mut self, record: &Record) -> Result<()> {
         let summary = &record.summary;
@@ -210,15 +217,14 @@ impl Writer {
             &record.cluster_id,
             record.parent_id.as_deref(),
             &record.region,
-            record.location(),
+            cut(record.location(), 200),
             summary.phase.as_str(),
             summary.phase as i64,
-            // An index entry has a size limit, and a provider's names need not.
-            fold(&summary.name).chars().take(300).collect::<String>(),
+            cut(&fold(&summary.name), 600),
             summary.version.as_deref().and_then(Version::parse).map(Version::sort_key).unwrap_or_default(),
             summary.size.unwrap_or(-1),
             summary.created_at.unwrap_or_default(),
-            haystack(own.into_iter().chain(optional.map(Option::as_deref))),
+            cut(&haystack(own.into_iter().chain(optional.map(Option::as_deref))), 1600),
             record.read_at,
             record.read_due,
             record.read_urgent,

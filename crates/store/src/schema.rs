@@ -28,7 +28,11 @@ const DIALECTS: &[(&str, &str, &str)] = &[
         include_str!("../migrations/0006_search.sqlite.sql"),
         include_str!("../migrations/0006_search.postgres.sql"),
     ),
-    ("scale", include_str!("../migrations/0009_scale.sqlite.sql"), ""),
+    (
+        "scale",
+        include_str!("../migrations/0009_scale.sqlite.sql"),
+        include_str!("../migrations/0009_scale.postgres.sql"),
+    ),
 ];
 
 /// Which release a database is from.

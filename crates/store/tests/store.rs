@@ -15,6 +15,7 @@ use serde_json::json;
 on_both_databases!(
     lists_sort_by_number_and_page_without_gaps,
     search_ignores_case_and_takes_wildcards_as_text,
+    texts_too_long_for_an_index_are_stored_whole,
     a_view_limits_what_is_listed_and_what_is_fresh,
     writers_on_two_servers_take_turns,
     an_uncommitted_writer_leaves_nothing,
@@ -130,6 +131,24 @@ async fn search_ignores_case_and_takes_wildcards_as_text(backend: Backend) {
         let filter = ResourceFilter { words: words.into(), ..Default::default() };
         assert_eq!(names(store, &view(&["n"]), filter).await, [found]);
     }
+}
+
+async fn texts_too_long_for_an_index_are_stored_whole(backend: Backend) {
+    let Some(Fixture { store, .. }) = &fixture(backend).await else { return };
+    add_cluster(store, "n", "short", "1.35").await;
+    let (view, all) = (view(&["n"]), ResourceFilter::default());
+    let page = store.read().await.unwrap().list(Kind::Cluster, &view, &all, &Paging::first(1)).await.unwrap();
+    // Three bytes each, in an order that does not compress.
+    let long = |step: u32| -> String {
+        (0..3000_u32).filter_map(|n| char::from_u32(0x4e00 + n * n * step % 20_011)).collect()
+    };
+    let mut record = page.items[0].clone();
+    (record.summary.name, record.summary.location) = (format!("long {}", long(331)), Some(long(457)));
+    let mut writer = store.write().await.unwrap();
+    writer.put_resource(&record).await.unwrap();
+    writer.commit().await.unwrap();
+    let found = names(store, &view, ResourceFilter { words: "long".into(), ..all }).await;
+    assert_eq!(found, [record.summary.name]);
 }
 
 async fn a_view_limits_what_is_listed_and_what_is_fresh(backend: Backend) {
