@@ -37,6 +37,8 @@ thread_local! {
     static CHANNEL: Option<BroadcastChannel> = BroadcastChannel::new("quarterdeck-events").ok();
     static HEARD_AT: Cell<f64> = Cell::new(js_sys::Date::now());
     static CHECKING: Cell<bool> = const { Cell::new(false) };
+    /// A tab hears the worker without joining it, but keeps it alive only once it has.
+    static HAS_JOINED: Cell<bool> = const { Cell::new(false) };
 }
 
 pub fn start() {
@@ -132,7 +134,7 @@ fn check_in() {
         return;
     }
     spawn_local(async {
-        if session::check().await && LINK.get_untracked() != Link::Live {
+        if session::check().await && (LINK.get_untracked() != Link::Live || !HAS_JOINED.get()) {
             // The page preloads the first answer, so the time in that one is old. Nothing is missed by waiting,
             // since all is read again once the stream flows.
             if untrack(startup::is_over) { join_worker() } else { set_timeout(check_in, startup::HEAD_START) }
@@ -143,5 +145,6 @@ fn check_in() {
 
 /// The worker answers on the channel. If it cannot start, the silence is reported like any other.
 fn join_worker() {
+    HAS_JOINED.set(true);
     _ = SharedWorker::new("/assets/events.js");
 }

@@ -67,6 +67,39 @@ test("ten tabs share one stream, which outlives any of them", async ({ page, con
   await Promise.all(tabs.map((tab) => tab.close()));
 });
 
+test("a tab that opens amid events keeps the stream when the first one closes", async ({
+  page,
+  context,
+  sandbox,
+  relay,
+}) => {
+  const tab = await context.newPage();
+  // As during a sweep, but certain to come while the tab is starting.
+  await tab.addInitScript(() => {
+    window.BroadcastChannel = class extends BroadcastChannel {
+      constructor(name: string) {
+        super(name);
+        const pings = setInterval(() => this.dispatchEvent(new MessageEvent("message", { data: "ping" })), 5);
+        setTimeout(() => clearInterval(pings), 1000);
+      }
+    };
+    window.SharedWorker = class extends SharedWorker {
+      constructor(url: string | URL) {
+        super(url);
+        document.documentElement.dataset.joined = "yes";
+      }
+    };
+  });
+  await tab.goto(page.url());
+  await expect(tab.locator("html")).toHaveAttribute("data-joined", "yes", { timeout: 10_000 });
+
+  await page.close();
+  await sandbox.magnum("add_cluster", { name: "later" });
+  await expect(row(tab, "later")).toBeVisible({ timeout: 10_000 });
+  expect(relay.streams).toBe(1);
+  await tab.close();
+});
+
 test("what the provider no longer confirms is stale, never ready", async ({ page, deck, sandbox, web }) => {
   await deck.open("/clusters");
   await expect(row(page, "web")).toContainText("Ready");
