@@ -79,11 +79,14 @@ impl Writer {
     /// Hands everything of a connection that was renamed to its new self, and forgets the old name.
     pub async fn inherit_connection(&mut self, old_id: &str, new_id: &str) -> Result<()> {
         self.be_patient();
+        // How each cluster in a rollout's body names its connection.
+        let [old_field, new_field] = [old_id, new_id].map(|id| format!(r#""connection_id":"{id}""#));
         for statement in [
             sql!("UPDATE tasks SET connection_id = ? WHERE connection_id = ?", new_id, old_id),
             sql!("UPDATE gaps SET connection_id = ? WHERE connection_id = ?", new_id, old_id),
             sql!("UPDATE guards SET connection_id = ? WHERE connection_id = ?", new_id, old_id),
             sql!("UPDATE handouts SET connection_id = ? WHERE connection_id = ?", new_id, old_id),
+            sql!("UPDATE rollouts SET body = REPLACE(body, ?, ?)", old_field, new_field),
             sql!("UPDATE rollout_connections SET connection_id = ? WHERE connection_id = ?", new_id, old_id),
             sql!("UPDATE audit SET connection_id = ? WHERE connection_id = ?", new_id, old_id),
             sql!(

@@ -135,3 +135,22 @@ async fn a_cluster_is_in_one_rollout_at_a_time() {
         api.post("/rollouts", json!({"clusters": clusters, "version": version})).await.expect(422);
     }
 }
+
+on_both_databases!(a_review_follows_a_renamed_connection);
+
+async fn a_review_follows_a_renamed_connection(backend: Backend) {
+    let Some(mut world) = estate(backend).await else { return };
+    let api = world.serve().await;
+    let [web, other, ..] = clusters(&api).await;
+    let draft = draft(&api, &[&web, &other], "1.32").await;
+    api.shut_down().await;
+
+    world.connections = connection("science", "lab-password", "");
+    let api = world.serve().await;
+    api.get_until("/clusters", |it| column(it, "connection") == ["science", "science"]).await;
+    try_start(&api, &draft, &[&[&web]], json!({})).await.expect(200);
+    outcome(&api, &draft, "succeeded").await;
+    let near = api.as_role("admin", json!(["science"])).await;
+    assert_eq!(near.get(&format!("/rollouts/{}", id(&draft))).await["left_out"][0]["name"], "api");
+    assert_eq!(column(&near.get("/audit?q=web").await, "action"), ["cluster.upgrade", "rollout.create"]);
+}
