@@ -1,3 +1,6 @@
+-- Rewrites the table, since a new index would also take in the rows as they were before they were cut short.
+ALTER TABLE resources ALTER search TYPE TEXT COLLATE "C" USING search || '';
+
 -- Lists are filtered, sorted and counted in this index alone: a row, with its body, is five times the size.
 -- An entry may take 2,704 bytes, so its texts are cut short when written, and the region, which cannot be, is left out.
 DROP INDEX resources_name;
