@@ -146,6 +146,8 @@ test("a scan that stops short says how far it got, and goes on", async ({ page, 
   await expect(page.getByText(/Searched back to\s+1 Jun 2026, 10:00:00 UTC/)).toBeVisible();
   await button(page, "Search further back").click();
   await expect(page.getByText("No older tasks match")).toBeVisible();
+  // The page must not read again once only the real server, which never gave that cursor, answers.
+  await page.goto("about:blank");
   await page.unrouteAll({ behavior: "ignoreErrors" });
 });
 
