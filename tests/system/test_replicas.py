@@ -115,7 +115,7 @@ def test_provider_load_does_not_grow_with_servers(
     selectel = [it for it in requests if it["service"].startswith("selectel")]
     cloudfleet = [it for it in requests if it["service"] == "cloudfleet"]
     listings = [it for it in cloudfleet if it["path"] == "/v1/clusters"]
-    # The budget allows a second's worth at once, and a request may have left before the count began.
+    # The budget allows up to a second's worth at once, and a request may have left before the count began.
     assert budget < len(arrivals(selectel, began)) <= budget * (elapsed + 2)
     assert 0 < len(arrivals(listings, began)) <= elapsed / 2 + 2
     # Each server logs in for itself, so one token means that the others have asked for nothing.

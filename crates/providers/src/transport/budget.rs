@@ -18,6 +18,8 @@ const RECOVERY: Duration = Duration::from_secs(60);
 
 /// The provider counts requests as they arrive, and the network bunches them.
 const SLACK: f64 = 1.01;
+/// How many seconds' worth may go at once. The rest of that second is for a request that was held up on its way.
+const BURST: f64 = 0.8;
 
 tokio::task_local! {
     static AHEAD: ();
@@ -37,11 +39,10 @@ pub(crate) struct Budget {
 }
 
 impl Budget {
-    /// Allows a second's worth of requests at once.
     pub fn new(per_second: f64) -> Self {
         let period = Duration::try_from_secs_f64(SLACK / per_second).ok();
         let quota = period.and_then(Quota::with_period).unwrap_or(Quota::per_second(NonZeroU32::MIN));
-        let burst = NonZeroU32::new(per_second as u32).unwrap_or(NonZeroU32::MIN);
+        let burst = NonZeroU32::new((per_second * BURST) as u32).unwrap_or(NonZeroU32::MIN);
         Self::of(quota.allow_burst(burst))
     }
 
@@ -108,6 +109,13 @@ mod tests {
         let release = async { drop(held) };
         tokio::join!(biased; send("a"), send("b"), send("c"), ahead_of_others(send("ahead")), release);
         assert_eq!(*order.lock().unwrap(), ["a", "ahead", "b", "c"]);
+    }
+
+    #[tokio::test]
+    async fn a_burst_leaves_room_for_requests_that_were_held_up() {
+        let limiter = Budget::new(10.0).limiter.into_inner();
+        let fits = |count| limiter.check_n(NonZeroU32::new(count).unwrap()).is_ok();
+        assert_eq!((fits(8), fits(9)), (true, false));
     }
 
     #[tokio::test]
