@@ -55,10 +55,15 @@ impl Viewpoint<'_> {
     async fn named(&self, words: &str) -> Result<Vec<Named>> {
         let records = self.engine.store.read().await?.named(words, self.scope().as_deref()).await?;
         let context = self.context(&records).await?;
+        // Where Kubernetes and the provider both know a node by this word, the provider's knows its fleet too.
+        let is_repeat = |record: &Record| {
+            record.kind == Kind::Kubelet
+                && records.iter().any(|it| it.kind == Kind::Node && it.cluster_id == record.cluster_id)
+        };
         let show = |record: &Record| {
             Some(Named {
                 id: record.id.clone(),
-                kind: record.kind,
+                kind: if record.kind == Kind::Kubelet { Kind::Node } else { record.kind },
                 name: record.summary.name.clone(),
                 address: record.summary.address.clone(),
                 fleet: record.parent_id.clone().filter(|_| record.kind == Kind::Node),
@@ -68,7 +73,7 @@ impl Viewpoint<'_> {
                 deleted_at: record.deleted_at,
             })
         };
-        Ok(records.iter().filter_map(show).collect())
+        Ok(records.iter().filter(|record| !is_repeat(record)).filter_map(show).collect())
     }
 
     /// Over the filter's range, which by default is from the first match until now.

@@ -66,10 +66,11 @@ impl Reader {
 
 impl Writer {
     pub(crate) async fn remember_names(&mut self, record: &Record) -> Result<()> {
-        if !matches!(record.kind, Kind::Cluster | Kind::Fleet | Kind::Node) {
+        if !matches!(record.kind, Kind::Cluster | Kind::Fleet | Kind::Node | Kind::Kubelet) {
             return Ok(());
         }
-        let address = record.summary.address.iter().filter(|_| record.kind == Kind::Node);
+        let address =
+            record.summary.address.iter().filter(|_| matches!(record.kind, Kind::Node | Kind::Kubelet));
         let names = [&record.id, &record.provider_id, &record.summary.name].into_iter().chain(address);
         let names: BTreeSet<String> = names.map(|name| key(&words(name))).collect();
         let mut insert = sql!("INSERT INTO names (name, resource_id)");

@@ -84,7 +84,7 @@ impl Word {
         for record in named {
             let ids = if record.kind == Kind::Cluster { &mut word.clusters } else { &mut word.targets };
             ids.insert(record.id.clone());
-            if record.kind == Kind::Node {
+            if matches!(record.kind, Kind::Node | Kind::Kubelet) {
                 ids.extend(record.parent_id.iter().chain([&record.cluster_id]).cloned());
             }
         }

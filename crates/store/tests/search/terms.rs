@@ -115,6 +115,14 @@ async fn names_and_addresses_find_tasks_after_they_have_gone(backend: Backend) {
     }
     assert_eq!(history.titles(&words("cpu")).await, ["Beside"]);
     assert_eq!(history.titles(&words("10.0.0.1 own")).await, ["Own"]);
+
+    // One that only Kubernetes lists.
+    let mut kubelet = resource(Kind::Kubelet, "edge-q2", Some(&cluster));
+    kubelet.summary.address = Some("10.0.0.2".into());
+    history.see("north", &kubelet).await;
+    for name in ["edge-q2", "10.0.0.2"] {
+        assert_eq!(history.titles(&words(name)).await, ["Whole"], "{name}");
+    }
 }
 
 async fn an_address_is_not_the_start_of_another(backend: Backend) {

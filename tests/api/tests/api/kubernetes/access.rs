@@ -82,6 +82,12 @@ async fn at_magnum_selectel_and_ack() {
     let paired = nodes.iter().find(|it| it["name"] == address).unwrap();
     assert!(paired["kubelet"]["architecture"] == "arm64" && nodes.iter().all(|it| it["name"] != "small-3"));
     assert!(says(&api.get(&format!("/items/{}", id(paired))).await["sections"], "6.8.0-85-generic"));
+    // Either word finds it once, though the provider knows only the address.
+    for word in ["small-3", address.as_str().unwrap()] {
+        let named = api.get(&format!("/search?q={word}")).await["named"].take();
+        let found = Vec::from_iter(named.as_array().unwrap().iter().map(|it| [&it["kind"], &it["address"]]));
+        assert_eq!(json!(found), json!([["node", address]]), "{word}");
+    }
     let in_gpu = api.get(&format!("/fleets/{}/nodes", id(&gpu))).await;
     assert_eq!(
         json!([in_gpu["total"], in_gpu["items"][3]["name"], in_gpu["items"][3]["kubelet"]["ready"]]),
