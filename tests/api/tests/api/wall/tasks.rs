@@ -157,8 +157,9 @@ async fn the_overview_counts_more_stalled_clusters_than_it_shows() {
         magnum.set_cluster(&name, "status", "UPDATE_IN_PROGRESS").unwrap();
     }
     let api = world.serve().await;
-    let overview = api.get_until("/overview", |it| it["busy_clusters"]["total"] == 12).await;
-    assert_eq!(overview["troubled_clusters"]["total"], 12);
+    // Its lists are read in turn, so the first listing may be stored between two of them.
+    let overview = api.get_until("/overview", |it| it["troubled_clusters"]["total"] == 12).await;
+    assert_eq!(overview["busy_clusters"]["total"], 12);
     assert_eq!(column(&overview["troubled_clusters"], "name").len(), 10);
     assert!(overview["busy_clusters"]["next"].is_string());
 }
