@@ -40,9 +40,17 @@ run_lint() {
   step in_browser_tests npm run lint
 }
 
+# Runs a command that mostly waits, and gives the idle time to the release build. prepare_release reports its errors.
+# They are a pipeline so that both are waited for, and an interrupt ends both.
+beside_release_build() {
+  { build_release nice -n 19 &>/dev/null || true; } | "$@"
+}
+
+# run_rust [WRAPPER]
 run_rust() {
-  step cargo test --locked --no-fail-fast
   step cargo test --locked -p quarterdeck-frontend
+  step cargo test --locked --no-run
+  step "$@" cargo test --locked --no-fail-fast
 }
 
 prepare_release() {
@@ -68,7 +76,10 @@ check() {
 
   [[ $parts != *" lint "* ]] || run_lint
   if $serves; then start_services postgres lab; fi
-  [[ $parts != *" rust "* ]] || run_rust
+  case $parts in
+    *" rust browser "*) run_rust beside_release_build ;;
+    *" rust "*) run_rust ;;
+  esac
   [[ $parts != *" browser "* && $parts != *" system "* ]] || prepare_release
   [[ $parts != *" browser "* ]] || step in_browser_tests npm test
   [[ $parts != *" system "* ]] || run_system

@@ -66,9 +66,10 @@ need_trunk() {
   fi
 }
 
+# build_release [WRAPPER...]
 build_release() {
   say "building the release binary, which takes several minutes the first time"
-  env -u QUARTERDECK_SKIP_CONSOLE cargo build --release --locked -p quarterdeck
+  env -u QUARTERDECK_SKIP_CONSOLE "$@" cargo build --release --locked -p quarterdeck
 }
 
 release_binary() {
