@@ -7,6 +7,7 @@ mod logging;
 mod reload;
 mod run;
 
+use std::ffi::c_long;
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -17,8 +18,12 @@ use crate::cli::{AdminCommand, Cli, Command, TokenCommand};
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
+/// How long freed memory is kept. At the default of a second, one listing's is still resident during the next.
+const PURGE_DELAY_MS: c_long = 25;
+
 #[tokio::main]
 async fn main() -> ExitCode {
+    mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, PURGE_DELAY_MS);
     let outcome = match Cli::parse().command {
         Command::Serve(args) => commands::serve(args).await,
         Command::Demo(args) => commands::demo(args).await,
