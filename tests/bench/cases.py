@@ -51,7 +51,7 @@ def cases(api: Api) -> list[Case]:
     names = sorted({task["cluster_name"] for task in tasks})
     nodes = [node for cluster in clusters for node in api.get(f"/clusters/{cluster}/nodes")["items"]]
     addresses = [node["address"] for node in nodes if node["address"]]
-    connections = [connection["name"] for connection in api.get("/connections")["items"]]
+    connections = sorted({task["connection"] for task in tasks})
     kinds = api.get("/tasks/kinds")["items"]
     for some in (tasks, failures, imported, requests, tickets, addresses):
         draw.shuffle(some)
