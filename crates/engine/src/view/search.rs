@@ -55,13 +55,10 @@ impl Viewpoint<'_> {
     async fn named(&self, words: &str) -> Result<Vec<Named>> {
         let records = self.engine.store.read().await?.named(words, self.scope().as_deref()).await?;
         let context = self.context(&records).await?;
-        // Where Kubernetes and the provider both know a node by this word, the provider's knows its fleet too.
-        let is_repeat = |record: &Record| {
-            record.kind == Kind::Kubelet
-                && records.iter().any(|it| it.kind == Kind::Node && it.cluster_id == record.cluster_id)
-        };
+        let is_repeat = |record: &Record| records.iter().any(|other| stands_for(other, record));
         let show = |record: &Record| {
-            Some(Named {
+            let (seen, _) = self.seer(record, &context)?;
+            (!record.kind.is_inside() || seen.reaches_inside()).then(|| Named {
                 id: record.id.clone(),
                 kind: if record.kind == Kind::Kubelet { Kind::Node } else { record.kind },
                 name: record.summary.name.clone(),
@@ -69,7 +66,7 @@ impl Viewpoint<'_> {
                 fleet: record.parent_id.clone().filter(|_| record.kind == Kind::Node),
                 cluster: record.cluster_id.clone(),
                 cluster_name: context.root_of(record).summary.name.clone(),
-                connection: self.seer(record, &context)?.0.record.name.clone(),
+                connection: seen.record.name.clone(),
                 deleted_at: record.deleted_at,
             })
         };
@@ -93,4 +90,13 @@ impl Viewpoint<'_> {
     pub async fn task_kinds(&self) -> Result<Vec<String>> {
         Ok(self.engine.store.read().await?.task_kinds(self.scope().as_deref()).await?)
     }
+}
+
+/// Of the provider's and Kubernetes's records of one machine, the provider's is shown, since it knows the fleet.
+fn stands_for(node: &Record, kubelet: &Record) -> bool {
+    let (one, other) = (&node.summary, &kubelet.summary);
+    (node.kind, kubelet.kind) == (Kind::Node, Kind::Kubelet)
+        && node.cluster_id == kubelet.cluster_id
+        && (one.name == other.name || (one.address.is_some() && one.address == other.address))
+        && (node.deleted_at.is_none() || kubelet.deleted_at.is_some())
 }

@@ -55,12 +55,18 @@ impl Reader {
             select.among(ids);
             sql!(select, ")");
         }
-        if name.parse::<IpAddr>().is_ok() {
-            sql!(select, " ORDER BY r.deleted_at DESC NULLS FIRST, r.id LIMIT ?", MOST_HOLDERS as i64);
-        } else {
-            sql!(select, " LIMIT ?", MOST_HOLDERS as i64 + 1);
+        let is_address = name.parse::<IpAddr>().is_ok();
+        if is_address {
+            sql!(select, " ORDER BY r.deleted_at DESC NULLS FIRST, r.id");
         }
-        Ok(Some(select.bodies(self).await?).filter(|all| all.len() <= MOST_HOLDERS).unwrap_or_default())
+        // A machine may be both a node and a kubelet, so the two are counted apart.
+        sql!(select, " LIMIT ?", 2 * MOST_HOLDERS as i64 + 1);
+        let all: Vec<Record> = select.bodies(self).await?;
+        let (kubelets, others): (Vec<_>, Vec<_>) = all.into_iter().partition(|it| it.kind == Kind::Kubelet);
+        if !is_address && kubelets.len().max(others.len()) > MOST_HOLDERS {
+            return Ok(vec![]);
+        }
+        Ok([others, kubelets].into_iter().flat_map(|some| some.into_iter().take(MOST_HOLDERS)).collect())
     }
 }
 

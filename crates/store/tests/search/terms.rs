@@ -9,6 +9,7 @@ on_both_databases!(
     a_task_is_found_by_all_that_is_known_of_it,
     what_a_task_no_longer_says_does_not_find_it,
     names_and_addresses_find_tasks_after_they_have_gone,
+    a_name_of_over_thirty_machines_is_only_a_word,
     an_address_is_not_the_start_of_another,
     a_limited_caller_finds_nothing_else,
     a_long_text_is_stored_and_found,
@@ -123,6 +124,22 @@ async fn names_and_addresses_find_tasks_after_they_have_gone(backend: Backend) {
     for name in ["edge-q2", "10.0.0.2"] {
         assert_eq!(history.titles(&words(name)).await, ["Whole"], "{name}");
     }
+}
+
+async fn a_name_of_over_thirty_machines_is_only_a_word(backend: Backend) {
+    let Some(history) = History::on(backend).await else { return };
+    let cluster = resource(Kind::Cluster, "shop", None);
+    history.see("north", &cluster).await;
+    let found = async |word| history.store.read().await.unwrap().named(word, None).await.unwrap().len();
+    for machines in 1..=31 {
+        for kind in [Kind::Node, Kind::Kubelet] {
+            let mut record = resource(kind, "worker", Some(&cluster));
+            record.summary.address = Some("10.0.0.1".into());
+            history.see("north", &record).await;
+        }
+        assert_eq!(found("worker").await, if machines > 30 { 0 } else { 2 * machines });
+    }
+    assert!((31..=60).contains(&found("10.0.0.1").await), "an address keeps its latest holders");
 }
 
 async fn an_address_is_not_the_start_of_another(backend: Backend) {

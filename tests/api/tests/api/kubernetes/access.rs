@@ -88,6 +88,8 @@ async fn at_magnum_selectel_and_ack() {
         let found = Vec::from_iter(named.as_array().unwrap().iter().map(|it| [&it["kind"], &it["address"]]));
         assert_eq!(json!(found), json!([["node", address]]), "{word}");
     }
+    let both = api.get(&format!("/search?q=general-4+{}", address.as_str().unwrap())).await;
+    assert_eq!(both["named"].as_array().unwrap().len(), 2, "another machine is no repeat");
     let in_gpu = api.get(&format!("/fleets/{}/nodes", id(&gpu))).await;
     assert_eq!(
         json!([in_gpu["total"], in_gpu["items"][3]["name"], in_gpu["items"][3]["kubelet"]["ready"]]),
@@ -102,6 +104,7 @@ async fn at_magnum_selectel_and_ack() {
     world.connections = world.connections.replace(ON, "");
     let api = world.serve().await;
     nodes_until(&api, &cluster, |nodes| nodes.iter().all(|it| it["kubelet"].is_null())).await;
+    assert_eq!(api.get("/search?q=general-4").await["named"], json!([]));
     drop((api, world));
 
     // A certificate is renewed before it ends, and each renewal is on record.
